@@ -1,0 +1,1 @@
+"""A content-addressed ledger in which every scientific result carries its own proof."""

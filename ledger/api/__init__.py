@@ -1,0 +1,1 @@
+"""The public interface: one typed function under each command."""

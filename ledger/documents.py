@@ -1,0 +1,104 @@
+"""JSON documents as bytes: one way to write them, and a strict, bounded way to read them.
+
+A digest always covers stored bytes, never a re-serialisation. Floats are written with the shortest
+digits that read back exactly, so -0.0 and 1e16 survive, as they would not under RFC 8785.
+"""
+
+import hashlib
+import json
+import math
+import re
+import stat
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ledger.errors import LedgerError
+
+MAX_BYTES = 64 * 2**20
+MAX_NESTING = 64
+
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def dump(value: object) -> bytes:
+    """Serialise with sorted keys, no spaces and only ASCII, so equal values give equal bytes."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return text.encode() + b"\n"
+
+
+def parse(data: bytes, what: str) -> Any:
+    """Read a stranger's JSON. Refuses NaN, infinities, repeated keys and deep nesting."""
+    _refuse_oversized(len(data), MAX_BYTES, what)
+    try:
+        value = _DECODER.decode(data.decode("utf-8-sig"))
+        _walk(value)
+        if _SURROGATE_ESCAPE.search(data):
+            json.dumps(value, ensure_ascii=False).encode()  # Raises on half a surrogate pair.
+    except RecursionError as error:
+        raise LedgerError(f"{what} nests deeper than {MAX_NESTING} levels") from error
+    except ValueError as error:
+        raise LedgerError(f"{what} is not valid JSON: {error}") from error
+    return value
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Read a whole regular file; a device or a pipe could hang, and is refused."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise LedgerError(f"{path} is not a regular file")
+        _refuse_oversized(status.st_size, limit, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise LedgerError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(data: bytes, what: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise LedgerError(f"{what} is not UTF-8 text (byte {error.start}); save it so") from error
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    return decode(read_bytes(path, limit), str(path))
+
+
+def _refuse_oversized(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise LedgerError(f"{what} has {size:,} bytes; the limit is {limit:,}")
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
+
+
+def _walk(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        below: list[Any] = []
+        for item in level:
+            if type(item) is list:
+                below += item
+            elif type(item) is dict:
+                below += item.values()
+            elif type(item) is float and math.isinf(item):
+                raise ValueError("a number is too large")
+        if not below:
+            return
+        level = below
+    raise RecursionError
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_refuse_constant)

@@ -1,0 +1,36 @@
+"""Relative paths that mean the same file on every machine, and cannot leave their folder."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from ledger.errors import LedgerError
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_ESCAPES = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|\\|^[A-Za-z]:")
+
+
+def normalise(name: str) -> str:
+    """A Mac hands accented names back decomposed, so they are recorded and compared composed."""
+    return unicodedata.normalize("NFC", name)
+
+
+def check_all(paths: Iterable[str], what: str) -> None:
+    """Refuse unsafe paths, and any two that one file system or another would take for one."""
+    seen: dict[str, str] = {}
+    for path in paths:
+        if _CONTROL.search(path):
+            raise LedgerError(
+                f"{what}: the name {path!r} holds a control character or is not UTF-8"
+            )
+        if _ESCAPES.search(path):
+            raise LedgerError(f"{what}: {path!r} is not a plain path that stays inside the folder")
+        folded = normalise(path).casefold()
+        if folded in seen:
+            if seen[folded] == path:
+                raise LedgerError(f"{what}: {path!r} is repeated")
+            raise LedgerError(
+                f"{what}: {seen[folded]!a} and {path!a} differ only by case or Unicode form, "
+                "and would be one file on a Mac"
+            )
+        seen[folded] = path

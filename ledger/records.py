@@ -1,0 +1,125 @@
+"""Steps, and the records that they become: in-toto Statements in DSSE envelopes.
+
+A record's subjects are the step's outputs. Its predicate holds the ledger's origin, the step's name
+(`kind/step`) and version, parameters, inputs, environment, times and notes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ledger import documents, environment, names, schemas
+from ledger.keys import PublicKey
+
+STATEMENT = "https://in-toto.io/Statement/v1"
+PREDICATE = "urn:artifact-ledger:step:1"
+
+INIT = "ledger/init"
+AUTHORIZE = "ledger/authorize"
+ROTATE = "ledger/rotate"
+REVOKE = "ledger/revoke"
+ADD = "ledger/add"
+RETRACT = "ledger/retract"
+FREEZE = "ledger/freeze"
+KEY_STEPS = frozenset({INIT, AUTHORIZE, ROTATE, REVOKE})
+
+
+@dataclass(frozen=True)
+class Step:
+    """Work that is ready to be recorded. Inputs and outputs are named by relative paths."""
+
+    name: str
+    outputs: Mapping[str, bytes | Path]
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """Digests of the outputs of earlier steps."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    version: int = 1
+    environment: Mapping[str, Any] = field(default_factory=dict)
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """What is worth keeping but does not decide the outputs, such as an override of a guard."""
+    started: str = field(default_factory=environment.now)
+    finished: str = field(default_factory=environment.now)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A step as the log holds it. Inputs and outputs map names to digests."""
+
+    index: int
+    digest: str
+    origin: str
+    step: str
+    version: int
+    parameters: Mapping[str, Any]
+    inputs: Mapping[str, str]
+    outputs: Mapping[str, str]
+    sizes: Mapping[str, int]
+    """The bytes in each output, by name."""
+    environment: Mapping[str, Any]
+    notes: Mapping[str, Any]
+    started: str
+    finished: str
+    signers: tuple[PublicKey, ...]
+
+    @property
+    def kind(self) -> str:
+        return self.step.partition("/")[0]
+
+    @property
+    def label(self) -> str:
+        return f"record {self.index} ({self.step})"
+
+    @property
+    def recipe(self) -> str:
+        return recipe(self.step, self.version, self.parameters, self.inputs)
+
+
+def recipe(
+    step: str, version: int, parameters: Mapping[str, Any], inputs: Mapping[str, str]
+) -> str:
+    """A digest of all that decides a step's outputs: equal recipes are reused."""
+    return documents.sha256(documents.dump([step, version, dict(parameters), dict(inputs)]))
+
+
+def statement(step: Step, origin: str, outputs: Mapping[str, tuple[str, int]]) -> bytes:
+    """The payload to sign, given each output's digest and size."""
+    return documents.dump(
+        {
+            "_type": STATEMENT,
+            "subject": [
+                {"name": name, "digest": {"sha256": digest}, "annotations": {"bytes": size}}
+                for name, (digest, size) in sorted(outputs.items())
+            ],
+            "predicateType": PREDICATE,
+            "predicate": {
+                "origin": origin,
+                "step": step.name,
+                "version": step.version,
+                "parameters": dict(step.parameters),
+                "inputs": dict(step.inputs),
+                "environment": environment.describe() | dict(step.environment),
+                "notes": dict(step.notes),
+                "started": step.started,
+                "finished": step.finished,
+            },
+        }
+    )
+
+
+def from_statement(
+    payload: bytes, index: int, digest: str, signers: tuple[PublicKey, ...]
+) -> Record:
+    what = f"record {index}"
+    document = schemas.load(payload, "record", what)
+    subjects, predicate = document["subject"], document["predicate"]
+    names.check_all([subject["name"] for subject in subjects], what)
+    names.check_all(predicate["inputs"], what)
+    return Record(
+        index=index,
+        digest=digest,
+        outputs={subject["name"]: subject["digest"]["sha256"] for subject in subjects},
+        sizes={subject["name"]: subject["annotations"]["bytes"] for subject in subjects},
+        signers=signers,
+        **predicate,
+    )

@@ -1,0 +1,50 @@
+"""Keeps a stranger's text as text in a terminal, Markdown, a spreadsheet, LaTeX and SQL."""
+
+import re
+
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])")
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def for_terminal(text: str) -> str:
+    """One line, with control and direction characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def for_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", for_terminal(text))
+
+
+def for_spreadsheet(text: str) -> str:
+    text = for_terminal(text)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_START) else text
+
+
+def for_latex(text: str) -> str:
+    return for_terminal(text).translate(_LATEX)
+
+
+def sql_string(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def sql_name(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Such as "1 file" or "2,048 files"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

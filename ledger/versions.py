@@ -1,0 +1,21 @@
+"""The versions that every JSON report names, each on its own."""
+
+from dataclasses import dataclass
+
+PACKAGE = "0.1.0"
+FORMAT = 1
+"""The version of the ledger, snapshot and proof formats. A newer one is refused."""
+
+
+@dataclass(frozen=True)
+class Versions:
+    """What made a report. A part that played no role in it is None."""
+
+    run_type: str = "ledger"
+    benchmark_release: str | None = None
+    evaluator_version: str | None = None
+    predicate_version: str | None = None
+    container: str | None = None
+    package_version: str = PACKAGE
+    schema_version: str = "1.0.0"
+    artifact_manifest_version: str = "1.0.0"
