@@ -11,6 +11,7 @@ from ledger.errors import UsageError
 from ledger.packaged import MANIFESTS
 from ledger.vqe import codec
 from ledger.vqe.documents import Molecule
+from ledger.vqe.ids import basis_label
 
 _LOOK_ALIKES = str.maketrans("01l", "oii", "-._")
 _LEFT_OUT: dict[str, Any] = {
@@ -57,8 +58,9 @@ def listing_of(molecule: Molecule) -> Listing | None:
     if listing is None or name_fault(molecule):
         return None
     listed = listing.molecule
-    same = (molecule.basis, molecule.orbitals) == (listed.basis, listed.orbitals)
-    return listing if same else None
+    # PySCF takes ccpvdz for cc-pvdz, and an id shows no difference, so neither may this.
+    same_basis = basis_label(molecule.basis) == basis_label(listed.basis)
+    return listing if same_basis and molecule.orbitals == listed.orbitals else None
 
 
 def name_fault(molecule: Molecule) -> str | None:

@@ -36,7 +36,7 @@ def from_json(kind: type[_Document], fields: Mapping[str, Any]) -> _Document:
     return cast("_Document", _reader(kind)(fields))
 
 
-def _name(kind: type[Document]) -> str:
+def _name(kind: type) -> str:
     return f"{kind.__name__.lower()}.json"
 
 
@@ -48,8 +48,7 @@ def _plain(value: Any) -> Any:
     return _plain(vars(value)) if is_dataclass(value) else [_plain(item) for item in value]
 
 
-@cache
-def _reader(hint: Any) -> Callable[[Any], Any]:
+def _build_reader(hint: Any) -> Callable[[Any], Any]:
     """Build the function that turns valid JSON into a value of the hinted type."""
     if hint in (int, float):  # JSON Schema takes 2.0 for an integer, and 2 for a number.
         return cast("Callable[[Any], Any]", hint)
@@ -72,3 +71,6 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         return lambda value: make(**{name: read(value[name]) for name, read in fields.items()})
     readers = list(fields.values())
     return lambda value: make(*[read(item) for read, item in zip(readers, value, strict=True)])
+
+
+_reader: Callable[[Any], Callable[[Any], Any]] = cache(_build_reader)

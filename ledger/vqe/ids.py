@@ -10,11 +10,15 @@ MAPPING_CODES: dict[MappingName, str] = {
 _BASIS_SPELLING = str.maketrans("*+", "sp", "-,()")
 
 
+def basis_label(basis: str) -> str:
+    return basis.translate(_BASIS_SPELLING)
+
+
 def entry_id(entry: Entry, digest: str) -> str:
     """Return an id such as LiH_ccpvdz_PAR_UCCSD_v1_tapered__sha256_0123456789abcdef."""
     parts = [
         entry.molecule,
-        entry.basis.translate(_BASIS_SPELLING),
+        basis_label(entry.basis),
         MAPPING_CODES[entry.mapping],
         entry.ansatz.upper(),
         "v1_casscf" if entry.orbitals == "casscf" else "v1",

@@ -1,0 +1,54 @@
+"""The checks made on one object, before they are reported under each entry that rests on it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from ledger.checks import Check, Status, attempt
+from ledger.errors import UnavailableError
+
+PASSING = frozenset({Status.OK, Status.WARNING, Status.NOT_APPLICABLE})
+
+
+class Caution(str):
+    """What a test returns if it holds but a reader should be warned."""
+
+
+@dataclass
+class Findings:
+    checks: dict[str, Check] = field(default_factory=dict)
+
+    def add(self, name: str, test: Callable[[], str], *, needs: Iterable[str] = ()) -> None:
+        """Run a test, unless it would mean nothing because one that it `needs` did not pass."""
+        if unmet := [other for other in needs if not self.passed(other)]:
+            check = Check("", name, Status.SKIPPED, f"it needs {unmet[0]}, which did not pass")
+        else:
+            check = attempt("", name, test)
+        if isinstance(check.detail, Caution):
+            check = Check("", name, Status.WARNING, str(check.detail))
+        self.checks[name] = check
+
+    def passed(self, name: str) -> bool:
+        return self.checks[name].status in PASSING
+
+    def about(self, subject: str) -> list[Check]:
+        return [replace(check, subject=subject) for check in self.checks.values()]
+
+
+def worst(checks: Iterable[Check]) -> Check:
+    """The first failure, or else the first skip, or else the first."""
+    rank = {Status.FAILED: 0, Status.SKIPPED: 1}
+    return min(checks, key=lambda check: rank.get(check.status, 2))
+
+
+@contextmanager
+def numerics() -> Iterator[None]:
+    """PySCF on one thread, since the work is shared out by process."""
+    try:
+        import pyscf  # noqa: F401  (The limit reaches only the libraries that are loaded.)
+    except ImportError as error:
+        raise UnavailableError("PySCF is not installed, and has no build for Windows") from error
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
