@@ -1,0 +1,50 @@
+"""The step vqe/classical: MP2, CCSD and CCSD(T) for the whole molecule, with no frozen core."""
+
+from functools import lru_cache
+from math import isfinite
+
+from ledger.documents import sha256
+from ledger.vqe import codec
+from ledger.vqe.documents import Classical, ClassicalEnergy, Molecule
+from producers.chemistry.electrons.mean_field import System, converged, hartree_fock, system_of
+
+_MOST_COUPLED_CLUSTER_FUNCTIONS = 160
+
+
+def classical_energies(molecule: bytes) -> Classical:
+    mp2, ccsd, ccsd_t = _energies(system_of(codec.load(Molecule, molecule)))
+    return Classical(molecule_sha256=sha256(molecule), mp2=mp2, ccsd=ccsd, ccsd_t=ccsd_t)
+
+
+@lru_cache(maxsize=32)  # Active spaces of one molecule share them.
+def _energies(system: System) -> tuple[ClassicalEnergy, ...]:
+    from pyscf import cc, mp
+
+    field = hartree_fock(system)
+    mole = field.mol
+    if mole.nelectron == 1 or mole.nelec[0] == mole.nao:
+        return (ClassicalEnergy(None, "there is no pair of electrons to excite"),) * 3
+    if system.spin:  # Perturbation theory needs orbitals that are canonical for each spin.
+        unrestricted = field.to_uhf()
+        field = converged(unrestricted, unrestricted.make_rdm1())
+        if not field.converged:
+            return (ClassicalEnergy(None, "unrestricted Hartree-Fock did not converge"),) * 3
+    mp2 = _energy(mp.MP2(field).run(with_t2=False).e_tot)
+    if mole.nao > _MOST_COUPLED_CLUSTER_FUNCTIONS:
+        reason = f"not run for more than {_MOST_COUPLED_CLUSTER_FUNCTIONS} basis functions"
+        return mp2, *(ClassicalEnergy(None, reason),) * 2
+    cluster = cc.CCSD(field).set(async_io=False, incore_complete=True)
+    integrals = cluster.ao2mo()
+    try:
+        cluster.kernel(eris=integrals)
+    except (ArithmeticError, ValueError):  # Diverging amplitudes end in a singular DIIS matrix.
+        cluster.converged = False
+    if not cluster.converged:
+        return mp2, *(ClassicalEnergy(None, "CCSD did not converge"),) * 2
+    return mp2, _energy(cluster.e_tot), _energy(cluster.e_tot + cluster.ccsd_t(eris=integrals))
+
+
+def _energy(value: float) -> ClassicalEnergy:
+    if isfinite(value) and abs(value) < 1e6:
+        return ClassicalEnergy(float(value))
+    return ClassicalEnergy(None, "the perturbation series diverges")

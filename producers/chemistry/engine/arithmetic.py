@@ -1,0 +1,70 @@
+"""Sums, products, sines and cosines whose every rounding is fixed."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Reals = NDArray[np.float64]
+Masks = NDArray[np.int64]
+
+PI = 3.141592653589793
+# pi / 2 in three parts. The first two have 33 bits, so small multiples of them are exact.
+_HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile without fastmath, so that nothing is fused or reordered.
+
+    A kernel calls only kernels of its own file: Numba's cache does not notice edits to others.
+    """
+    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+
+
+@kernel
+def dot(left: Reals, right: Reals) -> float:
+    """The inner product, summed from the first element to the last."""
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
+
+
+@kernel
+def symmetric_product(matrix: Reals, vector: Reals) -> Reals:
+    """`matrix @ vector` for a symmetric matrix, as a sum of its rows."""
+    result = np.zeros(len(vector))
+    for row in range(len(vector)):
+        for column in range(len(vector)):
+            result[column] += vector[row] * matrix[row, column]
+    return result
+
+
+@kernel
+def cosines_and_sines(angles: Reals) -> tuple[Reals, Reals]:
+    """Taylor series about the nearest multiple of pi / 2; good to 3e-16 for |angle| < 1e6."""
+    cosines, sines = np.empty(len(angles)), np.empty(len(angles))
+    for index in range(len(angles)):
+        quarter_turns = np.floor(angles[index] * (2.0 / PI) + 0.5)
+        rest = angles[index]
+        for part in _HALF_PI:
+            rest -= quarter_turns * part
+        square = rest * rest
+        cosine = sine = 1.0
+        for order in range(18, 0, -2):
+            cosine = 1.0 - cosine * square / (order * (order - 1))
+            sine = 1.0 - sine * square / (order * (order + 1))
+        sine *= rest
+        for _ in range(int(quarter_turns) & 3):
+            cosine, sine = -sine, cosine
+        cosines[index], sines[index] = cosine, sine
+    return cosines, sines
+
+
+def largest(values: Reals) -> float:
+    """The largest magnitude, or zero of none."""
+    return float(np.abs(values).max(initial=0.0))

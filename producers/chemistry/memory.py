@@ -1,0 +1,49 @@
+"""Refuses an active space that would not fit in memory, before any work is done."""
+
+import os
+from math import comb
+from pathlib import Path
+
+from ledger.errors import UsageError
+from ledger.vqe.documents import MAX_ACTIVE_ORBITALS
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_PAIR_BYTES = 9  # Two indices and a sign.
+_SINGLE_BYTES = 24  # An element of the Hamiltonian, of the spin and of a penalised sum.
+_BASIS_STATE_BYTES = 64
+
+
+def estimate(orbitals: int, up: int, down: int, *, every_state: bool = False) -> int:
+    """Bytes at the peak, if the molecule has no spatial symmetry, which is not yet known.
+
+    `every_state` is for an ansatz that does not keep the number of electrons.
+    """
+    blocks = [(up, down)]
+    if every_state:
+        blocks = [(a, b) for a in range(orbitals + 1) for b in range(orbitals + 1)]
+    total = _BASIS_STATE_BYTES * 4**orbitals
+    for counts in blocks:
+        singles = [count * (orbitals - count) for count in counts]
+        doubles = singles[0] * singles[1] + sum(comb(n, 2) * comb(orbitals - n, 2) for n in counts)
+        each = sum(singles) * (_PAIR_BYTES + _SINGLE_BYTES) + doubles * _PAIR_BYTES
+        total += comb(orbitals, counts[0]) * comb(orbitals, counts[1]) * each // 2
+    return int(total)
+
+
+def require_room(electrons: int, orbitals: int, spin: int, *, every_state: bool = False) -> None:
+    up, down = (electrons + spin) // 2, (electrons - spin) // 2
+    too_many = orbitals > MAX_ACTIVE_ORBITALS
+    needed = estimate(orbitals, up, down, every_state=every_state and not too_many)
+    if too_many or needed > available():
+        limit = f"the limit is {MAX_ACTIVE_ORBITALS} active orbitals, and " if too_many else ""
+        raise UsageError(
+            f"{electrons} electrons in {orbitals} orbitals ({2 * orbitals} qubits) need about "
+            f"{needed / 1e9:.3g} GB of memory; {limit}this machine has {available() / 1e9:.3g} GB"
+        )
+
+
+def available() -> int:
+    """The machine's memory, or its container's share."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    share = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(physical, int(share)) if share.isdigit() else physical

@@ -1,0 +1,131 @@
+"""The recorded steps. Each is a pure function of its parameters and its inputs' bytes.
+
+A step's version rises whenever its output would change; golden digests in the tests enforce that.
+Importing this module loads no NumPy.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.errors import LedgerError, UnavailableError
+from ledger.vqe import codec
+from ledger.vqe import steps as names
+from ledger.vqe.documents import Integrals, Molecule
+from ledger.vqe.ids import MAPPING_CODES
+from producers.chemistry.memory import require_room
+from producers.chemistry.settings import read_search
+
+Files = Mapping[str, bytes]
+Parameters = Mapping[str, Any]
+
+VERSIONS: Mapping[str, int] = {
+    names.MOLECULE_STEP: 1,
+    names.INTEGRALS_STEP: 1,
+    names.CLASSICAL_STEP: 1,
+    names.MAP_STEP: 1,
+    names.OPTIMISE_STEP: 1,
+    names.CIRCUIT_STEP: 1,
+    names.ENTRY_STEP: 1,
+}
+
+
+@dataclass(frozen=True)
+class Made:
+    outputs: Files
+    warnings: Sequence[str] = ()
+
+
+def perform(step: str, parameters: Parameters, inputs: Files) -> Made:
+    """Run the shipped version of any step but vqe/molecule, which only states its parameters."""
+    return _STEPS[step](parameters, inputs)
+
+
+def replay(step: str, version: int, parameters: Parameters, inputs: Files) -> dict[str, bytes]:
+    """Run a recorded step again."""
+    if step not in _STEPS or version != VERSIONS[step]:
+        raise UnavailableError(f"this release cannot run version {version} of {step}")
+    return dict(perform(step, parameters, inputs).outputs)
+
+
+def _integrals(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.electrons.integrals import derive_integrals, given_integrals
+    from producers.chemistry.electrons.mean_field import one_thread
+
+    molecule = _input(inputs, names.MOLECULE_FILE)
+    subject = codec.load(Molecule, molecule)
+    require_room(subject.active_electrons, subject.active_orbitals, subject.spin)
+    with one_thread():
+        if subject.orbitals == "given":
+            integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
+            return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
+        integrals, warnings = derive_integrals(molecule)
+    return Made({names.INTEGRALS_FILE: codec.dump(integrals)}, warnings)
+
+
+def _classical(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.electrons.classical import classical_energies
+    from producers.chemistry.electrons.mean_field import one_thread
+
+    with one_thread():
+        energies = classical_energies(_input(inputs, names.MOLECULE_FILE))
+    return Made({names.CLASSICAL_FILE: codec.dump(energies)})
+
+
+def _map(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.mapping import map_to_qubits
+
+    mapping, tapered = parameters.get("mapping"), parameters.get("tapered")
+    if mapping not in list(MAPPING_CODES) or not isinstance(tapered, bool):
+        raise LedgerError(f"{names.MAP_STEP} needs a known `mapping`, and `tapered` true or false")
+    integrals = _input(inputs, names.INTEGRALS_FILE)
+    hamiltonian = map_to_qubits(integrals, mapping=parameters["mapping"], tapered=tapered)
+    return Made({names.HAMILTONIAN_FILE: codec.dump(hamiltonian)})
+
+
+def _optimise(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.search.optimise import optimise
+
+    search, integrals = read_search(parameters), _input(inputs, names.INTEGRALS_FILE)
+    active = codec.load(Integrals, integrals)
+    up, down = active.alpha_electrons, active.beta_electrons
+    require_room(up + down, active.active_orbitals, up - down, every_state=search.ansatz == "hea")
+    hamiltonian = _input(inputs, names.HAMILTONIAN_FILE) if search.needs_qubits else None
+    return Made(optimise(search, integrals, hamiltonian))
+
+
+def _circuit(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.amplitudes import compile_circuit, load_amplitudes
+
+    amplitudes = load_amplitudes(_input(inputs, names.AMPLITUDES_FILE))
+    circuit = compile_circuit(amplitudes, _input(inputs, names.HAMILTONIAN_FILE))
+    return Made({names.CIRCUIT_FILE: codec.dump(circuit)})
+
+
+def _entry(parameters: Parameters, inputs: Files) -> Made:
+    from producers.chemistry.entry import make_entry
+
+    entry = make_entry(
+        molecule=_input(inputs, names.MOLECULE_FILE),
+        integrals=_input(inputs, names.INTEGRALS_FILE),
+        hamiltonian=_input(inputs, names.HAMILTONIAN_FILE),
+        circuit=_input(inputs, names.CIRCUIT_FILE),
+        classical=inputs.get(names.CLASSICAL_FILE),
+    )
+    return Made({names.ENTRY_FILE: codec.dump(entry)})
+
+
+def _input(inputs: Files, name: str) -> bytes:
+    if name not in inputs:
+        raise LedgerError(f"the step lacks its input {name}")
+    return inputs[name]
+
+
+_STEPS: Mapping[str, Callable[[Parameters, Files], Made]] = {
+    names.INTEGRALS_STEP: _integrals,
+    names.CLASSICAL_STEP: _classical,
+    names.MAP_STEP: _map,
+    names.OPTIMISE_STEP: _optimise,
+    names.CIRCUIT_STEP: _circuit,
+    names.ENTRY_STEP: _entry,
+}
