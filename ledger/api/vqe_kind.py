@@ -35,7 +35,6 @@ def _check(audit: Audit) -> Iterable[Check]:
 
 def _producers() -> "Producers":
     from producers.chemistry.steps import VERSIONS, replay
-
     from verifier.chemistry.replay import Producers
 
     return Producers(VERSIONS, replay)
@@ -57,7 +56,11 @@ KIND = Kind(
         steps.INTEGRALS_STEP: {steps.INTEGRALS_FILE: Integrals.SCHEMA},
         steps.CLASSICAL_STEP: {steps.CLASSICAL_FILE: Classical.SCHEMA},
         steps.MAP_STEP: {steps.HAMILTONIAN_FILE: Hamiltonian.SCHEMA},
-        steps.OPTIMISE_STEP: {steps.TRACE_FILE: Trace.SCHEMA, **_CIRCUIT},
+        steps.OPTIMISE_STEP: {
+            steps.TRACE_FILE: Trace.SCHEMA,
+            steps.AMPLITUDES_FILE: "vqe-amplitudes",
+            **_CIRCUIT,
+        },
         steps.CIRCUIT_STEP: _CIRCUIT,
         steps.SUBMIT_STEP: _CIRCUIT,
         steps.ENTRY_STEP: {steps.ENTRY_FILE: Entry.SCHEMA},
