@@ -35,6 +35,8 @@ class Listing:
     ccsd_ha: float | None = None
     ccsd_t_ha: float | None = None
     best_published_gap_mha: float | None = None
+    start_bond: list[int] | None = None
+    """Two atoms, from 0, on whose sigma bond the producer starts CASSCF."""
 
 
 @cache

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ledger.documents import sha256
+from ledger.errors import LedgerError
 from ledger.vqe import codec
 from ledger.vqe.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
 from producers.chemistry.engine.encoding import stored_encoding
@@ -24,6 +25,8 @@ def make_entry(
 ) -> Entry:
     subject, active = codec.load(Molecule, molecule), codec.load(Integrals, integrals)
     mapped, gates = codec.load(Hamiltonian, hamiltonian), codec.load(Circuit, circuit)
+    if len(gates.start) != mapped.qubits:
+        raise LedgerError(f"the circuit has {len(gates.start)} qubits, not {mapped.qubits}")
     problem = pose(active)
     decoded = stored_encoding(mapped).determinants()
     order = np.argsort(decoded)

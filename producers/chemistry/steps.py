@@ -55,11 +55,15 @@ def _integrals(parameters: Parameters, inputs: Files) -> Made:
     molecule = _input(inputs, names.MOLECULE_FILE)
     subject = codec.load(Molecule, molecule)
     require_room(subject.active_electrons, subject.active_orbitals, subject.spin)
+    bond = parameters.get("start_bond", [])
+    atoms = range(len(subject.atoms))
+    if bond != [] and bond not in [[first, second] for first in atoms for second in atoms]:
+        raise LedgerError(f"start_bond must be two of the {len(atoms)} atoms, numbered from 0")
     with one_thread():
         if subject.orbitals == "given":
             integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
             return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
-        integrals, warnings = derive_integrals(molecule)
+        integrals, warnings = derive_integrals(molecule, start_bond=list(map(int, bond)))
     return Made({names.INTEGRALS_FILE: codec.dump(integrals)}, warnings)
 
 

@@ -100,7 +100,9 @@ def hartree_fock(system: System) -> Any:
     from pyscf import lib, scf
 
     mole = _with_symmetry(build_mole(system))
-    field = converged(scf.RHF(mole))
+    # For one electron scf.RHF gives the core Hamiltonian's orbitals, which are not canonical.
+    open_shell = scf.hf_symm.ROHF if mole.symmetry else scf.rohf.ROHF
+    field = converged(open_shell(mole) if system.spin else scf.RHF(mole))
     if not field.converged:
         raise LedgerError("Hartree-Fock did not converge, so there is no reference to certify by")
     order = np.lexsort((field.mo_energy, -field.mo_occ))
@@ -108,6 +110,15 @@ def hartree_fock(system: System) -> Any:
     field.mo_coeff = lib.tag_array(field.mo_coeff[:, order], orbsym=irreps[order])
     field.mo_energy, field.mo_occ = np.asarray(field.mo_energy)[order], field.mo_occ[order]
     return field
+
+
+def without_symmetry(field: Any) -> Any:
+    """An unsolved field over the same atomic integrals, for orbitals that may break symmetry."""
+    from pyscf import scf
+
+    plain = scf.RHF(field.mol.copy().build(symmetry=False, parse_arg=False))
+    plain._eri = field._eri
+    return plain
 
 
 def converged(field: Any, density: Any = None) -> Any:

@@ -11,4 +11,4 @@ def uniform(count: int, *, seed: int, stream: int) -> Reals:
     """Numbers in [-1, 1), each from 53 bits of SHAKE-128 over the seed and the stream's number."""
     data = hashlib.shake_128(f"{seed}/{stream}".encode()).digest(8 * count)
     bits = np.frombuffer(data, dtype="<u8") >> np.uint64(11)
-    return bits.astype(np.float64) / float(1 << 52) - 1.0
+    return np.asarray(bits, dtype=np.float64) / float(1 << 52) - 1.0

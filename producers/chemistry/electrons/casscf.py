@@ -1,0 +1,96 @@
+"""CASSCF orbitals for the very state that the reference names."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ledger.errors import LedgerError
+from ledger.vqe.documents import Molecule
+from producers.chemistry.electrons.reference import Reference
+from producers.chemistry.engine.arithmetic import Reals
+
+_STARTS = 3
+_MACRO_CYCLES = 100
+_SAME_STATE_HA = 1e-7
+
+
+def optimise_orbitals(
+    field: Any, molecule: Molecule, orbitals: Reals, reference_on: Callable[[Reals], Reference]
+) -> Reference:
+    """PySCF's solver can settle on another state; it is then started again from the right one."""
+    from pyscf import mcscf
+
+    guess = None
+    for _ in range(_STARTS):
+        casscf = mcscf.CASSCF(field, molecule.active_orbitals, molecule.active_electrons)
+        casscf.set(conv_tol=1e-10, conv_tol_grad=1e-5, max_cycle_macro=_MACRO_CYCLES, chkfile=None)
+        casscf.canonicalization = False
+        if guess is not None:
+            casscf.fix_spin_(shift=1.0, ss=molecule.spin * (molecule.spin + 2) / 4)
+            casscf.fcisolver.davidson_only = True  # Else a small space ignores the guess.
+        casscf.kernel(orbitals, ci0=guess)
+        orbitals = _natural_orbitals(casscf)
+        reference = reference_on(orbitals)
+        if (
+            casscf.converged
+            and abs(casscf.e_tot - reference.integrals.reference_ha) < _SAME_STATE_HA
+        ):
+            return reference
+        guess = _as_pyscf_vector(reference)
+    raise LedgerError(
+        "CASSCF did not converge on the lowest state of the requested spin: "
+        "try other active orbitals, or Hartree-Fock orbitals"
+    )
+
+
+def localised_start(field: Any, orbitals: Reals, active: range, bond: Sequence[int]) -> Reals:
+    """With the first active orbital turned into a sigma bond, and the last into its antibond.
+
+    Left to itself, CASSCF finds such a solution only as rounding errors grow, on any bond.
+    """
+    first, second = (slice(*field.mol.aoslice_by_atom()[atom, 2:]) for atom in bond)
+    overlap = field.get_ovlp()
+    between = np.zeros_like(overlap)
+    between[first, second], between[second, first] = overlap[first, second], overlap[second, first]
+    orbitals = orbitals.copy()
+    full, empty = orbitals[:, : active[0] + 1], orbitals[:, active[-1] :]
+    full[:] = full @ np.linalg.eigh(full.T @ between @ full)[1]
+    exchange = field.get_k(dm=np.outer(full[:, -1], full[:, -1]))
+    empty[:] = empty @ np.linalg.eigh(-empty.T @ exchange @ empty)[1]
+    return orbitals
+
+
+def _natural_orbitals(casscf: Any) -> Reals:
+    """Most occupied first, so that the start determinant is the leading one; irreps never mix."""
+    size = casscf.ncas
+    active = slice(casscf.ncore, casscf.ncore + size)
+    density = casscf.fcisolver.make_rdm1(casscf.ci, size, casscf.nelecas)
+    irreps = np.asarray(casscf.fcisolver.orbsym) if casscf.mol.symmetry else np.zeros(size)
+    occupations, rotation = np.empty(size), np.zeros((size, size))
+    for irrep in np.unique(irreps):
+        alike = np.flatnonzero(irreps == irrep)
+        block = np.ix_(alike, alike)
+        occupations[alike], rotation[block] = np.linalg.eigh(density[block])
+    orbitals = np.array(casscf.mo_coeff, dtype=float)
+    orbitals[:, active] = orbitals[:, active] @ rotation[:, np.argsort(-occupations)]
+    return orbitals
+
+
+def _as_pyscf_vector(reference: Reference) -> Reals:
+    """PySCF indexes by the two spins' strings, with every up operator before every down one."""
+    from pyscf.fci import cistring
+
+    integrals = reference.integrals
+    size = integrals.active_orbitals
+    occupied = reference.determinants[:, None] >> np.arange(2 * size) & 1
+    up, down = occupied[:, 0::2], occupied[:, 1::2]
+    crossings = (up * (down.cumsum(axis=1) - down)).sum(axis=1)
+    counts = integrals.alpha_electrons, integrals.beta_electrons
+    rows, columns = (
+        cistring.strs2addr(size, count, spin @ (1 << np.arange(size)))
+        for count, spin in zip(counts, (up, down), strict=True)
+    )
+    vector = np.zeros([cistring.num_strings(size, count) for count in counts])
+    vector[rows, columns] = reference.amplitudes * (1 - 2 * (crossings & 1))
+    return vector

@@ -1,0 +1,63 @@
+"""Small, fixed computations that show whether a machine computes repeatably."""
+
+import json
+
+from ledger.documents import sha256
+from ledger.vqe import catalogue, codec
+from ledger.vqe import steps as names
+from ledger.vqe.documents import Integrals, Molecule
+from producers.chemistry.steps import perform
+
+ENGINE_DIGEST = "b23cc833745eca3fb5712225523916b42af0a69ab671077e39ac36d176ce921b"
+"""What `engine_digest` gives on every machine."""
+
+PROBE_MOLECULE = "H2O"
+
+
+def engine_digest() -> str:
+    """Of every portable step, with each ansatz, on a made-up Hamiltonian that needs no PySCF."""
+    molecule = Molecule(
+        name="probe",
+        atoms=(),
+        basis="fcidump",
+        active_electrons=4,
+        active_orbitals=4,
+        orbitals="given",
+    )
+    integrals = Integrals(
+        molecule_sha256=sha256(codec.dump(molecule)),
+        active_orbitals=4,
+        alpha_electrons=2,
+        beta_electrons=2,
+        coefficients=(),
+        hf_coefficients=(),
+        core_ha=0.0,
+        one_body=tuple(
+            p / 2 if p == q else 1 / (20 + p + q) for p in range(4) for q in range(p + 1)
+        ),
+        two_body=tuple(1 / (11 + 7 * index % 23) for index in range(55)),
+        symmetries=(),
+        hf_ha=1.0,
+        reference_ha=0.0,
+    )
+    files = {names.MOLECULE_FILE: codec.dump(molecule), names.INTEGRALS_FILE: codec.dump(integrals)}
+    files |= perform(names.MAP_STEP, {"mapping": "bravyi_kitaev", "tapered": True}, files).outputs
+    digests = []
+    for ansatz in ("uccsd", "adapt", "hea"):
+        search = {"ansatz": ansatz, "multistart": 3, "adapt_max_ops": 12, "max_iter": 50}
+        own = files | dict(perform(names.OPTIMISE_STEP, search, files).outputs)
+        if names.CIRCUIT_FILE not in own:
+            own |= perform(names.CIRCUIT_STEP, {}, own).outputs
+        own |= perform(names.ENTRY_STEP, {}, own).outputs
+        digests.append({name: sha256(data) for name, data in own.items()})
+    return sha256(json.dumps(digests, sort_keys=True).encode())
+
+
+def pyscf_integrals() -> bytes:
+    molecule = codec.dump(catalogue.find(PROBE_MOLECULE).molecule)
+    made = perform(names.INTEGRALS_STEP, {}, {names.MOLECULE_FILE: molecule})
+    return made.outputs[names.INTEGRALS_FILE]
+
+
+if __name__ == "__main__":
+    print(sha256(pyscf_integrals()))
