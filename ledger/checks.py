@@ -1,6 +1,6 @@
 """The outcome of one check on one subject. A skipped check is never a pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -36,3 +36,8 @@ def attempt(subject: str, check: str, test: Callable[[], str]) -> Check:
         return Check(subject, check, Status.OK, test())
     except LedgerError as error:
         return from_error(subject, check, error)
+
+
+def exit_code(checks: Iterable[Check]) -> int:
+    found = {check.status for check in checks}
+    return 1 if Status.FAILED in found else 3 if Status.SKIPPED in found else 0

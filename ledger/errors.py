@@ -1,5 +1,7 @@
 """Faults that a user can act on. The command line prints one line and exits with their code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -30,3 +32,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise UnavailableError(
             f"{module} is not installed: in a clone of the project, run pip install '.[{extra}]'"
         ) from error
+
+
+@contextmanager
+def failing_closed() -> Iterator[None]:
+    """Around a kind's code, which reads a stranger's data: no surprise may become a pass."""
+    try:
+        yield
+    except (LedgerError, OSError):
+        raise
+    except Exception as error:
+        raise LedgerError(f"unexpected content ({type(error).__name__}: {error})") from error

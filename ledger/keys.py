@@ -13,6 +13,7 @@ import nacl.signing
 from ledger.errors import LedgerError
 
 SSH_TYPE = "ssh-ed25519"
+_SUBJECT_PUBLIC_KEY_INFO = bytes.fromhex("302a300506032b6570032100")  # RFC 8410, section 4.
 
 
 def ssh_strings(*parts: bytes) -> bytes:
@@ -44,6 +45,11 @@ class PublicKey:
     @property
     def openssh(self) -> str:
         return f"{SSH_TYPE} {base64.b64encode(self.blob).decode()}"
+
+    @property
+    def pem(self) -> str:
+        encoded = base64.b64encode(_SUBJECT_PUBLIC_KEY_INFO + self.raw).decode()
+        return f"-----BEGIN PUBLIC KEY-----\n{encoded}\n-----END PUBLIC KEY-----\n"
 
     @cached_property
     def id(self) -> str:

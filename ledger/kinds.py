@@ -6,6 +6,7 @@ in the entry point group `ledger.kinds`. Its steps are called `<kind>/<step>`.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from ledger.checks import Check
@@ -66,6 +67,8 @@ class Audit:
     made_by: Callable[[str], Sequence[Record]]
     """The unretracted records, of any kind, that have this digest among their outputs."""
     options: Options
+    path: Callable[[str], Path]
+    """As `read`, but gives the object's file, for one too large to hold in memory."""
 
 
 @dataclass(frozen=True)

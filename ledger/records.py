@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, environment, names, schemas
+from ledger import documents, names, schemas
+from ledger.environment import describe, now
 from ledger.keys import PublicKey
 
 STATEMENT = "https://in-toto.io/Statement/v1"
 PREDICATE = "urn:artifact-ledger:step:1"
+DECLARATION = "declaration.json"
 
 INIT = "ledger/init"
 AUTHORIZE = "ledger/authorize"
@@ -23,6 +25,8 @@ ADD = "ledger/add"
 RETRACT = "ledger/retract"
 FREEZE = "ledger/freeze"
 KEY_STEPS = frozenset({INIT, AUTHORIZE, ROTATE, REVOKE})
+HOUSEKEEPING = KEY_STEPS | {RETRACT}
+"""Steps that govern the log itself. Every snapshot holds them, and none can be retracted."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class Step:
     environment: Mapping[str, Any] = field(default_factory=dict)
     notes: Mapping[str, Any] = field(default_factory=dict)
     """What is worth keeping but does not decide the outputs, such as an override of a guard."""
-    started: str = field(default_factory=environment.now)
-    finished: str = field(default_factory=environment.now)
+    started: str = field(default_factory=now)
+    finished: str = field(default_factory=now)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,12 +78,30 @@ class Record:
     def recipe(self) -> str:
         return recipe(self.step, self.version, self.parameters, self.inputs)
 
+    @property
+    def outputs_sha256(self) -> str:
+        return sum_of(self.outputs)
+
 
 def recipe(
     step: str, version: int, parameters: Mapping[str, Any], inputs: Mapping[str, str]
 ) -> str:
     """A digest of all that decides a step's outputs: equal recipes are reused."""
     return documents.sha256(documents.dump([step, version, dict(parameters), dict(inputs)]))
+
+
+def sum_of(outputs: Mapping[str, str]) -> str:
+    return documents.sha256(documents.dump(outputs))
+
+
+def is_work(record: Record) -> bool:
+    """Whether it brings evidence, and does not govern or freeze the log."""
+    return record.step not in HOUSEKEEPING and record.step != FREEZE
+
+
+def housekeeping(step: str, **parameters: Any) -> Step:
+    """A statement needs a subject, so the output of such a step is a copy of its parameters."""
+    return Step(step, {DECLARATION: documents.dump(parameters)}, parameters=parameters)
 
 
 def statement(step: Step, origin: str, outputs: Mapping[str, tuple[str, int]]) -> bytes:
@@ -98,7 +120,7 @@ def statement(step: Step, origin: str, outputs: Mapping[str, tuple[str, int]]) -
                 "version": step.version,
                 "parameters": dict(step.parameters),
                 "inputs": dict(step.inputs),
-                "environment": environment.describe() | dict(step.environment),
+                "environment": describe() | dict(step.environment),
                 "notes": dict(step.notes),
                 "started": step.started,
                 "finished": step.finished,

@@ -38,14 +38,18 @@ def load(data: bytes, schema: Schema, what: str) -> Any:
 def load_versioned(data: bytes, schema: Schema, what: str) -> Any:
     """As `load`, but a document of a newer format is refused by name, whatever else it holds."""
     value = documents.parse(data, what)
+    refuse_newer(value, what)
+    validate(value, schema, what)
+    return value
+
+
+def refuse_newer(value: Any, what: str) -> None:
     found = value.get("format") if isinstance(value, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise LedgerError(
             f"{what} has format {found}, and this release reads up to format {FORMAT}: "
             "install a newer artifact-ledger"
         )
-    validate(value, schema, what)
-    return value
 
 
 @cache

@@ -1,0 +1,29 @@
+from ledger.api.browsing import history as history
+from ledger.api.browsing import query as query
+from ledger.api.browsing import show as show
+from ledger.api.cosign import cosign as cosign
+from ledger.api.diff import diff as diff
+from ledger.api.doctor import doctor as doctor
+from ledger.api.freeze import freeze as freeze
+from ledger.api.keys import authorize_key as authorize_key
+from ledger.api.keys import export_key as export_key
+from ledger.api.keys import import_key as import_key
+from ledger.api.keys import list_keys as list_keys
+from ledger.api.keys import new_key as new_key
+from ledger.api.keys import revoke_key as revoke_key
+from ledger.api.keys import rotate_key as rotate_key
+from ledger.api.proofs import prove as prove
+from ledger.api.recording import add as add
+from ledger.api.recording import init as init
+from ledger.api.recording import retract as retract
+from ledger.api.reproduce import reproduce as reproduce
+from ledger.api.retrieval import get as get
+from ledger.api.retrieval import restore as restore
+from ledger.api.run import run as run
+from ledger.api.verify import verify as verify
+from ledger.api.why import why as why
+from ledger.errors import LedgerError as LedgerError
+from ledger.errors import UnavailableError as UnavailableError
+from ledger.errors import UsageError as UsageError
+
+__version__: str

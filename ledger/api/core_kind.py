@@ -1,0 +1,61 @@
+"""The ledger's own steps, as a kind of evidence. Added files claim nothing, so prove nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from ledger import documents, records, snapshots
+from ledger.checks import Check, attempt
+from ledger.errors import LedgerError
+from ledger.keys import PublicKey
+from ledger.kinds import Audit, Kind, Number, Read
+from ledger.records import Record
+from ledger.text import count
+
+
+def _check(audit: Audit) -> Iterator[Check]:
+    governing = [record for record in audit.records if record.step in records.HOUSEKEEPING]
+
+    def declarations() -> str:
+        for record in governing:
+            digest = record.outputs.get(records.DECLARATION)
+            copy = digest and documents.parse(audit.read(digest), record.label)
+            if len(record.outputs) != 1 or copy != record.parameters:
+                raise LedgerError(f"the output of {record.label} does not repeat its parameters")
+        return f"{count(len(governing), 'record')} on keys and retractions"
+
+    if governing:
+        yield attempt(governing[0].origin, "declarations", declarations)
+
+
+def _summary(record: Record, read: Read) -> str:
+    facts = record.parameters
+    if record.step == records.RETRACT:
+        return f"retracts {facts['record'][:12]}: {facts['reason']}"
+    if record.step in records.KEY_STEPS:
+        reason = f": {facts['reason']}" if "reason" in facts else ""
+        return PublicKey.from_openssh(facts["key"]).id + reason
+    if record.step == records.ADD and len(record.outputs) > 1:
+        return f"{count(len(record.outputs), 'file')} added together"
+    return ", ".join(record.outputs)
+
+
+def _numbers(selected: Sequence[Record], read: Read) -> Iterator[Number]:
+    if any(record.step == records.ADD for record in selected):
+        yield Number(
+            "added_files",
+            "select count(distinct objects.digest) from objects join records using (record) "
+            "where step = 'ledger/add' and records.digest not in (select digest from retractions)",
+            "Distinct files added to the ledger and not retracted",
+        )
+
+
+KIND = Kind(
+    name="ledger",
+    steps={
+        **{step: {} for step in (*records.HOUSEKEEPING, records.ADD)},
+        records.FREEZE: {snapshots.DESCRIPTION: "snapshot", snapshots.NUMBERS: "numbers"},
+        "ledger/doctor": {"receipt.json": "doctor-receipt"},
+    },
+    check=_check,
+    summary=_summary,
+    numbers=_numbers,
+)

@@ -1,0 +1,218 @@
+"""Reading a ledger, a snapshot or an entry file through one interface."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger import documents, location, manifest, names, proofs, records, snapshots
+from ledger.api.registry import kinds
+from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.files import existing
+from ledger.location import PathLike
+from ledger.log import Log, Readable
+from ledger.numbers import Frozen
+from ledger.objects import Objects
+from ledger.records import Record
+from ledger.snapshots import Snapshot
+from ledger.tables import StoredTables, Tables
+from verifier.integrity.snapshot import freeze_record
+
+_HEX = re.compile("(?:sha256:)?([0-9a-f]{4,64})")
+_INDEX = re.compile("@([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class Target:
+    """What an id stands for: an object and the record that made it, or a record itself."""
+
+    label: str
+    digest: str
+    record: Record
+
+    @property
+    def is_record(self) -> bool:
+        return self.digest == self.record.digest
+
+
+@dataclass(frozen=True)
+class Source:
+    """Records here have valid signatures, and objects are checked as they are read.
+
+    Tables serve only to find records, which are then read themselves.
+    """
+
+    log: Readable
+    objects: Objects
+    tables: Tables
+    snapshot: Snapshot | None = None
+
+    def read(self, digest: str) -> bytes:
+        return self.objects.read(digest)
+
+    def record(self, index: int) -> Record:
+        return self.log.record(index)
+
+    def query(self, sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
+        return self.tables.query(sql, params)
+
+    def retraction(self, record: Record) -> Record | None:
+        index = self.tables.retractions().get(record.index)
+        return None if index is None else self.record(index)
+
+    def makers(self, digests: Sequence[str]) -> list[Record]:
+        """The records, retracted or not, with one of these among their outputs."""
+        found = self._records_where("objects", "digest", digests)
+        return [record for record in found if not set(digests).isdisjoint(record.outputs.values())]
+
+    def made_by(self, digest: str) -> list[Record]:
+        return [record for record in self.makers([digest]) if not self.retraction(record)]
+
+    def with_recipes(self, recipes: Sequence[str], column: str = "recipe") -> list[Record]:
+        found = self._records_where("records", column, recipes)
+        return [record for record in found if getattr(record, column) in set(recipes)]
+
+    def with_ancestors(self, record: Record) -> list[Record]:
+        found, wanted, seen = {record.index: record}, set(record.inputs.values()), set[str]()
+        while wanted:
+            makers = [m for m in self.makers(sorted(wanted)) if not self.retraction(m)]
+            found |= {maker.index: maker for maker in makers}
+            seen |= wanted
+            wanted = {digest for maker in makers for digest in maker.inputs.values()} - seen
+        return [found[index] for index in sorted(found)]
+
+    def frozen(self) -> tuple[Record, Frozen] | None:
+        """The latest freeze that stands, and its numbers."""
+        for record in reversed(self._records_where("records", "step", [records.FREEZE])):
+            if record.step == records.FREEZE and not self.retraction(record):
+                return record, Frozen.parse(
+                    self.read(freeze_record(record).outputs[snapshots.NUMBERS])
+                )
+        return None
+
+    def resolve(self, prefix: str) -> Target:
+        """A result's id or a digest, or a unique prefix; a file's name; or `@` and an index."""
+        if match := _INDEX.fullmatch(prefix):
+            record = self.record(int(match[1]))
+            return Target(record.digest, record.digest, record)
+        found = self._by_result(prefix)
+        if prefix not in (target.label for target in found.values()):
+            found = self._by_name(prefix) or self._by_digest(prefix.strip().lower()) | found
+        if not found:
+            raise UsageError(f"nothing here has the id, digest or name {prefix!r}")
+        if len(found) > 1:
+            some = ", ".join(sorted(target.label for target in found.values())[:3])
+            raise UsageError(f"{prefix!r} is ambiguous: it starts {some}")
+        return next(iter(found.values()))
+
+    def resolve_or_number(self, name: str) -> Target | tuple[Record, Frozen]:
+        """As `resolve`, unless it is exactly the name of a number in the latest freeze."""
+        found = self.frozen()
+        return found if found and name in found[1].values else self.resolve(name)
+
+    def results(self, record: Record) -> Mapping[str, str]:
+        kind = kinds().get(record.kind)
+        with failing_closed():
+            return kind.results(record, self.read) if kind else {}
+
+    def _by_result(self, prefix: str) -> dict[str, Target]:
+        query = "select * from results where starts_with(lower(id), lower(?))"
+        rows = self.tables.look_up(query, [prefix]) if prefix else []
+        rows = [row for row in rows if row["id"] == prefix] or rows
+        standing = [row for row in rows if row["record"] not in self.tables.retractions()]
+        return self._targets(standing or rows, lambda row: row["id"])
+
+    def _by_name(self, name: str) -> dict[str, Target]:
+        name = names.normalise(name.removeprefix("./"))
+        rows = self.tables.look_up("select * from objects where name = ? order by record", [name])
+        rows = [row for row in rows if row["record"] not in self.tables.retractions()] or rows
+        if rows and self.results(self.record(rows[-1]["record"])):
+            return self._targets(rows, lambda row: row["digest"])  # Such as entry.json: no version.
+        return self._targets(rows[-1:], lambda row: name)
+
+    def _by_digest(self, prefix: str) -> dict[str, Target]:
+        if not (match := _HEX.fullmatch(prefix)):
+            return {}
+        bounds = [match[1], match[1] + "g"]
+        where = "where digest >= ? and digest < ?"
+        labels = self.tables.look_up(f"select * from results {where}", bounds)
+        ids = {row["digest"]: row["id"] for row in labels}
+        rows = self.tables.look_up(f"select record, digest from objects {where}", bounds)
+        rows = [r for r in rows if r["digest"] not in ids] + labels
+        rows += self.tables.look_up(f"select record, digest from records {where}", bounds)
+        return self._targets(rows, lambda row: ids.get(row["digest"], row["digest"]))
+
+    def _targets(
+        self, rows: Sequence[Mapping[str, Any]], label: Callable[[Mapping[str, Any]], str]
+    ) -> dict[str, Target]:
+        """One for each of the first few digests, with the first maker that stands."""
+        retracted = self.tables.retractions()
+        found: dict[str, Target] = {}
+        for row in sorted(rows, key=lambda row: (row["record"] in retracted, row["record"])):
+            if row["digest"] not in found and len(found) < 3:
+                record = self.record(row["record"])
+                if row["digest"] not in (record.digest, *record.outputs.values()):
+                    raise LedgerError("the tables disagree with the records: delete tables/")
+                found[row["digest"]] = Target(label(row), row["digest"], record)
+        return found
+
+    def _records_where(self, table: str, column: str, values: Sequence[str]) -> list[Record]:
+        if not values:
+            return []
+        among = "= ?" if len(values) == 1 else "in (select unnest(string_split(?, ' ')))"
+        query = f"select distinct record from {table} where {column} {among} order by record"
+        return [self.record(r["record"]) for r in self.tables.look_up(query, [" ".join(values)])]
+
+
+def of_ledger(folder: Path) -> Source:
+    location.require_format(folder)
+    log = Log(folder, cached=True)
+    log.refresh()
+    return Source(log, log.objects, StoredTables(log, kinds()))
+
+
+@contextmanager
+def open_source(path: PathLike | None = None, ledger: PathLike | None = None) -> Iterator[Source]:
+    """Open a path; or else the ledger; or else the snapshot that the working folder holds."""
+    if path is None:
+        path = location.find(ledger)
+        here = Path(manifest.NAME).exists() and not location.named(ledger)
+        if not here or location.is_ledger(path):
+            yield of_ledger(path)
+            return
+        path = "."
+    path = existing(path)
+    if path.is_file():
+        proof = proofs.check(documents.read_bytes(path), str(path))
+        with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
+            objects = proof.unpack(Path(scratch))
+            yield Source(proof, objects, Tables(proof, kinds(), objects.read))
+    elif snapshots.is_snapshot(path) or (path / manifest.NAME).exists():
+        yield _of_snapshot(only_snapshot(path))
+    else:
+        yield of_ledger(location.inside(path))
+
+
+def only_snapshot(folder: Path) -> Path:
+    if snapshots.is_snapshot(folder):
+        return folder
+    listing = manifest.parse(documents.read_bytes(folder / manifest.NAME, manifest.MAX_BYTES))
+    inner = snapshots.listed_in(folder, listing)
+    if len(inner) != 1:
+        advice = f"choose among {', '.join(inner)}" if inner else "it has no records to read"
+        raise UsageError(f"{folder} holds {len(inner)} snapshots: {advice}")
+    return folder / inner[0]
+
+
+def _of_snapshot(folder: Path) -> Source:
+    snapshots.refuse_newer(folder)
+    log = Log(folder)
+    log.refresh()
+    freeze = freeze_record(log.record(log.size - 1))
+    snapshot = Snapshot.parse(log.objects.read(freeze.outputs[snapshots.DESCRIPTION]))
+    objects, selected = snapshot.view(folder, list(log.records())), set(snapshot.records)
+    tables = Tables(log, kinds(), objects.read, lambda record: record.index in selected)
+    return Source(log, objects, tables, snapshot)

@@ -1,0 +1,236 @@
+"""A ledger that can be written to. The order is objects, records, log, checkpoint, tables."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ledger import documents, dsse, files, location, lock, names, records, schemas
+from ledger.api.registry import kinds
+from ledger.api.sources import Source, Target
+from ledger.authority import Authority
+from ledger.errors import LedgerError, UsageError
+from ledger.files import Hashed
+from ledger.keys import SigningKey
+from ledger.location import PathLike
+from ledger.log import LOG, Log
+from ledger.objects import Batch
+from ledger.progress import note, track
+from ledger.records import Record, Step
+from ledger.tables import StoredTables
+from ledger.versions import FORMAT
+
+
+class Workspace:
+    """Finds the ledger and the key. Neither is made until there is something to record."""
+
+    def __init__(self, ledger: PathLike | None = None, key: PathLike | None = None) -> None:
+        self.folder = location.find(ledger)
+        self.log = Log(self.folder, cached=True)
+        self._named_key = key or os.environ.get("LEDGER_KEY")
+        if not files.is_vacant(self.folder) and not self.exists:
+            raise UsageError(f"{self.folder} is neither a ledger nor an empty folder")
+
+    @property
+    def exists(self) -> bool:
+        return location.is_ledger(self.folder)
+
+    @cached_property
+    def tables(self) -> StoredTables:
+        return StoredTables(self.log, kinds())
+
+    @cached_property
+    def source(self) -> Source:
+        location.require_format(self.folder)
+        self.log.refresh()
+        return Source(self.log, self.log.objects, self.tables)
+
+    @property
+    def key_path(self) -> Path:
+        """The named key; else a stored key that the ledger accepts; else the default."""
+        from ledger import keyring
+
+        if self._named_key:
+            return keyring.locate(Path(self._named_key))
+        active = self.source.log.authority.active if self.exists else []
+        accepted = [name for name, key in keyring.stored().items() if key in active]
+        name = accepted[0] if accepted and keyring.DEFAULT not in accepted else keyring.DEFAULT
+        return keyring.folder() / name
+
+    @cached_property
+    def key(self) -> SigningKey:
+        if self.key_path.exists():
+            return own_key(self.key_path)
+        if self.exists and not self.key_path.exists():
+            raise UsageError(f"none of your keys may write to {self.folder}: give --key")
+        return own_key(None)
+
+    def require_writable(self) -> None:
+        """Fail before long work, and not after it, if its result could not be signed."""
+        if self.exists and self.key.public not in self.source.log.authority.active:
+            raise UsageError(
+                f"the key {self.key.public.id} may not write to this ledger: "
+                "give another with --key, or have its owner run ledger keys authorize"
+            )
+        if self._named_key:
+            self.key  # noqa: B018
+
+    def find(
+        self, step: str, version: int, parameters: Mapping[str, Any], inputs: Mapping[str, str]
+    ) -> Record | None:
+        """An unretracted record of that recipe."""
+        if not self.exists:
+            return None
+        found = self.source.with_recipes([records.recipe(step, version, parameters, inputs)])
+        return next((record for record in found if not self.source.retraction(record)), None)
+
+    def read(self, digest: str) -> bytes:
+        return self.log.objects.read(digest)
+
+    def made_by(self, digest: str) -> list[Record]:
+        return self.source.made_by(digest) if self.exists else []
+
+    def resolve(self, prefix: str) -> Target:
+        return self.source.resolve(prefix)
+
+    def create(self, origin: str | None = None) -> bool:
+        """Make the ledger, whole or not at all. False if another process just did."""
+        origin = origin or f"ledger/{os.urandom(8).hex()}"
+        step = records.housekeeping(records.INIT, key=self.key.public.openssh)
+        try:
+            with files.new_folder(self.folder) as folder:
+                log, authority = Log(folder, cached=True), Authority()
+                with Batch(log.objects) as batch:
+                    first = _sign(
+                        step, _stage(step, batch), 0, origin, authority, [self.key], batch
+                    )
+                    batch.commit()
+                log.append([first], authority, self.key)
+                (folder / location.MARKER).write_bytes(documents.dump({"format": FORMAT}))
+                (folder / ".gitattributes").write_bytes(b"* -text\n")
+        except (OSError, UsageError):
+            if self.exists and self.source.record(0).origin != origin:
+                return False
+            raise
+        return True
+
+    @contextmanager
+    def locked(self) -> Iterator[Source]:
+        """Hold off other writers, so that what is read stays true until the next append."""
+        source = self.source
+        with lock.held(self.folder):
+            self.tables.refresh()
+            yield source
+
+    def append(self, steps: Sequence[Step], *, successor: SigningKey | None = None) -> list[Record]:
+        """Record all the steps or none. One that is already recorded gives its old record.
+
+        `successor` is the new key of a rotation, which signs too.
+        """
+        for step in steps:
+            _validate(step)
+        if not steps:
+            return []
+        if not self.exists and self.create():
+            note(f"Made a ledger in {self.folder}.")
+        location.require_format(self.folder)
+        with lock.held(self.folder), Batch(self.log.objects) as batch:
+            outputs = [_stage(step, batch) for step in steps]
+            try:
+                self.log.refresh()
+            except LedgerError:  # These may be the right bytes of a record that it needs.
+                batch.commit(among=documents.read_bytes(self.folder / LOG, 2**30))
+            self.tables.refresh()
+            self.require_writable()
+            self._require_inputs(steps, outputs)
+            signers = [self.key, successor] if successor else [self.key]
+            authority = self.log.authority.copy()
+            recorded = self._sign_new(steps, outputs, authority, signers, batch)
+            fresh = list({r.index: r for r in recorded if r.index >= self.log.size}.values())
+            batch.commit()
+            if fresh:
+                self.log.append(fresh, authority, signers[-1])
+            self.tables.store()
+        return recorded
+
+    def _require_inputs(self, steps: Sequence[Step], made: Sequence[Mapping[str, Hashed]]) -> None:
+        available, needed = set[str](), dict[str, str]()
+        for step, outputs in zip(steps, made, strict=True):
+            needed |= {d: name for name, d in step.inputs.items() if d not in available}
+            available |= {digest for digest, _ in outputs.values()}
+        for maker in self.source.makers(list(needed)):
+            for digest in () if self.source.retraction(maker) else maker.outputs.values():
+                needed.pop(digest, None)
+        for digest, name in needed.items():
+            raise LedgerError(f"the input {name} ({digest}) is not recorded, or was retracted")
+
+    def _sign_new(
+        self,
+        steps: Sequence[Step],
+        made: Sequence[Mapping[str, Hashed]],
+        authority: Authority,
+        signers: Sequence[SigningKey],
+        batch: Batch,
+    ) -> list[Record]:
+        sums = [records.sum_of({name: d for name, (d, _) in out.items()}) for out in made]
+        twins: dict[tuple[str, str], Record] = {}
+        for old in self.source.with_recipes(sums, "outputs_sha256"):
+            twins[old.recipe, old.outputs_sha256] = old
+        recorded, index = [], self.log.size
+        for step, outputs, total in zip(steps, made, sums, strict=True):
+            identity = records.recipe(step.name, step.version, step.parameters, step.inputs), total
+            twin = twins.get(identity)
+            if twin and (retraction := self.source.retraction(twin)):
+                note(f"Recording {twin.label} again, though it was retracted.")
+                step = replace(step, notes={**step.notes, "reinstates": retraction.digest})
+                twin = None
+            if not twin or step.name in records.KEY_STEPS:
+                twins[identity] = _sign(
+                    step, outputs, index, authority.origin, authority, signers, batch
+                )
+                index += 1
+            recorded.append(twins[identity])
+        return recorded
+
+
+def own_key(key: PathLike | None) -> SigningKey:
+    """The named key, or else the default one, which is made at first need."""
+    from ledger import keyfiles, keyring
+
+    named = key or os.environ.get("LEDGER_KEY")
+    if not named and keyring.make_default():
+        note(f"Made a signing key in {keyring.folder()}. Keep it private, and back it up.")
+    return keyfiles.read_private(keyring.locate(Path(named or keyring.DEFAULT)))[0]
+
+
+def _validate(step: Step) -> None:
+    kind = kinds().get(step.name.partition("/")[0])
+    if not kind or step.name not in kind.steps:
+        raise LedgerError(f"no installed kind of evidence has the step {step.name}")
+    names.check_all(step.outputs, step.name)
+    for name, schema in kind.steps[step.name].items():
+        if (content := step.outputs.get(name)) is not None:
+            data = content if isinstance(content, bytes) else documents.read_bytes(content)
+            schemas.load(data, schema, f"{name} of {step.name}")
+
+
+def _stage(step: Step, batch: Batch) -> dict[str, Hashed]:
+    outputs = track(step.outputs.items(), "Storing", len(step.outputs), after=0.5)
+    return {names.normalise(name): batch.put(content, name) for name, content in outputs}
+
+
+def _sign(
+    step: Step,
+    outputs: Mapping[str, Hashed],
+    index: int,
+    origin: str,
+    authority: Authority,
+    signers: Sequence[SigningKey],
+    batch: Batch,
+) -> Record:
+    """What is written passes the same door as what is read."""
+    envelope = dsse.seal(records.statement(step, origin, outputs), signers)
+    return authority.admit(envelope, index, batch.put(envelope, step.name)[0])

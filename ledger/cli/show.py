@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+import ledger
+from ledger.cli import options
+
+
+@click.command()
+@click.argument("target", metavar="ID")
+@click.option("--check/--no-check", default=True, help="Have the verifier judge the result now.")
+@options.release_option
+@options.ledger_option
+@options.prints_result
+def command(**given: Any) -> Any:
+    """Show a result: what is claimed, checked and signed.
+
+    ID is a result's id or a digest, whole or as a unique prefix; a file's name; or @ and the number
+    of a record.
+    """
+    return ledger.show(**given)

@@ -1,0 +1,168 @@
+"""The append-only log of a ledger or snapshot.
+
+`log.txt` has one record digest a line. `checkpoint` signs its first lines, and is the commit:
+readers ignore whatever lies past it, and the next writer cuts that off. A ledger also keeps
+`log.cache`, the Merkle frontier and the places of key records, so that opening it hashes one file
+and opens few records. The cache is dropped if stale, and `verify` never reads it.
+"""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ledger import checkpoints, documents, files
+from ledger.authority import Authority
+from ledger.errors import LedgerError
+from ledger.keys import SigningKey
+from ledger.merkle import Frontier
+from ledger.objects import Objects
+from ledger.progress import track
+from ledger.records import Record
+
+LOG = "log.txt"
+CHECKPOINT = "checkpoint"
+CACHE = "log.cache"
+MAX_RECORDS = 10_000_000
+LINE = 65
+
+_LINES = re.compile(rb"(?:[0-9a-f]{64}\n)*+")
+
+
+class Readable(Protocol):
+    """Verified records: a whole log, or the part of one that a proof carries."""
+
+    @property
+    def authority(self) -> Authority: ...
+    def record(self, index: int) -> Record: ...
+    def records(self, start: int = 0) -> Iterator[Record]: ...
+    def position(self, digest: str) -> int | None: ...
+
+
+def committed(lines: bytes, size: int) -> bytes:
+    """The lines that a checkpoint of this size covers."""
+    lines = lines[: size * LINE]
+    match = _LINES.match(lines)
+    good = match.end() // LINE if match else 0
+    if good * LINE < len(lines):
+        cause = "its line ends were changed" if b"\r" in lines else "it is not a digest"
+        raise LedgerError(f"{LOG} is damaged at record {good}: {cause}")
+    if good < size:
+        raise LedgerError(f"{LOG} has {good} records, but the checkpoint signs {size}")
+    return lines
+
+
+def split(lines: bytes) -> list[str]:
+    return lines.decode().split()
+
+
+class Log:
+    """Raises on the first fault that it meets. Only `verify` goes on to find them all."""
+
+    def __init__(self, folder: Path, *, cached: bool = False) -> None:
+        self.folder = folder
+        self.objects = Objects(folder)
+        self.authority = Authority()
+        self.signed_checkpoint = b""
+        self.lines = b""
+        self._cached = cached
+        self._frontier = Frontier()
+        self._opened: dict[int, Record] = {}
+
+    @property
+    def size(self) -> int:
+        return self._frontier.size
+
+    def refresh(self) -> None:
+        """Catch up with the files. The cache is read first, so that it is never ahead."""
+        cache = self._read_cache() if self._cached and not self.size else b""
+        signed = documents.read_bytes(self.folder / CHECKPOINT)
+        if signed == self.signed_checkpoint:
+            return
+        claimed = checkpoints.unverified(signed)
+        lines = documents.read_bytes(self.folder / LOG, MAX_RECORDS * LINE)[: claimed.size * LINE]
+        if not lines.startswith(self.lines):
+            self.authority, self.lines, self._frontier = Authority(), b"", Frontier()
+            self._opened.clear()
+        known = self._resume(cache, lines)
+        frontier, authority = known or (self._frontier, self.authority.copy())
+        if len(lines) != claimed.size * LINE or not _LINES.fullmatch(lines, frontier.size * LINE):
+            committed(lines, claimed.size)
+        start, tail = frontier.size, split(lines[frontier.size * LINE :])
+        frontier = frontier.extended(checkpoints.leaves(tail))
+        if frontier.root != claimed.root:
+            raise LedgerError(f"{self.folder / LOG} does not match its checkpoint")
+        for index, digest in enumerate(track(tail, "Reading the log", len(tail), after=1), start):
+            self._opened[index] = authority.admit(self.objects.read(digest), index, digest)
+        checkpoints.signers(signed, authority.origin, authority.active)
+        self.authority, self._frontier = authority, frontier
+        self.lines, self.signed_checkpoint = lines, signed
+
+    def record(self, index: int) -> Record:
+        if not 0 <= index < self.size:
+            raise LedgerError(f"the log has {self.size} records, so none is number {index}")
+        if index not in self._opened:
+            digest = _digest_at(self.lines, index)
+            self._opened[index] = self.authority.open(self.objects.read(digest), index, digest)
+        return self._opened[index]
+
+    def records(self, start: int = 0) -> Iterator[Record]:
+        return map(self.record, range(start, self.size))
+
+    def position(self, digest: str) -> int | None:
+        offset = self.lines.find(digest.encode())
+        return None if offset < 0 else offset // LINE
+
+    def starting_with(self, prefix: str) -> list[int]:
+        found = re.finditer(b"\n" + re.escape(prefix.encode()), b"\n" + self.lines)
+        return [match.start() // LINE for match in found]
+
+    def append(self, added: Sequence[Record], authority: Authority, key: SigningKey) -> None:
+        """Commit records whose objects are stored, and which `authority` has admitted."""
+        frontier = self._frontier.extended(checkpoints.leaves(r.digest for r in added))
+        signed = checkpoints.Checkpoint(authority.origin, frontier.size, frontier.root).signed(key)
+        lines = self.lines + "".join(f"{record.digest}\n" for record in added).encode()
+        self.publish(lines, signed)
+        self.authority, self._frontier = authority, frontier
+        self.lines, self.signed_checkpoint = lines, signed
+        self._opened |= {record.index: record for record in added}
+        self.write_cache()
+
+    def publish(self, lines: bytes, signed: bytes) -> None:
+        """Write lines that extend this log, then their checkpoint. The caller holds the lock."""
+        with (self.folder / LOG).open("ab") as file:
+            file.truncate(len(self.lines))
+            file.write(lines[len(self.lines) :])
+            file.flush()
+            os.fsync(file.fileno())
+        files.write(self.folder / CHECKPOINT, signed)
+
+    def write_cache(self) -> None:
+        nodes = [node.hex() for node in self._frontier.nodes]
+        body = documents.dump([self.size, nodes, self.authority.key_records])
+        with contextlib.suppress(OSError):  # The commit stands without it.
+            files.write(self.folder / CACHE, documents.sha256(body + self.lines).encode() + body)
+
+    def _read_cache(self) -> bytes:
+        try:
+            return documents.read_bytes(self.folder / CACHE)
+        except LedgerError:
+            return b""
+
+    def _resume(self, cache: bytes, lines: bytes) -> tuple[Frontier, Authority] | None:
+        seal, body = cache[:64], cache[64:]
+        match = re.match(rb"\[([0-9]{1,9}),", body)
+        if not match or documents.sha256(body + lines[: int(match[1]) * LINE]).encode() != seal:
+            return None
+        size, nodes, key_records = documents.parse(body, CACHE)
+        authority = Authority()
+        for index in key_records:
+            digest = _digest_at(lines, index)
+            authority.admit(self.objects.read(digest), index, digest)
+        return Frontier(size, tuple(map(bytes.fromhex, nodes))), authority
+
+
+def _digest_at(lines: bytes, index: int) -> str:
+    return lines[index * LINE : (index + 1) * LINE - 1].decode()

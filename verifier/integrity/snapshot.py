@@ -1,0 +1,80 @@
+"""A snapshot's manifest against its log. No I/O.
+
+1. The log ends at the checkpoint, with a `ledger/freeze` record.
+2. `snapshot.json` and `numbers.json` are that record's outputs.
+3. What it selects is earlier and unretracted; its single objects were added as files.
+4. The manifest lists exactly the fixed files, the tables, every record's envelope and the objects
+   in scope that are not withheld, each under its own digest and with the size that was recorded.
+5. The key files state the log's active keys and the manifest's signer, who is one of them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from ledger import documents, log, objects, records, snapshots
+from ledger.errors import LedgerError
+from ledger.keys import PublicKey
+from ledger.manifest import Listing
+from ledger.records import Record
+from ledger.snapshots import DESCRIPTION, NUMBERS, Snapshot
+from ledger.text import count
+from verifier.integrity.history import History
+
+
+def freeze_record(last: Record) -> Record:
+    if last.step != records.FREEZE or last.outputs.keys() != {DESCRIPTION, NUMBERS}:
+        raise LedgerError(f"a snapshot's log ends with its freeze, not with {last.label}")
+    return last
+
+
+def selection_faults(
+    snapshot: Snapshot, freeze: Record, history: Sequence[Record]
+) -> Iterator[str]:
+    if snapshot.log_size != freeze.index:
+        yield f"{DESCRIPTION} saw {snapshot.log_size} records, but is itself in {freeze.label}"
+    seen = history[: freeze.index]
+    retracted = {r.parameters["record"] for r in seen if r.step == records.RETRACT}
+    for index in snapshot.records:
+        if index >= len(seen) or seen[index].digest in retracted:
+            yield f"{DESCRIPTION} selects record {index}, which is retracted or not in the log"
+    added = set(snapshot.objects)
+    for record in seen if added else ():
+        if record.step == records.ADD and record.digest not in retracted:
+            added.difference_update(record.outputs.values())
+    for digest in sorted(added):
+        yield f"{DESCRIPTION} publishes object {digest}, which was not added as a file"
+
+
+def content_faults(
+    snapshot: Snapshot, history: History, listing: Listing, signer: PublicKey | None
+) -> Iterator[str]:
+    freeze = history.records[-1]
+    yield from selection_faults(snapshot, freeze, history.records)
+    sizes = snapshot.in_scope(history.records)
+    published = {*history.digests, *(sizes.keys() - set(snapshot.withheld))}
+    expected: dict[str, str | None] = dict.fromkeys(snapshots.TOP_FILES)
+    expected |= dict.fromkeys(map(snapshots.table_file, snapshot.tables))
+    expected |= {objects.place(digest): digest for digest in published} | dict(freeze.outputs)
+    expected[log.LOG] = documents.sha256("".join(f"{d}\n" for d in history.digests).encode())
+    if signer in history.authority.active:
+        key_files = snapshots.key_files(history.authority, signer)
+        expected |= {name: documents.sha256(data) for name, data in key_files.items()}
+    elif signer:
+        yield f"the manifest is signed by {signer.id}, which is not an active key of the log"
+    for path in sorted(expected.keys() | listing.keys()):
+        if path not in listing:
+            yield f"{path} belongs to the snapshot, but the manifest leaves it out"
+        elif path not in expected:
+            yield f"{path} is in the manifest, but the log does not account for it"
+        elif expected[path] not in (None, listing[path][0]):
+            yield f"{path} is not what the signed log says that it is"
+        elif sizes.get(expected[path] or "") not in (None, listing[path][1]):
+            yield f"{path} does not have the size that its record states"
+
+
+def coverage(snapshot: Snapshot, history: History) -> str:
+    """Says how much was left out, so that a reader can see a choice of the best results."""
+    retracted = {r.parameters["record"] for r in history.records if r.step == records.RETRACT}
+    steps = sum(records.is_work(r) and r.digest not in retracted for r in history.records)
+    published = f"publishes {len(snapshot.records):,} of the log's {count(steps, 'standing step')}"
+    title = f"{snapshot.name} {snapshot.release}".strip()
+    return f"{title} {published}" + f"; {len(retracted):,} retracted" * bool(retracted)

@@ -1,0 +1,74 @@
+"""Whose signatures count. No I/O.
+
+1. A trusted key's whole chain of rotations is trusted, since both keys sign each rotation.
+   Authorising a key lets it write, but lends it no trust.
+2. Under a list of trusted keys, every signer of a record, checkpoint, manifest or co-signature must
+   be trusted, and whatever is unsigned fails.
+3. A threshold counts chains, among the manifest's signer and the auditors whose checks all passed.
+   A key that the log revoked or rotated away vouches for nothing.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from ledger.authority import Authority
+from ledger.checks import Check, Status
+from ledger.cosignatures import Cosignature
+from ledger.errors import LedgerError
+from ledger.keys import PublicKey
+from ledger.text import count
+
+
+@dataclass(frozen=True)
+class Trust:
+    keys: Collection[PublicKey] | None
+    authority: Authority
+
+    def covers(self, key: PublicKey) -> bool | None:
+        """None if the user named no keys."""
+        if self.keys is None:
+            return None
+        return self.authority.identity(key) in map(self.authority.identity, self.keys)
+
+
+def check_signers(subject: str, signers: Collection[PublicKey], trust: Trust) -> list[Check]:
+    if trust.keys is None:
+        if signers:
+            return []
+        detail = "it is unsigned: its files match their list, but nobody vouches for the list"
+        return [Check(subject, "signature", Status.WARNING, detail)]
+    faults = [f"{key.id} signed it, and is not trusted" for key in signers if not trust.covers(key)]
+    if not signers:
+        faults = ["it has no valid signature, so no trusted key vouches for it"]
+    if faults:
+        return [Check(subject, "trust", Status.FAILED, fault) for fault in faults]
+    return [Check(subject, "trust", Status.OK, "every signer is trusted")]
+
+
+def check_cosignature(
+    subject: str, cosignature: Cosignature, manifest_sha256: str | None, trust: Trust
+) -> Check:
+    key, audit = cosignature.key, cosignature.audit
+    who = f"{audit['auditor']} ({key.id})" if audit["auditor"] else key.id
+    tenure = trust.authority.tenures.get(key)
+    if cosignature.manifest_sha256 != manifest_sha256:
+        fault = f"it vouches for another release, whose manifest is {cosignature.manifest_sha256}"
+    elif tenure and tenure.ended:
+        fault = f"{who} signed it with a key that record {tenure.until} had {tenure.ended}"
+    elif trust.covers(key) is False:
+        fault = f"{who} signed it, and is not trusted"
+    else:
+        status = Status.OK if audit["result"] == "passed" else Status.WARNING
+        detail = (
+            f"{who} verified it at level {audit['level']} on {audit['time']}: {audit['result']}"
+        )
+        return Check(subject, "cosignature", status, detail)
+    return Check(subject, "cosignature", Status.FAILED, fault)
+
+
+def require_threshold(vouching: Iterable[PublicKey], threshold: int, trust: Trust) -> str:
+    chains = {trust.authority.identity(key) for key in vouching if trust.covers(key)}
+    detail = f"{count(len(chains), 'trusted key')} vouched for it, and {threshold} must"
+    if len(chains) < threshold:
+        raise LedgerError(detail)
+    return detail
