@@ -23,6 +23,7 @@ class Reference:
 
 
 def solve(integrals: Integrals, digest: str) -> Reference:
+    _require_symmetries(integrals)
     block = target_block(integrals)
     start = random_unit_vector(block.size, digest)
     lowest, state = eigensolver.lowest(block.apply, block.diagonal(), start)
@@ -42,7 +43,6 @@ def solve(integrals: Integrals, digest: str) -> Reference:
 
 
 def check(molecule: Molecule, integrals: Integrals, reference: Reference) -> str:
-    _require_symmetries(integrals)
     policy.require_close(
         "the target sector's lowest energy",
         integrals.reference_ha,

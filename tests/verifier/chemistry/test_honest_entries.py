@@ -80,6 +80,18 @@ def test_every_link_is_reported_under_the_entrys_id():
     assert [c.check for c in checks if c.status is Status.NOT_APPLICABLE] == ["recorded-only"]
 
 
+def test_a_basis_too_large_for_memory_takes_the_direct_route(monkeypatch):
+    monkeypatch.setattr(links.orbitals, "_IN_MEMORY_FUNCTIONS", 0)
+    assert remarks(judge(chain(MOLECULES["open-shell casscf"]), chain(MOLECULES["cation"]))) == []
+
+
+@pytest.mark.parametrize("basis", ["nonesuch", "6-31g(", "6-31g(zz,q)", "631", "gth-x", "3-21+++g"])
+def test_a_basis_that_pyscf_lacks_is_one_failure(basis):
+    honest = chain(MOLECULES["cation"])
+    (remark,) = remarks(judge(chain(replace(honest.molecule, basis=basis), honest.integrals)))
+    assert (remark.check, remark.status) == ("integrals", Status.FAILED)
+
+
 def test_singlet_methylene_passes_with_a_warning_of_the_triplet():
     singlet = chain(molecule("CH2", "C 0 0 0; H 0 0.99 0.42; H 0 -0.99 0.42", 2, 2))
     warnings = Verifier().require_passed([singlet.digest], singlet.objects().__getitem__)
