@@ -16,11 +16,13 @@ _PUBLIC = {
     "doctor": "doctor",
     "freeze": "freeze",
     "keys": "authorize_key export_key import_key list_keys new_key revoke_key rotate_key",
+    "leaderboard": "leaderboard",
     "proofs": "prove",
     "recording": "add init retract",
     "reproduce": "reproduce",
     "retrieval": "get restore",
     "run": "run",
+    "score": "score",
     "verify": "verify",
     "why": "why",
 }

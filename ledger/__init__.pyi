@@ -12,6 +12,7 @@ from ledger.api.keys import list_keys as list_keys
 from ledger.api.keys import new_key as new_key
 from ledger.api.keys import revoke_key as revoke_key
 from ledger.api.keys import rotate_key as rotate_key
+from ledger.api.leaderboard import leaderboard as leaderboard
 from ledger.api.proofs import prove as prove
 from ledger.api.recording import add as add
 from ledger.api.recording import init as init
@@ -20,6 +21,7 @@ from ledger.api.reproduce import reproduce as reproduce
 from ledger.api.retrieval import get as get
 from ledger.api.retrieval import restore as restore
 from ledger.api.run import run as run
+from ledger.api.score import score as score
 from ledger.api.verify import verify as verify
 from ledger.api.why import why as why
 from ledger.errors import LedgerError as LedgerError

@@ -28,6 +28,8 @@ COMMANDS = {
         "why",
         "diff",
         "sql",
+        "score",
+        "leaderboard",
         "doctor",
     ],
     "Release": [
