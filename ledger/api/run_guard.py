@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger import schemas
-from ledger.errors import LedgerError
+from ledger.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Guard:
         if drift:
             needed["allow_env_drift"] = "; ".join(drift)
             if not self.allow_env_drift:
-                raise LedgerError(
+                raise UsageError(
                     f"the suite pins versions, and {'; '.join(drift)}: "
                     "install those, or pass --allow-env-drift"
                 )
@@ -49,7 +49,7 @@ class Guard:
             fault = "has uncommitted changes" if self.tree else "is in no git repository"
             needed["allow_dirty"] = f"the suite's folder {fault}"
             if not self.allow_dirty:
-                raise LedgerError(
+                raise UsageError(
                     f"the suite requires a clean tree, and its folder {fault}: "
                     "commit, or pass --allow-dirty"
                 )

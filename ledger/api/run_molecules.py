@@ -143,7 +143,10 @@ def _given(name: str, path: Path, settings: Mapping[str, Any]) -> Subject:
 
 
 def _named(molecule: Molecule) -> Molecule:
-    return codec.from_json(Molecule, codec.to_json(catalogue.with_honest_name(molecule)))
+    """One that is exactly a catalogue problem takes the catalogue's start orbitals too."""
+    named = codec.from_json(Molecule, codec.to_json(catalogue.with_honest_name(molecule)))
+    listing = catalogue.listing_of(named)
+    return listing.molecule if listing else named
 
 
 def _basis(typed: str) -> str:

@@ -6,6 +6,7 @@ from ledger.documents import sha256
 from ledger.vqe import catalogue, codec
 from ledger.vqe import steps as names
 from ledger.vqe.documents import Integrals, Molecule
+from producers.chemistry.engine.kernels import always_compile
 from producers.chemistry.steps import perform
 
 ENGINE_DIGEST = "b23cc833745eca3fb5712225523916b42af0a69ab671077e39ac36d176ce921b"
@@ -16,6 +17,7 @@ PROBE_MOLECULE = "H2O"
 
 def engine_digest() -> str:
     """Of every portable step, with each ansatz, on a made-up Hamiltonian that needs no PySCF."""
+    always_compile()
     molecule = Molecule(
         name="probe",
         atoms=(),

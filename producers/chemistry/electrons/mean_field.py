@@ -123,6 +123,7 @@ def without_symmetry(field: Any) -> Any:
 
 def converged(field: Any, density: Any = None) -> Any:
     """DIIS and, where that stalls, second-order steps to bring it near enough to finish."""
+    field.gcp = None  # PySCF looks for it, and imports all of itself on not finding it.
     field.set(conv_tol=1e-11, conv_tol_grad=1e-7, max_cycle=100, chkfile=None).kernel(density)
     if field.converged:
         return field

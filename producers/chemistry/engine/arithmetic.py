@@ -1,11 +1,9 @@
 """Sums, products, sines and cosines whose every rounding is fixed."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
-
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from producers.chemistry.engine.kernels import kernel
 
 Reals = NDArray[np.float64]
 Masks = NDArray[np.int64]
@@ -14,16 +12,6 @@ PI = 3.141592653589793
 # pi / 2 in three parts. The first two have 33 bits, so small multiples of them are exact.
 _HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
 
-_Function = TypeVar("_Function", bound=Callable[..., object])
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile without fastmath, so that nothing is fused or reordered.
-
-    A kernel calls only kernels of its own file: Numba's cache does not notice edits to others.
-    """
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
-
 
 @kernel
 def dot(left: Reals, right: Reals) -> float:
@@ -31,7 +19,7 @@ def dot(left: Reals, right: Reals) -> float:
     total = 0.0
     for index in range(len(left)):
         total += left[index] * right[index]
-    return total
+    return float(total)
 
 
 @kernel

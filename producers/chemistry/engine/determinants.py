@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from producers.chemistry.engine.arithmetic import Masks, Reals, dot, kernel
+from producers.chemistry.engine.arithmetic import Masks, Reals, dot
 from producers.chemistry.engine.binary import mask, parity
 from producers.chemistry.engine.fermions import Excitation, Operator, generalised_excitations
+from producers.chemistry.engine.kernels import kernel
 
 
 class Pairs(NamedTuple):

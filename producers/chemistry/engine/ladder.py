@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ledger.vqe.documents import Gate
-from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines, kernel
+from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines
+from producers.chemistry.engine.kernels import helper, kernel
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _descend(qubits: int, cosines: Reals, sines: Reals, state: Reals, costate: R
     return gradient
 
 
-@kernel
+@helper
 def _ladder(state: Reals, forwards: bool) -> Reals:
     """The ladder leaves each qubit with the parity of those up to it; a shift undoes that."""
     result = np.empty_like(state)
@@ -85,7 +86,7 @@ def _ladder(state: Reals, forwards: bool) -> Reals:
     return result
 
 
-@kernel
+@helper
 def _rotate_y(state: Reals, bit: int, cosine: float, sine: float) -> None:
     for base in range(0, len(state), 2 * bit):
         for low in range(base, base + bit):

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from producers.chemistry.engine.arithmetic import Masks, Reals, cosines_and_sines, dot, kernel
+from producers.chemistry.engine.arithmetic import Masks, Reals, cosines_and_sines, dot
 from producers.chemistry.engine.determinants import Matrix, Pairs, Space
 from producers.chemistry.engine.fermions import Excitation
+from producers.chemistry.engine.kernels import kernel
 
 
 @dataclass(frozen=True)

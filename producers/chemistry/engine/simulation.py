@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ledger.vqe.documents import Gate
-from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines, kernel
+from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines
 from producers.chemistry.engine.binary import mask, parity
+from producers.chemistry.engine.kernels import helper, kernel
 
 _QUARTER = 0.5 * PI
 # A letter for each of the gate's qubits, and an angle.
@@ -79,7 +80,7 @@ def _rotate_all(flips: Masks, phases: Masks, cosines: Reals, sines: Reals, state
     return state
 
 
-@kernel
+@helper
 def _fill_signs(signs: Reals, phase: int) -> None:
     """signs[b] = (-1)^|b & phase|."""
     signs[0], filled = 1.0, 1

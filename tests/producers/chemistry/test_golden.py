@@ -4,6 +4,7 @@ If a change to the code moves one, raise that step's version in producers/chemis
 add its digests under the new version. Records of the old version would otherwise fail a replay.
 """
 
+import math
 import os
 import platform
 import shutil
@@ -16,6 +17,7 @@ from support.chemistry import MAPPINGS, mapped, searched, stored
 
 from ledger.documents import sha256
 from producers.chemistry import probes
+from producers.chemistry.engine import kernels
 from producers.chemistry.steps import VERSIONS
 
 SEARCHES = [
@@ -73,7 +75,14 @@ def digests_elsewhere(cache, variables, emulator=()):
     ).stdout.strip()
 
 
-def test_each_step_gives_the_digests_of_its_version():
+@pytest.mark.parametrize(
+    "allowance",
+    [0, pytest.param(math.inf, marks=pytest.mark.slow)],
+    ids=["compiled", "interpreted"],
+)
+def test_each_step_gives_the_digests_of_its_version(monkeypatch, allowance):
+    monkeypatch.setattr(kernels, "_allowance", allowance)
+    monkeypatch.setattr(kernels, "_LARGEST_INTERPRETED_CALL", allowance)
     assert digests() == GOLDEN
 
 
@@ -94,4 +103,5 @@ def test_digests_hold_on_an_emulated_cpu_of_2008(tmp_path):
 
 
 if __name__ == "__main__":
+    kernels.always_compile()
     print(digests())

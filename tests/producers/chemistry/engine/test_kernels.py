@@ -1,5 +1,7 @@
 """Each fast kernel against a plain version."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy.linalg import expm
@@ -7,6 +9,7 @@ from support.chemistry import stored
 
 from ledger.vqe import codec
 from ledger.vqe.documents import Integrals
+from producers.chemistry.engine import kernels
 from producers.chemistry.engine.arithmetic import cosines_and_sines
 from producers.chemistry.engine.binary import echelon, null_space, parity
 from producers.chemistry.engine.descent import Point, adam, bfgs
@@ -23,6 +26,12 @@ from producers.chemistry.engine.seeded import uniform
 
 MODES = 6
 EVERYTHING = np.arange(1 << MODES)
+
+
+@pytest.fixture(autouse=True, params=[0, math.inf], ids=["compiled", "interpreted"])
+def both_ways(request, monkeypatch):
+    monkeypatch.setattr(kernels, "_allowance", request.param)
+    monkeypatch.setattr(kernels, "_LARGEST_INTERPRETED_CALL", request.param)
 
 
 def annihilator(mode):

@@ -1,0 +1,51 @@
+"""No option of `run` puts an entry beyond replay."""
+
+from pathlib import Path
+
+import pytest
+
+from ledger.cli.run import command
+
+ADAPT = "--molecule BeH2 --no-classical --ansatz adapt"
+HEA = "--molecule BeH2 --no-classical --ansatz hea"
+RUNS = [
+    "--molecule LiH --mapping bk --no-taper",
+    "--molecule H2 --basis 6-31g --orbital-opt casscf --active-space 2,3",
+    "--xyz ion.xyz --charge 1 --spin 2 --active-orbitals 0,1,2",
+    "--geometry H,0,0,0;H,0,0,0.9",
+    "--fcidump model",
+    f"{HEA} --reps 1 --multistart 3 --seed 5 --no-early-stop --penalty 0.5",
+    f"{HEA} --optimizer adam --learning-rate 0.02 --max-iter 40 --multistart 2",
+    f"{HEA} --optimizer cobyla --max-iter 40 --multistart 1",
+    f"{HEA} --backend lightning.qubit --multistart 2",
+    f"{ADAPT} --target-mha 0.5",
+    f"{ADAPT} --adapt-threshold 0.02 --adapt-max-ops 2 --adapt-inner l-bfgs-b",
+    f"{ADAPT} --adapt-engine qnode",
+]
+BEARING_ON_NO_RESULT = "--out-dir --dry-run --allow-dirty --allow-env-drift --jobs --scheduler"
+MODEL = """&FCI NORB=2, NELEC=2, MS2=0 &END
+0.67 1 1 1 1
+0.66 2 2 1 1
+0.18 2 1 2 1
+0.70 2 2 2 2
+-1.25 1 1 0 0
+-0.48 2 2 0 0
+0.71 0 0 0 0
+"""
+
+
+def test_the_runs_cover_every_option():
+    covered = " ".join([*RUNS, BEARING_ON_NO_RESULT, "suite --ledger --key --format --output"])
+    assert [option.opts for option in command.params if option.opts[0] not in covered.split()] == []
+
+
+@pytest.mark.parametrize("arguments", RUNS)
+def test_an_entry_replays_in_both_modes(cli, arguments):
+    Path("ion.xyz").write_text("2\n\nHe 0 0 0\nH 0 0 1.5\n")
+    Path("model").write_text(MODEL)
+    done = cli("run", *arguments.split())
+    assert done.exit_code == 0, done.stderr
+    for mode in ("strict", "certification"):
+        report = cli("verify", "--mode", mode, "--jobs", 1, "--format", "json").json
+        assert report["passed"], report["errors"]
+        assert {"ok"} == {check["status"] for check in report["checks"] if check["check"] == mode}
