@@ -182,10 +182,10 @@ def _passed(steps: Sequence[Step], batch: Batch, guard: Guard) -> list[Step]:
                 entries[position] = documents.sha256(data)
     warnings = Verifier().require_passed(list(entries.values()), objects.__getitem__)
 
-    signed = []
+    signed, molecule = [], batch.maker.subject.molecule.name
     for position, step in enumerate(steps):
         said = [*step.notes.get("warnings", ()), *warnings.get(entries.get(position, ""), ())]
-        notes: dict[str, Any] = {"warnings": said} if said else {}
+        notes: dict[str, Any] = {"warnings": [f"{molecule}: {w}" for w in said]} if said else {}
         notes |= guard.overrides(step.environment)
         signed.append(
             replace(step, notes=notes, environment={**step.environment, **guard.git_state()})

@@ -90,8 +90,7 @@ class Maker:
         if recipe not in self.known:
             started = environment.now()
             made = self._perform(step, parameters, inputs)
-            name = self.subject.molecule.name
-            notes = {"warnings": [f"{name}: {warning}" for warning in made.warnings]}
+            notes = {"warnings": list(made.warnings)}
             self.steps.append(
                 Step(
                     step,

@@ -68,7 +68,7 @@ def _in_brief(entry: Row) -> Row:
 
 
 def _in_full(entry: Row) -> list[str]:
-    space = f"{entry['active_electrons']} electrons in {entry['active_orbitals']} orbitals"
+    space = " in ".join(count(entry[f"active_{noun}s"], noun) for noun in ("electron", "orbital"))
     return [
         entry["id"],
         f"Energy:      {entry['energy_ha']:.9f} Ha",

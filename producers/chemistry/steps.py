@@ -50,7 +50,7 @@ def replay(step: str, version: int, parameters: Parameters, inputs: Files) -> di
 
 def _integrals(parameters: Parameters, inputs: Files) -> Made:
     from producers.chemistry.electrons.integrals import derive_integrals, given_integrals
-    from producers.chemistry.electrons.mean_field import one_thread
+    from producers.chemistry.electrons.mean_field import running_pyscf
 
     molecule = _input(inputs, names.MOLECULE_FILE)
     subject = codec.load(Molecule, molecule)
@@ -59,7 +59,7 @@ def _integrals(parameters: Parameters, inputs: Files) -> Made:
     atoms = range(len(subject.atoms))
     if bond != [] and bond not in [[first, second] for first in atoms for second in atoms]:
         raise LedgerError(f"start_bond must be two of the {len(atoms)} atoms, numbered from 0")
-    with one_thread():
+    with running_pyscf():
         if subject.orbitals == "given":
             integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
             return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
@@ -69,9 +69,9 @@ def _integrals(parameters: Parameters, inputs: Files) -> Made:
 
 def _classical(parameters: Parameters, inputs: Files) -> Made:
     from producers.chemistry.electrons.classical import classical_energies
-    from producers.chemistry.electrons.mean_field import one_thread
+    from producers.chemistry.electrons.mean_field import running_pyscf
 
-    with one_thread():
+    with running_pyscf():
         energies = classical_energies(_input(inputs, names.MOLECULE_FILE))
     return Made({names.CLASSICAL_FILE: codec.dump(energies)})
 

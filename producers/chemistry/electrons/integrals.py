@@ -34,7 +34,7 @@ def derive_integrals(
     def reference_on(orbitals: Reals) -> Reference:
         return solve(_transform(field, subject, orbitals))
 
-    if subject.orbitals != "casscf":
+    if subject.orbitals != "casscf" or len(orbitals) == 1:  # One function cannot be rotated.
         reference = reference_on(orbitals)
     elif start_bond:
         window = range(len(core), len(core + active))

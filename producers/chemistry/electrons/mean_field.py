@@ -41,14 +41,17 @@ def require_pyscf() -> None:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads sum in a varying order. This holds even for libraries that were loaded before."""
+def running_pyscf() -> Iterator[None]:
+    """On one thread, since threads sum in a varying order, even if NumPy was loaded with more."""
     require_pyscf()
     import pyscf.lib  # noqa: F401 - The limit reaches only the libraries that are loaded.
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):
-        yield
+    try:
+        with threadpool_limits(1):
+            yield
+    except (RuntimeError, np.linalg.LinAlgError) as error:
+        raise LedgerError(f"PySCF could not treat this molecule: {error!r}") from error
 
 
 def build_mole(system: System) -> Any:

@@ -118,6 +118,17 @@ def test_ions_and_open_shells_are_certified(settings, multiplicity, ansatz):
     assert entry.spin_squared == pytest.approx((multiplicity**2 - 1) / 4, abs=0.05)
 
 
+def test_a_single_orbital_needs_no_qubit():
+    entry = verified(geometry="He 0 0 0", basis="sto-3g", orbital_opt="casscf", ansatz="hea")
+    assert (entry.resources.qubits, entry.energy_ha) == (0, pytest.approx(-2.80778396))
+
+
+def test_a_fault_inside_pyscf_is_one_message(monkeypatch):
+    monkeypatch.setattr(mean_field, "converged", lambda field: np.linalg.inv(np.zeros((2, 2))))
+    with pytest.raises(LedgerError, match="PySCF could not treat"):
+        compute({"geometry": "H 0 0 0; H 0 0 0.8124"})
+
+
 def test_carbon_dimers_reference_is_no_excited_state():
     entry = verified(geometry="C 0 0 0; C 0 0 1.243", active_space=[8, 8], ansatz="adapt")
     assert entry.chemical_accuracy
