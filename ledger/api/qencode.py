@@ -1,5 +1,6 @@
 """QEncode's entry files: recognising them, auditing them, and storing them with their verdicts."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from verifier.qencode import audit, entry
 if TYPE_CHECKING:
     from ledger.api.workspace import Workspace
 
+_NAME = re.compile(r"_v[34](_[a-z]+)*__sha256_[0-9a-f]{16}\.json$")
 _MARKS = (b'"entry_hash_sha256"', b'"qubit_hamiltonian"')
 
 
@@ -91,6 +93,8 @@ def import_entries(paths: Sequence[Path], workspace: "Workspace", executor: Exec
 
 
 def _is_entry(path: Path) -> bool:
+    if _NAME.search(path.name):
+        return True
     if not path.is_file() or path.stat().st_size > documents.MAX_BYTES:
         return False
     with path.open("rb") as file:

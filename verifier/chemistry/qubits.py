@@ -64,8 +64,11 @@ class PauliSum:
     def apply(self, state: Array) -> Array:
         index = np.arange(state.size)
         result = np.zeros_like(state, dtype=None if self.is_real else complex)
+        # Reused, because mapping fresh arrays of this size costs more than the arithmetic.
+        sources, weighted, moved = np.empty_like(index), *np.empty((2, state.size), result.dtype)
         for x, weights in self.diagonals():
-            result += (weights * state).take(index ^ x)
+            np.multiply(weights, state, out=weighted)
+            result += weighted.take(np.bitwise_xor(index, x, out=sources), out=moved, mode="clip")
         return result
 
     def expectation(self, state: Array) -> float:
