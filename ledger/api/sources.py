@@ -10,6 +10,7 @@ from typing import Any
 
 from ledger import documents, location, manifest, names, proofs, records, snapshots
 from ledger.api.registry import kinds
+from ledger.archives import bag
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.files import existing
 from ledger.location import PathLike
@@ -185,7 +186,10 @@ def open_source(path: PathLike | None = None, ledger: PathLike | None = None) ->
             return
         path = "."
     path = existing(path)
-    if path.is_file():
+    if bag.is_archive(path):
+        with bag.opened(path) as folder:
+            yield _of_snapshot(folder / bag.SNAPSHOT)
+    elif path.is_file():
         proof = proofs.check(documents.read_bytes(path), str(path))
         with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
             objects = proof.unpack(Path(scratch))

@@ -11,9 +11,10 @@ from pathlib import Path
 from ledger import cosignatures as cosigning
 from ledger import documents, location, log, proofs, snapshots
 from ledger import manifest as manifests
-from ledger.api import inspection
+from ledger.api import archive_inspection, inspection
 from ledger.api.inspection import Part
 from ledger.api.reports import Signer, Verification
+from ledger.archives import bag
 from ledger.checks import Check, Status, attempt, from_error
 from ledger.errors import LedgerError, UsageError
 from ledger.executor import Executor
@@ -126,7 +127,12 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
 
     There are none if the path holds none of our formats.
     """
-    if path.is_dir():
+    if bag.is_archive(path):
+        if manifest:
+            raise UsageError("an archive is checked against its own manifests, not --manifest")
+        with archive_inspection.of_archive(path) as part:
+            yield [part]
+    elif path.is_dir():
         if manifest or snapshots.is_snapshot(path) or (path / manifests.NAME).exists():
             yield inspection.of_release(path, manifest)
         elif location.is_ledger(location.inside(path)):
@@ -200,7 +206,11 @@ def _check_trust(parts: Sequence[Part], demands: _Demands, signers: list[Signer]
 
 def _check_since(parts: Sequence[Part], since: Path) -> list[Check]:
     old = location.inside(since) / log.CHECKPOINT if since.is_dir() else since
-    signed = documents.read_bytes(old)
+    if bag.is_archive(since):
+        with bag.opened(since) as folder:
+            old, signed = since, documents.read_bytes(folder / bag.SNAPSHOT / log.CHECKPOINT)
+    else:
+        signed = documents.read_bytes(old)
     return [
         attempt(part.subject, "since", partial(history.extends, part.history, signed, str(old)))
         for part in parts

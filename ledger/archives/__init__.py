@@ -1,0 +1,1 @@
+"""Archives: a snapshot and what describes it, as a signed BagIt bag in one ZIP file."""
