@@ -23,6 +23,7 @@ _PUBLIC = {
     "retrieval": "get restore",
     "run": "run",
     "score": "score",
+    "sync": "pull push",
     "verify": "verify",
     "why": "why",
 }

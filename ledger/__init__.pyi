@@ -22,6 +22,8 @@ from ledger.api.retrieval import get as get
 from ledger.api.retrieval import restore as restore
 from ledger.api.run import run as run
 from ledger.api.score import score as score
+from ledger.api.sync import pull as pull
+from ledger.api.sync import push as push
 from ledger.api.verify import verify as verify
 from ledger.api.why import why as why
 from ledger.errors import LedgerError as LedgerError

@@ -12,7 +12,7 @@ import stat
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ledger.errors import LedgerError
+from ledger.errors import AbsentError, LedgerError
 
 MAX_BYTES = 64 * 2**20
 MAX_NESTING = 64
@@ -54,7 +54,8 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         _refuse_oversized(status.st_size, limit, str(path))
         return path.read_bytes()
     except OSError as error:
-        raise LedgerError(f"cannot read {path}: {error.strerror}") from error
+        fault = AbsentError if isinstance(error, FileNotFoundError) else LedgerError
+        raise fault(f"cannot read {path}: {error.strerror}") from error
 
 
 def decode(data: bytes, what: str) -> str:

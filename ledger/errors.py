@@ -12,6 +12,10 @@ class LedgerError(Exception):
     exit_code = 1
 
 
+class AbsentError(LedgerError):
+    """A file is not there."""
+
+
 class UsageError(LedgerError):
     """A request that cannot be met as made, or a missing acknowledgement."""
 

@@ -7,6 +7,7 @@ from ledger import documents, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.log import CHECKPOINT, LOG
 from ledger.snapshots import is_snapshot
+from ledger.versions import FORMAT
 
 FOLDER = ".ledger"
 MARKER = "ledger.json"
@@ -35,6 +36,11 @@ def is_ledger(folder: Path) -> bool:
     """True of a damaged one too, which must never be mistaken for a free place."""
     marks = sum((folder / name).exists() for name in (MARKER, CHECKPOINT, LOG, "objects"))
     return marks >= (1 if folder.name == FOLDER else 3) and not is_snapshot(folder)
+
+
+def mark(folder: Path) -> None:
+    (folder / MARKER).write_bytes(documents.dump({"format": FORMAT}))
+    (folder / ".gitattributes").write_bytes(b"* -text\n")
 
 
 def require_format(folder: Path) -> None:

@@ -4,18 +4,21 @@
 readers ignore whatever lies past it, and the next writer cuts that off. A ledger also keeps
 `log.cache`, the Merkle frontier and the places of key records, so that opening it hashes one file
 and opens few records. The cache is dropped if stale, and `verify` never reads it.
+
+Where two files cannot change together (on S3, and in a rebase), the new lines go to
+`logs/<root in hex>` before the checkpoint is replaced. If that file exists, it is the log.
 """
 
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ledger import checkpoints, documents, files
+from ledger import checkpoints, documents, files, note
 from ledger.authority import Authority
-from ledger.errors import LedgerError
+from ledger.errors import AbsentError, LedgerError
 from ledger.keys import SigningKey
 from ledger.merkle import Frontier
 from ledger.objects import Objects
@@ -28,6 +31,7 @@ CACHE = "log.cache"
 MAX_RECORDS = 10_000_000
 LINE = 65
 
+_ATTEMPTS = 3
 _LINES = re.compile(rb"(?:[0-9a-f]{64}\n)*+")
 
 
@@ -58,6 +62,57 @@ def split(lines: bytes) -> list[str]:
     return lines.decode().split()
 
 
+def join(digests: Iterable[str]) -> bytes:
+    return "".join(f"{digest}\n" for digest in digests).encode()
+
+
+def name_by_root(signed: bytes) -> str:
+    return f"logs/{checkpoints.unverified(signed).root.hex()}"
+
+
+def read_head(read: Callable[[str, int], bytes]) -> tuple[bytes, bytes]:
+    """A checkpoint and the lines that go with it, given a reader of a name up to a size."""
+    signed = read(CHECKPOINT, note.MAX_BYTES)
+    for _ in range(_ATTEMPTS):
+        lines = None
+        for name in (name_by_root(signed), LOG):
+            with contextlib.suppress(AbsentError):
+                lines = read(name, MAX_RECORDS * LINE) if lines is None else lines
+        signed, before = read(CHECKPOINT, note.MAX_BYTES), signed
+        if signed == before:
+            break
+    if lines is None:
+        raise AbsentError(f"{LOG} is missing")
+    return before, lines  # If it keeps moving, writers are appending, and these still fit.
+
+
+def read_folder_head(folder: Path) -> tuple[bytes, bytes]:
+    return read_head(lambda name, limit: documents.read_bytes(folder / name, limit))
+
+
+def publish(folder: Path, old_lines: bytes, lines: bytes, signed: bytes) -> None:
+    """Write the lines, then their checkpoint. The caller holds the lock."""
+    if old_lines:
+        _settle(folder, documents.read_bytes(folder / CHECKPOINT))
+    if lines.startswith(old_lines):
+        with (folder / LOG).open("ab") as file:
+            file.truncate(len(old_lines))
+            file.write(lines[len(old_lines) :])
+            file.flush()
+            os.fsync(file.fileno())
+    else:
+        files.write(folder / name_by_root(signed), lines)
+        files.sync([folder])
+    files.write(folder / CHECKPOINT, signed)
+    _settle(folder, signed)
+
+
+def _settle(folder: Path, signed: bytes) -> None:
+    if (folder / name_by_root(signed)).exists():
+        (folder / name_by_root(signed)).replace(folder / LOG)
+        files.sync([folder])
+
+
 class Log:
     """Raises on the first fault that it meets. Only `verify` goes on to find them all."""
 
@@ -78,11 +133,11 @@ class Log:
     def refresh(self) -> None:
         """Catch up with the files. The cache is read first, so that it is never ahead."""
         cache = self._read_cache() if self._cached and not self.size else b""
-        signed = documents.read_bytes(self.folder / CHECKPOINT)
-        if signed == self.signed_checkpoint:
+        if documents.read_bytes(self.folder / CHECKPOINT) == self.signed_checkpoint != b"":
             return
+        signed, lines = read_folder_head(self.folder)
         claimed = checkpoints.unverified(signed)
-        lines = documents.read_bytes(self.folder / LOG, MAX_RECORDS * LINE)[: claimed.size * LINE]
+        lines = lines[: claimed.size * LINE]
         if not lines.startswith(self.lines):
             self.authority, self.lines, self._frontier = Authority(), b"", Frontier()
             self._opened.clear()
@@ -115,29 +170,16 @@ class Log:
         offset = self.lines.find(digest.encode())
         return None if offset < 0 else offset // LINE
 
-    def starting_with(self, prefix: str) -> list[int]:
-        found = re.finditer(b"\n" + re.escape(prefix.encode()), b"\n" + self.lines)
-        return [match.start() // LINE for match in found]
-
     def append(self, added: Sequence[Record], authority: Authority, key: SigningKey) -> None:
         """Commit records whose objects are stored, and which `authority` has admitted."""
         frontier = self._frontier.extended(checkpoints.leaves(r.digest for r in added))
         signed = checkpoints.Checkpoint(authority.origin, frontier.size, frontier.root).signed(key)
-        lines = self.lines + "".join(f"{record.digest}\n" for record in added).encode()
-        self.publish(lines, signed)
+        lines = self.lines + join(record.digest for record in added)
+        publish(self.folder, self.lines, lines, signed)
         self.authority, self._frontier = authority, frontier
         self.lines, self.signed_checkpoint = lines, signed
         self._opened |= {record.index: record for record in added}
         self.write_cache()
-
-    def publish(self, lines: bytes, signed: bytes) -> None:
-        """Write lines that extend this log, then their checkpoint. The caller holds the lock."""
-        with (self.folder / LOG).open("ab") as file:
-            file.truncate(len(self.lines))
-            file.write(lines[len(self.lines) :])
-            file.flush()
-            os.fsync(file.fileno())
-        files.write(self.folder / CHECKPOINT, signed)
 
     def write_cache(self) -> None:
         nodes = [node.hex() for node in self._frontier.nodes]

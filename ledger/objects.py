@@ -100,6 +100,10 @@ class Batch:
             self._staged[digest] = staged  # If a damaged object has this name, this mends it.
         return digest, size
 
+    def read(self, digest: str) -> bytes:
+        staged = self._staged.get(digest)
+        return documents.read_bytes(Path(staged)) if staged else self._objects.read(digest)
+
     def commit(self, among: bytes | None = None) -> None:
         """With `among`, only the objects whose digests occur in those bytes."""
         ready = [digest for digest in self._staged if among is None or digest.encode() in among]

@@ -10,6 +10,9 @@ from hypothesis import settings
 
 from ledger.cli import execute
 
+pytest_plugins = ["support.study"]
+pytest.register_assert_rewrite("support")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -191,8 +191,7 @@ def _check_snapshot(part: Part, folder: Path, listing: manifest.Listing) -> None
 
 def _replay(part: Part, folder: Path) -> history_rules.History:
     try:
-        signed = documents.read_bytes(folder / log.CHECKPOINT)
-        lines = documents.read_bytes(folder / log.LOG, log.MAX_RECORDS * log.LINE)
+        signed, lines = log.read_folder_head(folder)
         history = history_rules.replay(part.subject, signed, lines, part.objects.read)
     except LedgerError as error:
         history = history_rules.History(checks=[from_error(part.subject, "log", error)])

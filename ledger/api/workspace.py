@@ -16,12 +16,11 @@ from ledger.errors import LedgerError, UsageError
 from ledger.files import Hashed
 from ledger.keys import SigningKey
 from ledger.location import PathLike
-from ledger.log import LOG, Log
+from ledger.log import Log, read_folder_head
 from ledger.objects import Batch
 from ledger.progress import note, track
 from ledger.records import Record, Step
 from ledger.tables import StoredTables
-from ledger.versions import FORMAT
 
 
 class Workspace:
@@ -109,8 +108,7 @@ class Workspace:
                     )
                     batch.commit()
                 log.append([first], authority, self.key)
-                (folder / location.MARKER).write_bytes(documents.dump({"format": FORMAT}))
-                (folder / ".gitattributes").write_bytes(b"* -text\n")
+                location.mark(folder)
         except (OSError, UsageError):
             if self.exists and self.source.record(0).origin != origin:
                 return False
@@ -142,7 +140,7 @@ class Workspace:
             try:
                 self.log.refresh()
             except LedgerError:  # These may be the right bytes of a record that it needs.
-                batch.commit(among=documents.read_bytes(self.folder / LOG, 2**30))
+                batch.commit(among=read_folder_head(self.folder)[1])
             self.tables.refresh()
             self.require_writable()
             self._require_inputs(steps, outputs)

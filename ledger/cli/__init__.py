@@ -34,6 +34,8 @@ COMMANDS = {
     ],
     "Release": [
         "freeze",
+        "push",
+        "pull",
     ],
     "Audit": [
         "verify",

@@ -54,7 +54,7 @@ def content_faults(
     expected: dict[str, str | None] = dict.fromkeys(snapshots.TOP_FILES)
     expected |= dict.fromkeys(map(snapshots.table_file, snapshot.tables))
     expected |= {objects.place(digest): digest for digest in published} | dict(freeze.outputs)
-    expected[log.LOG] = documents.sha256("".join(f"{d}\n" for d in history.digests).encode())
+    expected[log.LOG] = documents.sha256(log.join(history.digests))
     if signer in history.authority.active:
         key_files = snapshots.key_files(history.authority, signer)
         expected |= {name: documents.sha256(data) for name, data in key_files.items()}
