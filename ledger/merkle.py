@@ -59,6 +59,8 @@ def prove_inclusion(leaves: Sequence[bytes], index: int) -> list[bytes]:
 def check_inclusion(
     leaf: bytes, index: int, size: int, proof: Sequence[bytes], expected: bytes
 ) -> None:
+    if len(leaf) != hashlib.sha256().digest_size:
+        raise LedgerError("the leaf is not a SHA-256")
     if not 0 <= index < size or _climb(leaf, index, size, list(proof)) != expected:
         raise LedgerError(f"the proof does not place it at {index} in a log of {size} records")
 

@@ -63,6 +63,11 @@ class Evidence:
     kinds: Mapping[str, Kind]
     objects: Objects
 
+    @property
+    def unknown_kinds(self) -> set[str]:
+        """Selected, but not installed, so their rows are lacking."""
+        return {r.kind for r in self.history if r.index in self.selected} - self.kinds.keys()
+
     def derive(self, folder: Path, only: Sequence[str] | None = None) -> rows.Derived:
         return rows.derive(
             self.history,

@@ -20,9 +20,10 @@ from ledger import (
     sshsig,
     suites,
 )
-from ledger.api import selection
+from ledger.api import inspection, selection
 from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
+from ledger.checks import exit_code
 from ledger.errors import LedgerError, UnavailableError, failing_closed
 from ledger.kinds import Number
 from ledger.lineage import Lineage
@@ -53,7 +54,8 @@ def freeze(
     `exclude` withholds objects, by digest or by a glob on their names. Their digests stay public.
     """
     plan = suites.load(Path(suite)) if suite else None
-    files.require_vacant(Path(out))
+    if not snapshots.is_snapshot(Path(out)):
+        files.require_vacant(Path(out))
     workspace = Workspace(ledger, key)
     with workspace.locked(), tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
         lineage = Lineage(list(workspace.log.records()))
@@ -84,9 +86,9 @@ def freeze(
         )
         listed = selection.published(snapshot, lineage.history)
         warnings += selection.cautions(chosen, workspace)
-        if not dry_run:
+        frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
+        if not dry_run and not _is_done(Path(out), workspace, snapshot, frozen):
             workspace.require_writable()
-            frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
             with files.new_folder(Path(out)) as folder:
                 _write(folder, workspace, snapshot, frozen, evidence, Path(scratch))
     return _outcome(Path(out), snapshot, listed, values, chosen.left_out, warnings, dry_run)
@@ -113,6 +115,21 @@ def _compute(
         if not outcome.reads_evidence:
             warnings.append(f"the query of {number.name} reads no evidence")
     return values, warnings
+
+
+def _is_done(out: Path, workspace: Workspace, snapshot: Snapshot, frozen: numbers.Frozen) -> bool:
+    """Whether `out` is this very freeze, whose command was cut off before it could say so."""
+    if not snapshots.is_snapshot(out):
+        return False
+    [found] = inspection.of_release(out)
+    last = workspace.log.size - 1
+    return (
+        exit_code(found.checks) == 0
+        and found.snapshot is not None
+        and found.records[-1] == workspace.log.record(last)
+        and replace(found.snapshot, log_size=last + 1, tables={}) == snapshot
+        and (out / snapshots.NUMBERS).read_bytes() == replace(frozen, log_size=last).dump()
+    )
 
 
 def _write(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ledger import numbers, rows, segments, snapshots, sql
+from ledger import log, numbers, rows, segments, snapshots, sql
 from ledger.api.registry import kinds
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UnavailableError
@@ -28,8 +28,7 @@ def check_numbers(
     """One check and one row of the report for each number."""
     if frozen.log_size != len(evidence.history):
         raise LedgerError(f"the numbers saw {frozen.log_size} records, not those of their freeze")
-    selected = [record for record in evidence.history if record.index in evidence.selected]
-    unknown = {record.kind for record in selected} - evidence.kinds.keys()
+    unknown = evidence.unknown_kinds
     recorded = {digest for record in evidence.history for digest in record.outputs.values()}
     for table in frozen.tables:
         if table.sha256 not in recorded:
@@ -38,8 +37,8 @@ def check_numbers(
     checks, report = [], []
     for number in frozen.numbers:
         value, outcome = frozen.values[number.name], outcomes[number.name]
-        if unknown and "there is no table" in str(outcome):
-            outcome = UnavailableError(f"it needs the kind {min(unknown)}, which is not installed")
+        if unknown and _verdict(number, value, outcome).status is Status.FAILED:
+            outcome = UnavailableError(f"it may need the kind {min(unknown)}, which is missing")
         computed = None if isinstance(outcome, LedgerError) else outcome
         checks.append(_verdict(number, value, outcome))
         report.append(
@@ -61,7 +60,8 @@ def check_snapshot_tables(
     derived, layout = evidence.derive(scratch, list(snapshot.tables)), rows.layout(evidence.kinds)
     stored, checks = {}, []
     for name, columns in snapshot.tables.items():
-        if set(columns) <= layout.get(name, {}).keys():
+        known = set(columns) <= layout.get(name, {}).keys()
+        if known and (name in rows.HISTORY or not evidence.unknown_kinds):
             stored[name] = (evidence.objects.folder / snapshots.table_file(name), columns)
         else:
             detail = f"table {name} needs a kind or a release that is not installed"
@@ -75,7 +75,7 @@ def check_ledger_tables(
 ) -> list[Check]:
     layout = rows.layout(kinds())
     files = segments.Store(store.folder, layout, scratch)
-    lines = "".join(f"{record.digest}\n" for record in history).encode()
+    lines = log.join(record.digest for record in history)
     stored = files.segments(files.read_index(), lines)
     try:
         paths = {name: files.fetch(stored, name) for name in layout}

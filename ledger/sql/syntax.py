@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ledger.errors import LedgerError
@@ -58,6 +58,20 @@ def require_repeatable(tree: Node, volatile: set[str], tables: Iterable[str]) ->
 
 def is_ordered(tree: Node) -> bool:
     return any(modifier["type"] == "ORDER_MODIFIER" for modifier in tree["modifiers"])
+
+
+def reads_table(value: Any, ctes: Mapping[str, bool]) -> bool:
+    """Whether a real table is reached, given the same for each named subquery in scope."""
+    if isinstance(value, list):
+        return any(reads_table(item, ctes) for item in value)
+    if not isinstance(value, dict):
+        return False
+    if value.get("type") == "BASE_TABLE":
+        return ctes.get(value["table_name"].lower(), True)
+    scope = {**ctes, value.get("cte_name", "").lower(): False}  # A recursive one names itself.
+    for cte in value.get("cte_map", {}).get("map", ()):
+        scope[cte["key"].lower()] = reads_table(cte["value"], scope)
+    return any(reads_table(item, scope) for key, item in value.items() if key != "cte_map")
 
 
 def is_constant(tree: Node) -> bool:

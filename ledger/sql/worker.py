@@ -61,7 +61,7 @@ def _answer(
         return {"columns": relation.columns, "rows": rows, "reads_evidence": True}
     if not syntax.is_ordered(tree):
         rows.sort(key=lambda row: [(type(cell).__name__, _sort_key(cell)) for cell in row])
-    evidence = bool(connection.get_table_names(query)) and not syntax.is_constant(tree)
+    evidence = syntax.reads_table(tree, {}) and not syntax.is_constant(tree)
     return {"columns": relation.columns, "rows": rows, "reads_evidence": evidence}
 
 
