@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ledger import records, schemas
 from ledger.api.registry import kinds
 from ledger.checks import Check, Status, from_error
-from ledger.errors import LedgerError, UnavailableError, failing_closed
+from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
 from ledger.kinds import Audit, Kind, Options
 from ledger.lineage import Lineage, unsupported
 from ledger.objects import Objects
@@ -98,6 +98,8 @@ def _ask(kind: Kind, audit: Audit, subject: str) -> list[Check]:
     try:
         with failing_closed():
             checks.extend(kind.check(audit))
+    except UsageError:
+        raise
     except LedgerError as error:
         checks.append(from_error(subject, kind.name, error))
     answered = {check.subject for check in checks}
