@@ -4,6 +4,8 @@ from ledger.api.browsing import show as show
 from ledger.api.cosign import cosign as cosign
 from ledger.api.diff import diff as diff
 from ledger.api.doctor import doctor as doctor
+from ledger.api.export import export_circuit as export_circuit
+from ledger.api.export import export_hamiltonian as export_hamiltonian
 from ledger.api.freeze import freeze as freeze
 from ledger.api.keys import authorize_key as authorize_key
 from ledger.api.keys import export_key as export_key
@@ -22,6 +24,7 @@ from ledger.api.retrieval import get as get
 from ledger.api.retrieval import restore as restore
 from ledger.api.run import run as run
 from ledger.api.score import score as score
+from ledger.api.submit import submit as submit
 from ledger.api.sync import pull as pull
 from ledger.api.sync import push as push
 from ledger.api.verify import verify as verify

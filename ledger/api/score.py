@@ -184,16 +184,18 @@ def _require_same_problem(
     listed: Molecule, space: Sequence[int] | None, basis: str | None, orbitals: str | None
 ) -> None:
     own_space = (listed.active_electrons, listed.active_orbitals)
-    for what, given, own, plain in (
-        ("active space", None if space is None else tuple(space), own_space, tuple),
-        ("basis", basis, listed.basis, lambda name: basis_label(name.strip().lower())),
-        ("orbitals", orbitals, listed.orbitals, _letters),
-    ):
-        if given is not None and plain(given) != plain(own):
-            raise UsageError(
-                f"the reference for {listed.name} has the {what} {own}, not {given}, so the "
-                "energies cannot be compared: ledger run computes a reference for any problem"
-            )
+    if space is not None and tuple(space) != own_space:
+        difference = f"the active space {own_space}, not {tuple(space)}"
+    elif basis is not None and basis_label(basis.strip().lower()) != basis_label(listed.basis):
+        difference = f"the basis {listed.basis}, not {basis}"
+    elif orbitals is not None and _letters(orbitals) != listed.orbitals:
+        difference = f"{listed.orbitals} orbitals, not {orbitals}"
+    else:
+        return
+    raise UsageError(
+        f"the reference for {listed.name} has {difference}, so the energies cannot be compared: "
+        "ledger run computes a reference for any problem"
+    )
 
 
 def _amplifying(optimizer: str | None, ansatz: str | None) -> bool | None:

@@ -20,6 +20,7 @@ COMMANDS = {
         "add",
         "get",
         "run",
+        "submit",
         "retract",
     ],
     "Inspect": [
@@ -30,6 +31,7 @@ COMMANDS = {
         "sql",
         "score",
         "leaderboard",
+        "export",
         "doctor",
     ],
     "Release": [
