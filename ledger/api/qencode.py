@@ -63,6 +63,10 @@ def check(
     deep = options.full or options.mode is not None or options.cross_check
     audits = audit.check_all(entries, options.executor, full=deep, trusted=trusted)
     checks += [each for found in audits for each in found]
+    if options.cross_check:
+        from verifier.chemistry.cross_check import check_foreign
+
+        checks += check_foreign(entries, checks)
     return [*checks, *qencode_kind.replays(entries, options)]
 
 

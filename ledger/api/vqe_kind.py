@@ -30,7 +30,19 @@ __all__ = ["KIND", "entry_row"]
 def _check(audit: Audit) -> Iterable[Check]:
     from verifier.chemistry.audit import check
 
-    return check(audit, _producers)
+    checks = []
+    for each in check(audit, _producers):
+        checks.append(each)
+        yield each
+    if audit.options.cross_check:
+        from verifier.chemistry import cross_check
+
+        entries = {
+            name: digest
+            for record in audit.records
+            for name, digest in _results(record, audit.read).items()
+        }
+        yield from cross_check.check(entries, checks, audit.read, audit.options.executor)
 
 
 def _producers() -> "Producers":
