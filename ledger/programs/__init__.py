@@ -1,0 +1,1 @@
+"""Benchmarks of generated quantum programs: their files and cells, in PQID-Bench's layout."""

@@ -1,0 +1,58 @@
+"""A cell is one model's answer to one prompt, with the verdicts on it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+VERDICTS = ("execution", "assembly", "signature", "ordered", "parameter")
+COMPONENTS = ("num_qubits_match", "num_clbits_match", "gate_count_match", "gate_types_match")
+
+FLAG_NAMES = {
+    "execution": ("report_executable", "execution", "execution_success"),
+    "assembly": (
+        "report_assembly_admissible",
+        "assembly",
+        "assembly_admissible",
+        "qasm3_export_success",
+    ),
+    "signature": ("report_signature_match", "signature", "signature_match"),
+    "ordered": ("ordered_wire_tape_match", "ordered_match"),
+    "parameter": ("parameter_aware_tape_match", "parameter_match"),
+}
+"""What a line of evaluations may call each verdict. We write the first name."""
+
+EMPTY = "EmptyGeneration"
+TIMEOUT = "TimeoutError"
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    model: str
+    prompt_id: str
+    provider: str = ""
+    execution: bool = False
+    """The program raised nothing, and left a circuit."""
+    assembly: bool = False
+    """The circuit exports to OpenQASM 3."""
+    signature: bool = False
+    """Its qubits, clbits and count of each operation are the target's."""
+    ordered: bool | None = False
+    """Its operations and wires are the reference's, in order. None where nobody recorded it."""
+    parameter: bool | None = False
+    """So are its parameters."""
+    num_qubits_match: bool = False
+    num_clbits_match: bool = False
+    gate_count_match: bool = False
+    gate_types_match: bool = False
+    error_type: str | None = None
+    """The exception's class. None if there was none, even if no circuit was left."""
+
+    def row(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+    def evaluation(self) -> dict[str, Any]:
+        """As a line of evaluations, which `evaluate`, `compare` and pqid-bench read."""
+        return {
+            FLAG_NAMES.get(name, (name,))[0]: value
+            for name, value in self.row().items()
+            if value is not None
+        }

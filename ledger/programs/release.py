@@ -1,0 +1,161 @@
+"""A benchmark release in PQID-Bench's layout, whether it lies in a folder or in a ledger.
+
+Only listed files are read, each against its digest, and only when they are first needed.
+"""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from ledger import documents, manifest, schemas
+from ledger.errors import LedgerError
+from ledger.programs import lines
+from ledger.programs.prompts import Prompt, Response, parse_prompts, parse_responses
+from ledger.versions import Versions
+
+EVALUATOR = "pqid-bench-evaluator-1.1.0-safe-builtins"
+PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
+"""The published scoring rules that this package implements."""
+
+SPLITS = ("train", "validation", "test")
+CITATION = "CITATION.cff"
+
+_ANALYSIS = "artifacts/analysis_*/pqid_bench_"
+_REPEATS = "artifacts/stochastic_repeatability_*x*/consolidated/analysis/pqid_bench_stochastic_"
+PLACES = {
+    "prompts": "artifacts/test_split_*/pqid_bench_external_generation_prompts_*.jsonl",
+    "split-manifest": "artifacts/test_split_*/pqid_bench_split_*_manifest.json",
+    "assembly-audit": _ANALYSIS + "operational_assembly_layer_audit.json",
+    "ordered-validation": _ANALYSIS + "ordered_operand_validation.json",
+    "identifiability": _ANALYSIS + "prompt_identifiability_sensitivity.json",
+    "cell-audit": _ANALYSIS + "ordered_operand_cell_audit.jsonl",
+    "repeats": _REPEATS + "repeatability_cell_outcomes.csv",
+    "repeat-summary": _REPEATS + "repeatability_model_summary.csv",
+    **{split: f"data/splits/{split}.jsonl" for split in SPLITS},
+}
+"""Where each part lies; `*` stands for a number. A JSON part has the schema `programs-<part>`."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One model of the roster, and the names of its files."""
+
+    model: str
+    slug: str
+    report: str
+    responses: str
+    stated_sha256: str
+
+
+def find(names: Collection[str], part: str) -> list[str]:
+    pattern = re.compile(re.escape(PLACES[part]).replace(r"\*", "[0-9]+"))
+    return sorted(filter(pattern.fullmatch, names))
+
+
+def from_artifacts(path: str) -> str:
+    """A recorded path, less whatever folder the release lay in on its author's machine."""
+    path = path.replace("\\", "/")
+    return path[max(path.find("artifacts/"), 0) :]
+
+
+class Release:
+    def __init__(self, files: Mapping[str, str], read: Callable[[str], bytes]) -> None:
+        """`files` gives each name's digest, and `read` the checked bytes of a digest."""
+        self.files, self._read = files, read
+        self._documents: dict[str, Any] = {}
+
+    @classmethod
+    def of_folder(cls, folder: Path, other_manifest: Path | None = None) -> Self:
+        path = other_manifest or folder / manifest.NAME
+        listing = manifest.parse(documents.read_bytes(path, manifest.MAX_BYTES), path.name)
+        names = {digest: name for name, (digest, _) in listing.items()}
+
+        def read(digest: str) -> bytes:
+            data = documents.read_bytes(folder / names[digest])
+            if documents.sha256(data) != digest:
+                raise LedgerError(f"{names[digest]} is not the file that the manifest lists")
+            return data
+
+        return cls({name: digest for name, (digest, _) in listing.items()}, read)
+
+    def has(self, part: str) -> bool:
+        return bool(find(self.files, part))
+
+    def place(self, part: str) -> str:
+        found = find(self.files, part)
+        if len(found) != 1:
+            raise LedgerError(f"the release lists {len(found)} files like {PLACES[part]}, not one")
+        return found[0]
+
+    def read(self, name: str) -> bytes:
+        if name not in self.files:
+            raise LedgerError(f"the release does not list {name}")
+        return self._read(self.files[name])
+
+    def document(self, part: str) -> Any:
+        if part not in self._documents:
+            name = self.place(part)
+            self._documents[part] = schemas.load(self.read(name), f"programs-{part}", name)
+        return self._documents[part]
+
+    @cached_property
+    def prompts(self) -> Mapping[str, Prompt]:
+        name = self.place("prompts")
+        return parse_prompts(self.read(name), name)
+
+    @cached_property
+    def exceptions(self) -> frozenset[str]:
+        """The prompts that do not say enough to identify their target."""
+        stated = self.document("identifiability")["exceptions"]
+        return frozenset(exception["prompt_id"] for exception in stated)
+
+    @cached_property
+    def panels(self) -> Mapping[str, Panel]:
+        """The roster, by canonical model id."""
+        panels: dict[str, Panel] = {}
+        for stated in self.document("assembly-audit")["source_reports"]:
+            model, report = stated["model"], PurePosixPath(from_artifacts(stated["path"]))
+            slug = report.parent.name
+            if model in panels or any(panel.slug == slug for panel in panels.values()):
+                raise LedgerError(f"the roster names {model} or its report twice")
+            responses = report.parent.parent.parent / "responses" / f"{slug}_responses.jsonl"
+            panels[model] = Panel(model, slug, str(report), str(responses), stated["sha256"])
+        return panels
+
+    def responses(self, model: str) -> dict[str, Response]:
+        name = self.panels[model].responses
+        return parse_responses(self.read(name), self.prompts, name)
+
+    def source_rows(self, split: str) -> list[dict[str, Any]]:
+        name = self.place(split)
+        return list(lines.load(self.read(name), "programs-source-row", name))
+
+    @cached_property
+    def references(self) -> Mapping[str, str]:
+        """Each prompt's reference program. It is a stranger's code, like any answer."""
+        rows = {row["metadata"]["content_hash"]: row["output"] for row in self.source_rows("test")}
+        for prompt in self.prompts.values():
+            if prompt.row_id not in rows:
+                raise LedgerError(f"{PLACES['test']} lacks the row of {prompt.prompt_id}")
+        return {prompt.prompt_id: rows[prompt.row_id] for prompt in self.prompts.values()}
+
+    @cached_property
+    def version(self) -> str:
+        """As its citation file states it; without one, the prompts' digest stands in."""
+        citation = documents.decode(self.read(CITATION), CITATION) if CITATION in self.files else ""
+        stated = re.search(r"""^version: *["']?([\w.+-]+)""", citation, re.MULTILINE)
+        return stated[1] if stated else f"sha256-{self.files[self.place('prompts')][:12]}"
+
+    def versions(self, run_type: str) -> Versions:
+        design = (
+            self.document("ordered-validation")["design"] if self.has("ordered-validation") else {}
+        )
+        return Versions(
+            run_type=run_type,
+            benchmark_release=self.version,
+            evaluator_version=design.get("evaluator_version", EVALUATOR),
+            predicate_version=design.get("structural_predicate_version", PREDICATE),
+        )
