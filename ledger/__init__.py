@@ -10,8 +10,11 @@ __version__ = PACKAGE
 
 # Each module of ledger.api, and its public functions. __init__.pyi gives their types.
 _PUBLIC = {
+    "archive": "archive",
     "browsing": "history query show",
     "cosign": "cosign",
+    "dashboard": "dashboard",
+    "deposit": "deposit pull_doi",
     "diff": "diff",
     "doctor": "doctor",
     "export": "export_circuit export_hamiltonian",

@@ -1,7 +1,11 @@
+from ledger.api.archive import archive as archive
 from ledger.api.browsing import history as history
 from ledger.api.browsing import query as query
 from ledger.api.browsing import show as show
 from ledger.api.cosign import cosign as cosign
+from ledger.api.dashboard import dashboard as dashboard
+from ledger.api.deposit import deposit as deposit
+from ledger.api.deposit import pull_doi as pull_doi
 from ledger.api.diff import diff as diff
 from ledger.api.doctor import doctor as doctor
 from ledger.api.export import export_circuit as export_circuit

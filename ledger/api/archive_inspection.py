@@ -45,7 +45,7 @@ def renamed(checks: Iterable[Check], old: Path, new: str) -> list[Check]:
 def _of_bag(folder: Path, path: Path) -> Part:
     hashes: Hashes = {}
     [part] = inspection.of_release(folder / bag.SNAPSHOT, None, hashes, str(path))
-    for check, test in (("bag_signature", _check_signature), ("bag", _check_files)):
+    for check, test in (("bag-signature", _check_signature), ("bag", _check_files)):
         try:
             test(part, folder, hashes)
         except LedgerError as error:
@@ -65,7 +65,7 @@ def _check_signature(part: Part, folder: Path, hashes: Hashes) -> None:
             f"the bag is signed by {signer.id}, which is not an active key of the snapshot's log"
         )
     part.signers.append(signer)
-    part.note("bag_signature", Status.OK, f"the bag is signed by {signer.id}")
+    part.note("bag-signature", Status.OK, f"the bag is signed by {signer.id}")
 
 
 def _check_files(part: Part, folder: Path, hashes: Hashes) -> None:

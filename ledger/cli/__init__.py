@@ -32,10 +32,13 @@ COMMANDS = {
         "score",
         "leaderboard",
         "export",
+        "dashboard",
         "doctor",
     ],
     "Release": [
         "freeze",
+        "archive",
+        "deposit",
         "push",
         "pull",
     ],

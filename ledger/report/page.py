@@ -1,0 +1,65 @@
+"""Renders the page. Equal content gives equal bytes: it holds no clock time and no path.
+
+A stranger's text is escaped by Jinja, or reaches the scripts as JSON. The page's content security
+policy then lets only our own scripts run, and forbids every request.
+"""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ledger.text import count, for_terminal
+
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def render(content: Mapping[str, Any], charted: Mapping[str, Any]) -> bytes:
+    """`charted` holds the data of each section that has a template and a script of that name."""
+    scripts = [_read(f"{name}.js") for name in ("common", *charted)] if charted else []
+    if scripts:
+        scripts.insert(0, (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"))
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
+    )
+    environment.filters |= {"counted": count, "figure": figure}
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
+    page = environment.get_template("page.html").render(
+        **content,
+        charted=charted,
+        style=_read("style.css"),
+        scripts=scripts,
+        allowed_scripts=" ".join(map(_allowance, scripts)) or "'none'",
+    )
+    return page.encode(errors="backslashreplace")
+
+
+def figure(value: Any, digits: int | None = None) -> str:
+    """A frozen value, to the digits that its author asked for."""
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, float):
+        return f"{value:.10g}" if digits is None else f"{value:.{digits}f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _visible(value: Any) -> Any:
+    """Direction marks and other controls are spelled out, so that text reads as it is stored."""
+    return for_terminal(" ".join(value.split())) if type(value) is str else value
+
+
+def _read(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
+
+
+def _allowance(script: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
