@@ -152,4 +152,6 @@ def sweep(scenario, stride, top):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         stride = int(sys.argv[2]) if len(sys.argv) > 2 else 1
-        print(json.dumps(sweep(sys.argv[1], stride, Path(folder).resolve()), indent=1))
+        outcome = sweep(sys.argv[1], stride, Path(folder).resolve())
+    print(json.dumps(outcome, indent=1))
+    sys.exit(bool(outcome["problems"]))

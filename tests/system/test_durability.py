@@ -64,7 +64,7 @@ def python(script, *arguments):
 def test_a_fault_at_a_file_system_call_loses_nothing(scenario, stride):
     command = [sys.executable, crashes.__file__, scenario, str(stride)]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    outcome = json.loads(subprocess.check_output(command, env=one_thread))
+    outcome = json.loads(subprocess.run(command, env=one_thread, stdout=subprocess.PIPE).stdout)
     assert outcome["problems"] == []
     assert outcome["hit"] >= 0.9 * outcome["tried"] > 3
 
