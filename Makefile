@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rsfE
+
+.PHONY: setup verify test test-slow test-crashes lint docs manifest
+
+setup: $(READY)
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'ledger needs Python 3.11 or newer')"
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --no-deps -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
+	touch $@
+
+verify: $(READY)
+	$(BIN)/ledger verify . --full
+	$(BIN)/ledger reproduce --release-dir .
+
+test: $(READY)
+	$(PYTEST)
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
+
+# Every fault at every file system call, where test-slow takes a sample.
+test-crashes: $(READY)
+	for scenario in first-add add run freeze rebase; do \
+		OMP_NUM_THREADS=1 $(BIN)/python tests/support/crashes.py $$scenario || exit 1; done
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/mkdocs build --strict --quiet
+
+# After a change under manifests/, schema/ or snapshots/.
+manifest: $(READY)
+	$(BIN)/python -c "import pathlib, ledger.manifest; ledger.manifest.write(pathlib.Path())"
