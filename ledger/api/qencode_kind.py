@@ -63,6 +63,15 @@ def _check(asked: Audit) -> Iterator[Check]:
         found = Findings()
         found.add("verdict", partial(audit.check_verdict, recorded, foreign, digest, checks))
         yield from found.about(foreign.id)
+    if asked.options.cross_check:
+        from verifier.chemistry import cross_check
+
+        reason = "the entry was not imported as consistent, so it has no true energy to confirm"
+        for (_, foreign, recorded), checks in zip(imports, audits, strict=True):
+            if recorded["verdict"] == "consistent":
+                yield from cross_check.check_foreign([foreign], checks)
+            else:
+                yield Check(foreign.id, cross_check.NAME, Status.NOT_APPLICABLE, reason)
     standing = [foreign for _, foreign, recorded in imports if recorded["verdict"] != "failed"]
     yield from replays(standing, asked.options)
 

@@ -420,7 +420,6 @@ def test_what_the_forgeries_start_from_passes(cli, make):
 def test_a_forgery_fails_where_it_lies(cli, name):
     make, expected, saying = FORGERIES[name]
     sign(make())
-    assert cli("verify").exit_code == 0
     report = cli("verify", "--full", "--format", "json")
     failed = {c["check"]: c["detail"] for c in report.json["checks"] if c["status"] == "failed"}
     assert report.exit_code == 1
