@@ -92,4 +92,5 @@ def _tier(entry: Row) -> str:
 
 
 def _share(entry: Row) -> str:
-    return "none" if entry["correlation_share"] is None else f"{entry['correlation_share']:.2%}"
+    share = entry["correlation_share"]
+    return f"{share:.2%}" if share is not None and entry["beats_hartree_fock"] else "none"

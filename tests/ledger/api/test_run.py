@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from support.ledgers import assert_refused
 
 import ledger
 from ledger import schemas, suites
@@ -181,9 +182,7 @@ def test_an_active_space_too_large_for_this_machine_is_refused_with_the_estimate
     ],
 )
 def test_bad_usage_gets_one_line_and_changes_nothing(cli, tmp_path, arguments, cause):
-    done = cli("run", *arguments.split())
-    assert (done.exit_code, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
-    assert cause in done.stderr
+    assert_refused(cli("run", *arguments.split()), 2, cause)
     assert not any(tmp_path.iterdir())
 
 

@@ -1,17 +1,15 @@
 """Users' own molecules, and the examples in the docs."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 from support.chemistry import WATER
+from support.manual import blocks, run_page
 
 from ledger.api.run_settings import plans
 from ledger.errors import UsageError
 from ledger.vqe import catalogue
-
-DOCS = Path(__file__).parents[3] / "docs"
 
 
 def molecule_of(**settings):
@@ -89,22 +87,13 @@ def test_no_text_reaches_pyscfs_eval_or_its_file_readers(cli):
     assert not Path("ran").exists()
 
 
-@pytest.mark.parametrize("page", ["vqe.md", "own-molecule.md"])
-def test_the_examples_in_the_docs_run(cli, page):
-    """A block with a title is a file, `sh` is run, and `text` is part of what that printed."""
-    blocks = re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', (DOCS / page).read_text(), re.S)
-    printed = ""
-    for language, title, body in blocks:
-        if title:
-            Path(title).write_text(body)
-        elif language == "sh":
-            for line in body.splitlines():
-                done = cli(*shlex.split(line, comments=True)[1:])
-                assert done.exit_code == 0, (line, done.stderr)
-                printed = done.stdout
-        elif language == "python":
-            exec(body, {})
-        else:
-            digests = re.compile(r"sha256_\w+|leak \S+")
-            assert digests.sub("", body).strip() in digests.sub("", printed)
-    assert printed
+@pytest.mark.parametrize(
+    "page", ["docs/own-molecule.md", pytest.param("docs/vqe.md", marks=pytest.mark.slow)]
+)
+def test_the_examples_in_the_docs_print_what_they_show(page, tmp_path):
+    digests = re.compile(r"sha256_\w+")
+    printed = digests.sub("", run_page(page, tmp_path))
+    shown = [text for language, title, text in blocks(page) if (language, title) == ("text", "")]
+    assert shown
+    for text in shown:
+        assert digests.sub("", text) in printed
