@@ -12,6 +12,7 @@ from ledger.errors import LedgerError
 from ledger.keys import PublicKey
 from ledger.lineage import Lineage
 from ledger.objects import Objects
+from ledger.programs.layout import is_checkout
 from ledger.records import Record
 from ledger.snapshots import Snapshot
 from ledger.text import count
@@ -41,7 +42,14 @@ class Part:
     snapshot: Snapshot | None = None
     proof: proofs.Proof | None = None
     manifest_sha256: str | None = None
+    manifest_path: Path | None = None
+    """Of a folder that is no snapshot, once its manifest has been read."""
     facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_benchmark(self) -> bool:
+        """Whether it is a checkout in PQID-Bench's layout."""
+        return bool(self.manifest_path) and is_checkout(self.objects.folder)
 
     def note(self, check: str, status: Status, detail: str) -> None:
         self.checks.append(Check(self.subject, check, status, detail))
@@ -104,6 +112,7 @@ def of_release(
         data = documents.read_bytes(path, manifest.MAX_BYTES)
         listing = manifest.parse(data, path.name)
         part.manifest_sha256 = documents.sha256(data)
+        part.manifest_path = None if is_snapshot else path
         faults = _compare(part, folder, path, listing, hashes)
     except LedgerError as error:
         part.checks.append(from_error(part.subject, "manifest", error))
@@ -137,10 +146,11 @@ def _compare(
         own.add(path.resolve().relative_to(folder.resolve()).as_posix())
     found = {name: file for name, file in found.items() if name in listing or name not in own}
     regular = {n: f for n, f in found.items() if n in listing and f.size is not None}
-    fresh = [file for file in regular.values() if file.path not in hashes]
+    # A file of another size has failed already, however long it would take to hash.
+    fresh = [f for n, f in regular.items() if f.size == listing[n][1] and f.path not in hashes]
     paths = [file.path for file in fresh]
     hashes |= zip(paths, files.hash_files(paths, [f.size or 0 for f in fresh]), strict=True)
-    hashed = {name: hashes[file.path] for name, file in regular.items()}
+    hashed = {name: hashes.get(file.path, ("", file.size or 0)) for name, file in regular.items()}
     outcome = listing_rules.compare(
         listing, found, hashed, lambda n: Path(found[n].path).read_bytes()
     )
