@@ -8,9 +8,11 @@ from ledger.api.deposit import deposit as deposit
 from ledger.api.deposit import pull_doi as pull_doi
 from ledger.api.diff import diff as diff
 from ledger.api.doctor import doctor as doctor
+from ledger.api.evaluate import evaluate as evaluate
 from ledger.api.export import export_circuit as export_circuit
 from ledger.api.export import export_hamiltonian as export_hamiltonian
 from ledger.api.freeze import freeze as freeze
+from ledger.api.importing import import_evidence as import_evidence
 from ledger.api.keys import authorize_key as authorize_key
 from ledger.api.keys import export_key as export_key
 from ledger.api.keys import import_key as import_key

@@ -11,6 +11,7 @@ _BUILT_IN = (
     "core_kind",
     "vqe_kind",
     "qencode_kind",
+    "programs_kind",
 )
 
 

@@ -71,6 +71,10 @@ def reproduce(
             raise UsageError(f"{target} is not a release, and holds no frozen numbers")
         checks = [check for part in parts for check in part.checks]
         checks += verify.check_signers(parts, verify.read_trust(trust), signers)
+        if parts[0].is_benchmark:
+            from ledger.api import pqid
+
+            return pqid.reproduce(parts[0], checks, signers)
         for part in (part for part in parts if part.records and not part.proof):
             try:
                 found, rows = _recompute(part)

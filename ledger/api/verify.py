@@ -149,6 +149,10 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
 
 
 def versions(parts: Sequence[Part], full: bool) -> Versions:
+    if len(parts) == 1 and parts[0].is_benchmark:
+        from ledger.api import pqid
+
+        return pqid.versions(parts[0])
     releases = [part.snapshot.release for part in parts if part.snapshot]
     evaluators = set()
     if full:
@@ -241,6 +245,10 @@ def _check_deeply(
                 with open_source(target) as source:
                     only = depth.narrowed(part, source, entries)
             checks += depth.check(part, options, only)
+        elif part.is_benchmark and not entries:
+            from ledger.api import pqid
+
+            checks += pqid.check(part, options)
         elif any(check.status is Status.FAILED for check in part.checks):
             checks.append(Check(part.subject, "full", Status.SKIPPED, "mend the faults first"))
         elif len(parts) == 1:

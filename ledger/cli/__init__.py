@@ -21,6 +21,7 @@ COMMANDS = {
         "get",
         "run",
         "submit",
+        "import",
         "retract",
     ],
     "Inspect": [
@@ -33,6 +34,7 @@ COMMANDS = {
         "leaderboard",
         "export",
         "dashboard",
+        "evaluate",
         "doctor",
     ],
     "Release": [

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ledger import documents, schemas
+from ledger import documents
 from ledger.errors import LedgerError
-from ledger.programs import lines
 from ledger.programs.cells import COMPONENTS, Cell
 from ledger.programs.release import Release
 
 _REPEAT_FLAGS = ("execution", "qasm3", "signature", "provider_error")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Repeat:
     """A cell of one run of the repeatability study."""
 
@@ -30,13 +29,7 @@ class Repeat:
 
 
 def report(release: Release, model: str) -> Any:
-    name = release.panels[model].report
-    return schemas.load(release.read(name), "programs-model-report", name)
-
-
-def audit_lines(release: Release) -> Iterator[Any]:
-    name = release.place("cell-audit")
-    return lines.load(release.read(name), "programs-cell-audit", name)
+    return release.parsed(release.panels[model].report, "model-report")
 
 
 def cell_of(model: str, record: Mapping[str, Any]) -> Cell:
@@ -69,7 +62,7 @@ def cells(release: Release) -> list[Cell]:
     found = [cell_of(m, record) for m in release.panels for record in report(release, m)["records"]]
     if not release.has("cell-audit"):
         return found
-    audit = {(line["model"], line["prompt_id"]): line for line in audit_lines(release)}
+    audit = {(line["model"], line["prompt_id"]): line for line in release.document("cell-audit")}
     for cell in found:
         if (cell.model, cell.prompt_id) not in audit:
             raise LedgerError(f"the cell audit lacks {cell.prompt_id} of {cell.model}")

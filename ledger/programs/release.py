@@ -4,7 +4,7 @@ Only listed files are read, each against its digest, and only when they are firs
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -13,30 +13,13 @@ from typing import Any, Self
 from ledger import documents, manifest, schemas
 from ledger.errors import LedgerError
 from ledger.programs import lines
+from ledger.programs.layout import CITATION, PLACES, SPLITS, find, from_artifacts
 from ledger.programs.prompts import Prompt, Response, parse_prompts, parse_responses
 from ledger.versions import Versions
 
 EVALUATOR = "pqid-bench-evaluator-1.1.0-safe-builtins"
 PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
 """The published scoring rules that this package implements."""
-
-SPLITS = ("train", "validation", "test")
-CITATION = "CITATION.cff"
-
-_ANALYSIS = "artifacts/analysis_*/pqid_bench_"
-_REPEATS = "artifacts/stochastic_repeatability_*x*/consolidated/analysis/pqid_bench_stochastic_"
-PLACES = {
-    "prompts": "artifacts/test_split_*/pqid_bench_external_generation_prompts_*.jsonl",
-    "split-manifest": "artifacts/test_split_*/pqid_bench_split_*_manifest.json",
-    "assembly-audit": _ANALYSIS + "operational_assembly_layer_audit.json",
-    "ordered-validation": _ANALYSIS + "ordered_operand_validation.json",
-    "identifiability": _ANALYSIS + "prompt_identifiability_sensitivity.json",
-    "cell-audit": _ANALYSIS + "ordered_operand_cell_audit.jsonl",
-    "repeats": _REPEATS + "repeatability_cell_outcomes.csv",
-    "repeat-summary": _REPEATS + "repeatability_model_summary.csv",
-    **{split: f"data/splits/{split}.jsonl" for split in SPLITS},
-}
-"""Where each part lies; `*` stands for a number. A JSON part has the schema `programs-<part>`."""
 
 
 @dataclass(frozen=True)
@@ -50,36 +33,46 @@ class Panel:
     stated_sha256: str
 
 
-def find(names: Collection[str], part: str) -> list[str]:
-    pattern = re.compile(re.escape(PLACES[part]).replace(r"\*", "[0-9]+"))
-    return sorted(filter(pattern.fullmatch, names))
-
-
-def from_artifacts(path: str) -> str:
-    """A recorded path, less whatever folder the release lay in on its author's machine."""
-    path = path.replace("\\", "/")
-    return path[max(path.find("artifacts/"), 0) :]
+def id_of(manifest_sha256: str) -> str:
+    return f"benchmark-{manifest_sha256[:12]}"
 
 
 class Release:
     def __init__(self, files: Mapping[str, str], read: Callable[[str], bytes]) -> None:
         """`files` gives each name's digest, and `read` the checked bytes of a digest."""
         self.files, self._read = files, read
-        self._documents: dict[str, Any] = {}
+        self._parsed: dict[str, Any] = {}
+
+    @classmethod
+    def of_manifest(cls, digest: str, read: Callable[[str], bytes]) -> Self:
+        listed = {name: found for name, (found, _) in manifest.parse(read(digest)).items()}
+        return cls(listed | {manifest.NAME: digest}, read)
 
     @classmethod
     def of_folder(cls, folder: Path, other_manifest: Path | None = None) -> Self:
         path = other_manifest or folder / manifest.NAME
-        listing = manifest.parse(documents.read_bytes(path, manifest.MAX_BYTES), path.name)
-        names = {digest: name for name, (digest, _) in listing.items()}
+        listing = documents.read_bytes(path, manifest.MAX_BYTES)
+        own = documents.sha256(listing)
 
         def read(digest: str) -> bytes:
-            data = documents.read_bytes(folder / names[digest])
+            data = listing if digest == own else documents.read_bytes(folder / names[digest])
             if documents.sha256(data) != digest:
                 raise LedgerError(f"{names[digest]} is not the file that the manifest lists")
             return data
 
-        return cls({name: digest for name, (digest, _) in listing.items()}, read)
+        release = cls.of_manifest(own, read)
+        names = {digest: name for name, digest in release.files.items()}
+        return release
+
+    @property
+    def id(self) -> str:
+        return id_of(self.files[manifest.NAME])
+
+    def evidence(self) -> dict[str, str]:
+        """The digest of each file that a number or a replay can rest on."""
+        names = {manifest.NAME, CITATION, *(n for part in PLACES for n in find(self.files, part))}
+        names |= {n for panel in self.panels.values() for n in (panel.report, panel.responses)}
+        return {name: digest for name, digest in self.files.items() if name in names}
 
     def has(self, part: str) -> bool:
         return bool(find(self.files, part))
@@ -95,11 +88,19 @@ class Release:
             raise LedgerError(f"the release does not list {name}")
         return self._read(self.files[name])
 
+    def parsed(self, name: str, schema: str) -> Any:
+        """A JSON file's value, or a list of a JSON Lines file's. Callers share it."""
+        if name not in self._parsed:
+            data, schema = self.read(name), f"programs-{schema}"
+            self._parsed[name] = (
+                list(lines.load(data, schema, name))
+                if name.endswith(".jsonl")
+                else schemas.load(data, schema, name)
+            )
+        return self._parsed[name]
+
     def document(self, part: str) -> Any:
-        if part not in self._documents:
-            name = self.place(part)
-            self._documents[part] = schemas.load(self.read(name), f"programs-{part}", name)
-        return self._documents[part]
+        return self.parsed(self.place(part), "source-row" if part in SPLITS else part)
 
     @cached_property
     def prompts(self) -> Mapping[str, Prompt]:
@@ -129,14 +130,10 @@ class Release:
         name = self.panels[model].responses
         return parse_responses(self.read(name), self.prompts, name)
 
-    def source_rows(self, split: str) -> list[dict[str, Any]]:
-        name = self.place(split)
-        return list(lines.load(self.read(name), "programs-source-row", name))
-
     @cached_property
     def references(self) -> Mapping[str, str]:
         """Each prompt's reference program. It is a stranger's code, like any answer."""
-        rows = {row["metadata"]["content_hash"]: row["output"] for row in self.source_rows("test")}
+        rows = {row["metadata"]["content_hash"]: row["output"] for row in self.document("test")}
         for prompt in self.prompts.values():
             if prompt.row_id not in rows:
                 raise LedgerError(f"{PLACES['test']} lacks the row of {prompt.prompt_id}")

@@ -1,0 +1,40 @@
+"""Where PQID-Bench keeps each part of a release."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+SPLITS = ("train", "validation", "test")
+CITATION = "CITATION.cff"
+
+_ANALYSIS = "artifacts/analysis_*/pqid_bench_"
+_REPEATS = "artifacts/stochastic_repeatability_*x*/consolidated/analysis/pqid_bench_stochastic_"
+PLACES = {
+    "prompts": "artifacts/test_split_*/pqid_bench_external_generation_prompts_*.jsonl",
+    "split-manifest": "artifacts/test_split_*/pqid_bench_split_*_manifest.json",
+    "assembly-audit": _ANALYSIS + "operational_assembly_layer_audit.json",
+    "ordered-validation": _ANALYSIS + "ordered_operand_validation.json",
+    "identifiability": _ANALYSIS + "prompt_identifiability_sensitivity.json",
+    "cell-audit": _ANALYSIS + "ordered_operand_cell_audit.jsonl",
+    "repeats": _REPEATS + "repeatability_cell_outcomes.csv",
+    "repeat-summary": _REPEATS + "repeatability_model_summary.csv",
+    **{split: f"data/splits/{split}.jsonl" for split in SPLITS},
+}
+"""Where each part lies; `*` stands for a number. A JSON part has the schema `programs-<part>`."""
+
+
+def is_checkout(folder: Path) -> bool:
+    """True of a damaged one too, which must be judged as one, and not as a plain folder."""
+    marks = ("artifacts/test_split_[0-9]*/pqid_bench_*", "artifacts/analysis_[0-9]*/pqid_bench_*")
+    return any(any(folder.glob(mark)) for mark in marks)
+
+
+def find(names: Collection[str], part: str) -> list[str]:
+    pattern = re.compile(re.escape(PLACES[part]).replace(r"\*", "[0-9]+"))
+    return sorted(filter(pattern.fullmatch, names))
+
+
+def from_artifacts(path: str) -> str:
+    """A recorded path, less whatever folder the release lay in on its author's machine."""
+    path = path.replace("\\", "/")
+    return path[max(path.find("artifacts/"), 0) :]

@@ -1,0 +1,1 @@
+"""Makes the evidence of a benchmark of generated programs."""

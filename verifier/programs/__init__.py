@@ -1,0 +1,1 @@
+"""Judges benchmarks of generated programs."""

@@ -1,0 +1,154 @@
+"""Judges a release: its files against each other, then its stated numbers against its cells."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from ledger.checks import Check, Status, from_error
+from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.programs.cells import Cell
+from ledger.programs.release import Release
+from ledger.programs.tables import Tables
+from ledger.text import count
+from verifier.programs import claims, consistency, metrics
+from verifier.programs.claims import Claim
+from verifier.programs.metrics import Summary
+
+MAX_FAULTS = 50
+"""Shown of each rule. A wholly wrong file has thousands."""
+
+_ORDERED = ("ordered_count", "parameter_count")
+_DESIGN = """
+select count(distinct target) as target_signatures,
+  count(*) filter (identifiable) as identifiable_prompts,
+  count(*) filter (cohort = 'pilot') as pilot_prompts,
+  count(*) filter (cohort = 'extension') as extension_prompts,
+  (select count(*) from repeats) as repeat_rows,
+  (select count(distinct model) from repeats) as repeat_models,
+  (select count(distinct prompt_id) from repeats) as repeat_prompts,
+  (select count(distinct run) from repeats) as repeat_runs
+from prompts
+"""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """All that is recomputed from a release's tables."""
+
+    summary: Summary
+    design: Summary
+    models: Sequence[Summary]
+    repeatability: Sequence[Summary]
+
+    def by_name(self) -> dict[tuple[str, str], Any]:
+        values = {("", name): value for name, value in (self.summary | self.design).items()}
+        for row in (*self.models, *self.repeatability):
+            values |= {(row["model"], name): value for name, value in row.items()}
+            for run, rate in enumerate(row.get("signature_rates", ()), 1):
+                values[row["model"], f"run_{run}_signature_rate"] = rate
+        return values
+
+
+@dataclass
+class Findings:
+    checks: list[Check] = field(default_factory=list)
+    numbers: list[dict[str, Any]] = field(default_factory=list)
+    figures: Figures | None = None
+
+
+def figures(tables: Tables) -> Figures:
+    with metrics.database(tables) as connection:
+        [design] = metrics.select(connection, _DESIGN)
+        for row in metrics.select(connection, metrics.SPLITS.format(source_rows="source_rows")):
+            design |= {f"{row['split']}_{name}": row[name] for name in row if name != "split"}
+        return Figures(
+            metrics.summary(connection),
+            design,
+            metrics.by_model(connection),
+            metrics.repeatability(connection),
+        )
+
+
+def with_ordered(tables: Tables, replayed: Sequence[Cell]) -> Tables:
+    """Where the release has no ordered verdicts on a cell, a replay's take their place."""
+    found = {(cell.model, cell.prompt_id): cell for cell in replayed}
+    cells = []
+    for row in tables["cells"]:
+        cell = found.get((row["model"], row["prompt_id"]))
+        fills = cell and row["ordered"] is None and cell.signature == row["signature"]
+        cells.append(
+            {**row, "ordered": cell.ordered, "parameter": cell.parameter} if cell and fills else row
+        )
+    return {**tables, "cells": cells}
+
+
+def judge(subject: str, release: Release, tables: Callable[[], Tables]) -> Findings:
+    findings = Findings(list(_files(subject, release)))
+    try:
+        with failing_closed():
+            findings.figures = figures(tables())
+            _numbers(subject, list(claims.stated(release)), findings.figures, findings)
+    except UsageError:
+        raise
+    except LedgerError as error:
+        findings.checks.append(from_error(subject, "number", error))
+    return findings
+
+
+def apply(subject: str, name: str, rule: Callable[[], Iterable[str]], shown: str) -> list[Check]:
+    """A check for each fault that a rule yields, or else one that says what it showed."""
+    try:
+        with failing_closed():
+            remaining = iter(rule())
+            faults = list(islice(remaining, MAX_FAULTS))
+            if more := sum(1 for _ in remaining):
+                faults.append(f"and {count(more, 'more fault')}")
+    except LedgerError as error:
+        return [from_error(subject, name, error)]
+    found = [Check(subject, name, Status.FAILED, fault) for fault in faults]
+    return found or [Check(subject, name, Status.OK, shown)]
+
+
+def _files(subject: str, release: Release) -> Iterator[Check]:
+    for name, rule, part, shown in (
+        ("cells", consistency.reports, "", "each follows from its recorded circuit and its target"),
+        ("cell_audit", consistency.cell_audit, "cell-audit", "its verdicts follow from its tapes"),
+        ("splits", consistency.splits, "", "no row or source file is in two splits"),
+        ("repeatability", consistency.repeats, "repeats", "a row for each model, prompt and run"),
+    ):
+        if part and not release.has(part):
+            yield Check(subject, name, Status.NOT_APPLICABLE, "the release does not carry one")
+        else:
+            yield from apply(subject, name, partial(rule, release), shown)
+    try:
+        panels = release.panels.values()
+    except LedgerError:
+        return  # The check of the cells has said why.
+    if stale := sum(release.files.get(p.report) != p.stated_sha256.lower() for p in panels):
+        detail = (
+            f"the roster has {count(stale, 'stale digest')} of reports; the manifest's are used"
+        )
+        yield Check(subject, "report_digests", Status.WARNING, detail)
+
+
+def _numbers(subject: str, stated: Sequence[Claim], found: Figures, findings: Findings) -> None:
+    values, numbers, faults = found.by_name(), dict[str, dict[str, Any]](), list[str]()
+    for claim in stated:
+        value = values.get((claim.model, claim.metric))
+        if value is None and claim.metric in _ORDERED:
+            continue
+        number = {"name": claim.name, "frozen": claim.value, "recomputed": value}
+        number |= {"matches": claim.holds(value), "model": claim.model or None}
+        if not number["matches"]:
+            faults.append(f"{claim.stated_in} gives {claim.name} as {claim.value}, not {value}")
+        if claim.name not in numbers or not number["matches"]:
+            numbers[claim.name] = number
+    findings.numbers += numbers.values()
+    shown = f"{count(len(numbers), 'stated number')}, recomputed from the cells"
+    findings.checks += apply(subject, "number", lambda: faults, shown)
+    for metric in _ORDERED:
+        if found.summary[metric] is None:
+            detail = "it needs the cell audit, or a replay (verify --mode strict)"
+            findings.checks.append(Check(subject, metric, Status.NOT_APPLICABLE, detail))

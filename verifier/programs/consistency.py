@@ -1,0 +1,197 @@
+"""What a release's files must agree on, cell by cell. No program runs.
+
+Each rule yields its faults. A verdict is reached again from what the release recorded of the
+circuit, so only a record that is false throughout needs a replay to be found out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from ledger.errors import UnavailableError
+from ledger.programs import frozen, tables
+from ledger.programs.cells import COMPONENTS, EMPTY, Cell
+from ledger.programs.layout import from_artifacts
+from ledger.programs.prompts import Response, Signature
+from ledger.programs.release import EVALUATOR, PREDICATE, Panel, Release
+
+Faults = Iterator[str]
+
+
+def of_cell(cell: Cell, response: Response | None) -> Faults:
+    """The rules that hold of any cell, frozen or replayed."""
+    where = f"{cell.prompt_id} of {cell.model}"
+    widths_and_counts = cell.num_qubits_match and cell.num_clbits_match and cell.gate_types_match
+    if (
+        (not cell.execution and (cell.assembly or any(getattr(cell, n) for n in COMPONENTS)))
+        or (cell.execution and cell.error_type)
+        or cell.signature != widths_and_counts
+        or (cell.ordered and not cell.signature)
+        or (cell.parameter and not cell.ordered)
+    ):
+        yield f"the verdicts on {where} contradict each other"
+    if not response:
+        yield f"{where} has no response"
+    elif (cell.error_type == EMPTY) != (not response.code):
+        yield f"{where} is {'wrongly' if response.code else 'not'} recorded as an empty answer"
+
+
+def reports(release: Release) -> Faults:
+    versions = release.versions("")
+    stated = versions.evaluator_version, versions.predicate_version
+    if stated != (EVALUATOR, PREDICATE):
+        raise UnavailableError(f"its rules are {stated[0]} and {stated[1]}, which are unknown here")
+    for model, panel in release.panels.items():
+        report, responses = frozen.report(release, model), release.responses(model)
+        if (report["evaluator_version"], report["structural_predicate_version"]) != stated:
+            yield f"the report on {model} was made under other rules than the release"
+        if from_artifacts(report["expected_response_path"]) != panel.responses:
+            yield f"the report on {model} judges {report['expected_response_path']}"
+        answered = [record["prompt_id"] for record in report["records"]]
+        yield from _each_once(f"the report on {model}", answered, release.prompts)
+        for spelling in sorted({record["model"] for record in report["records"]}):
+            if not _is_named(panel, spelling):
+                yield f"the roster calls {panel.slug} {model}, but its records are of {spelling}"
+        for record in report["records"]:
+            if record["prompt_id"] in release.prompts:
+                yield from _record(release, model, record, responses.get(record["prompt_id"]))
+
+
+def cell_audit(release: Release) -> Faults:
+    records = {
+        f"{record['prompt_id']} of {model}": (model, record)
+        for model in release.panels
+        for record in frozen.report(release, model)["records"]
+    }
+    lines = release.document("cell-audit")
+    places = [f"{line['prompt_id']} of {line['model']}" for line in lines]
+    yield from _each_once("the cell audit", places, records)
+    references: dict[str, Any] = {}
+    for where, line in zip(places, lines, strict=True):
+        if where not in records or line["prompt_id"] not in release.prompts:
+            continue
+        model, record = records[where]
+        cell = frozen.with_audit(frozen.cell_of(model, record), line)
+        copied = "report_executable", "report_assembly_admissible", "report_signature_match"
+        if [line[key] for key in copied] != [cell.execution, cell.assembly, cell.signature]:
+            yield f"the cell audit and the report disagree on {where}"
+        ordered = parameter = False
+        if cell.execution:
+            reference, candidate = line.get("reference_tape"), line.get("candidate_tape")
+            observed = _observed(record)
+            if reference is None or candidate is None or not observed:
+                yield f"the cell audit has no tapes for {where}"
+                continue
+            if _names(candidate) != observed.gate_types:
+                yield f"the tape of {where} is not of the circuit that its report describes"
+            if (
+                references.setdefault(cell.prompt_id, reference) != reference
+                or _names(reference) != release.prompts[cell.prompt_id].target.gate_types
+            ):
+                yield f"the reference tape beside {where} is not that prompt's"
+            ordered = cell.signature and _wiring(candidate) == _wiring(reference)
+            parameter = ordered and _tokens(candidate) == _tokens(reference)
+        if (cell.ordered, cell.parameter) != (ordered, parameter):
+            yield f"the ordered verdicts on {where} do not follow from its tapes"
+
+
+def splits(release: Release) -> Faults:
+    stated, rows = release.document("split-manifest"), tables.rows(release, "source_rows")
+    assigned = {each["row_id"]: each for each in stated["assignments"]}
+    yield from _each_once("data/splits", [row["row_id"] for row in rows], assigned)
+    yield from _each_once(
+        "the split manifest", [a["row_id"] for a in stated["assignments"]], assigned
+    )
+    homes: dict[str, str] = {}
+    for row in rows:
+        if homes.setdefault(row["source_file"], row["split"]) != row["split"]:
+            yield f"{row['source_file']} is in both {homes[row['source_file']]} and {row['split']}"
+        if each := assigned.get(row["row_id"]):
+            target = tables.target_text(Signature.of(each["target_signature"]))
+            place = each["split"], each["group_id"], target
+            if place != (row["split"], row["source_file"], row["target"]):
+                yield f"the split manifest and data/splits disagree on row {row['row_id']}"
+    tested = {row["row_id"]: row["target"] for row in rows if row["split"] == "test"}
+    yield from _each_once("the prompt file", [p.row_id for p in release.prompts.values()], tested)
+    for prompt in release.prompts.values():
+        if tested.get(prompt.row_id) != tables.target_text(prompt.target):
+            yield f"the target of {prompt.prompt_id} is not that of its source row"
+    order = [f"{each['prompt_id']} ({each['row_id']})" for each in stated["test_prompt_order"]]
+    asked = [f"{prompt.prompt_id} ({prompt.row_id})" for prompt in release.prompts.values()]
+    yield from _each_once("the split manifest", order, asked)
+    for name in sorted(release.exceptions - release.prompts.keys()):
+        yield f"the unidentifiable prompt {name} is not among the prompts"
+
+
+def repeats(release: Release) -> Faults:
+    """The first run of the study is the frozen panel itself."""
+    found = frozen.repeats(release)
+    cells = {(cell.model, cell.prompt_id): cell for cell in frozen.cells(release)}
+    runs, prompts = {each.run for each in found}, {each.prompt_id for each in found}
+    distinct = len({(each.run, each.model, each.prompt_id) for each in found})
+    if not found or not len(found) == distinct == len(runs) * len(prompts) * len(release.panels):
+        yield "its rows are not one for each model, prompt and run"
+    first = min(runs, default=0)
+    for each in found:
+        where = f"{each.prompt_id} of {each.model} in run {each.run}"
+        if not (cell := cells.get((each.model, each.prompt_id))):
+            yield f"{where} is not a cell of the release"
+        elif (each.provider_error and each.no_exception) or (
+            (each.assembly or each.signature) and not each.no_exception
+        ):
+            yield f"the verdicts on {where} contradict each other"
+        elif each.run == first and (each.no_exception, each.assembly, each.signature) != (
+            cell.error_type is None,
+            cell.assembly,
+            cell.signature,
+        ):
+            yield f"{where} differs from the frozen cell"
+
+
+def _record(
+    release: Release, model: str, record: Mapping[str, Any], response: Response | None
+) -> Faults:
+    cell, prompt = frozen.cell_of(model, record), release.prompts[record["prompt_id"]]
+    where = f"{cell.prompt_id} of {model}"
+    yield from of_cell(cell, response)
+    judged = record["row_id"], record["model"], record["generated_code_length"]
+    if response and judged != (prompt.row_id, response.model, len(response.code)):
+        yield f"the report on {where} is not about the archived response"
+    observed = _observed(record)
+    if cell.execution and not (
+        observed
+        and all(getattr(cell, n) == holds for n, holds in observed.matches(prompt.target).items())
+    ):
+        yield f"the verdicts on {where} do not follow from its recorded circuit and the target"
+
+
+def _each_once(what: str, found: Sequence[str], wanted: Collection[str]) -> Faults:
+    counts, expected = Counter(found), set(wanted)
+    yield from (f"{what} lacks {name}" for name in wanted if name not in counts)
+    for name, times in counts.items():
+        if times > 1 or name not in expected:
+            yield f"{what} {'repeats' if times > 1 else 'has the unknown'} {name}"
+
+
+def _is_named(panel: Panel, spelling: str) -> bool:
+    """A provider may drop the vendor, change the case, or add a date or a route."""
+    own, theirs = (name.rpartition("/")[2].lower() for name in (panel.model, spelling))
+    return bool(re.fullmatch(re.escape(own) + r"(?:[-@][0-9-]{4,}|:.+)?", theirs))
+
+
+def _observed(record: Mapping[str, Any]) -> Signature | None:
+    described = record["execution"].get("structural")
+    return Signature.of(described["observed"]) if described else None
+
+
+def _names(tape: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    return dict(Counter(operation["name"].lower() for operation in tape))
+
+
+def _wiring(tape: Sequence[Mapping[str, Any]]) -> list[object]:
+    return [(each["name"].lower(), each["qubits"], each["clbits"]) for each in tape]
+
+
+def _tokens(tape: Sequence[Mapping[str, Any]]) -> list[object]:
+    return [each["params"] for each in tape]

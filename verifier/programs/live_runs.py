@@ -1,0 +1,38 @@
+"""A recorded live run against its own requests and raw replies.
+
+That shows that no answer was edited on its own. Nothing here shows that a provider sent a reply.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from ledger import schemas
+from ledger.errors import LedgerError
+from ledger.kinds import Read
+from ledger.programs import lines, replies, steps
+
+
+def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:
+    def content(name: str) -> bytes:
+        if name not in files:
+            raise LedgerError(f"the run lacks {name}")
+        return read(files[name])
+
+    run = schemas.load(content(steps.RUN_MANIFEST), "programs-run-manifest", steps.RUN_MANIFEST)
+    if run.get("request_set_sha256") != files.get(steps.REQUESTS):
+        yield "its requests are not those that its run manifest names"
+    requests = lines.load(content(steps.REQUESTS), "programs-request", steps.REQUESTS)
+    bodies = {request["prompt_id"]: request["request_body"] for request in requests}
+    for attempt in lines.load(content(steps.ATTEMPTS), "programs-attempt", steps.ATTEMPTS):
+        if files.get(attempt["raw_response_path"]) != attempt["raw_response_sha256"]:
+            yield f"the reply of {attempt['attempt_id']} is not stored under its digest"
+    for response in lines.load(content(steps.RESPONSES), "programs-live-response", steps.RESPONSES):
+        name, body = response["prompt_id"], bodies.get(response["prompt_id"])
+        if not body or replies.digest(body) != response["request_sha256"]:
+            yield f"the answer to {name} is not to a stored request"
+        elif not response["model"] == body["model"] == run.get("requested_model"):
+            yield f"the answer to {name} is labelled with another model than was asked"
+        text = (
+            "" if response["error"] else replies.parse(content(response["raw_response_path"])).text
+        )
+        if response["generated_code"] != text:
+            yield f"the answer to {name} is not that of its stored reply"

@@ -1,0 +1,195 @@
+"""Every metric of a benchmark, defined once in SQL: for checks, reports and frozen numbers.
+
+A relation of cells has `model`, `prompt_id`, the five verdicts and `identifiable`. A total that
+its cells do not all carry is NULL, never 0.
+"""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger import documents, sql
+from ledger.programs.cells import COMPONENTS
+from ledger.programs.tables import COLUMNS, Tables
+
+Summary = dict[str, Any]
+
+
+def _count(condition: str, known: str = "") -> str:
+    counted = f"count(*) filter ({condition})"
+    return f"case when bool_and({known}) then {counted} end" if known else counted
+
+
+_ASSEMBLY, _IDENTIFIED = "assembly is not null", "identifiable is not null"
+COUNTS = {
+    "models": "count(distinct model)",
+    "prompts": "count(distinct prompt_id)",
+    "cells": "count(*)",
+    "execution_count": _count("execution"),
+    "assembly_count": _count("assembly", _ASSEMBLY),
+    "signature_count": _count("signature"),
+    "ordered_count": _count("ordered", "ordered is not null or not execution"),
+    "parameter_count": _count("parameter", "parameter is not null or not execution"),
+    "es_gap_count": _count("execution and not signature"),
+    "execution_to_assembly_attrition_count": _count("execution and not assembly", _ASSEMBLY),
+    "as_gap_count": f"{_count('assembly', _ASSEMBLY)} - {_count('signature')}",
+    "assembly_without_signature_count": _count("assembly and not signature", _ASSEMBLY),
+    "signature_without_assembly_count": _count("signature and not assembly", _ASSEMBLY),
+    "identifiable_cells": _count("identifiable", _IDENTIFIED),
+    "identifiable_execution_count": _count("identifiable and execution", _IDENTIFIED),
+    "identifiable_signature_count": _count("identifiable and signature", _IDENTIFIED),
+    "identifiable_disagreement_count": _count(
+        "identifiable and execution and not signature", _IDENTIFIED
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    section: str
+    key: str
+    """Its `metric_key` in CSV, as pqid-bench has it."""
+    label: str
+    count: str
+    rate: str = ""
+    denominator: str = "cells"
+
+
+def _share(section: str, key: str, label: str, stem: str, denominator: str = "cells") -> Metric:
+    return Metric(section, key, label, f"{stem}_count", f"{stem}_rate", denominator)
+
+
+METRICS = (
+    Metric("scope", "models", "Models", "models"),
+    Metric("scope", "prompts", "Prompts", "prompts"),
+    Metric("scope", "cells", "Cells", "cells"),
+    _share("primary", "execution", "Executed", "execution"),
+    _share("primary", "assembly_admissibility", "Assembled", "assembly"),
+    _share("primary", "reference_signature", "Signature matches", "signature"),
+    _share("primary", "ordered_structure", "Ordered matches", "ordered"),
+    _share("primary", "parameter_aware_structure", "Parameter-aware matches", "parameter"),
+    _share("diagnostic", "es_gap", "ES-gap (executed minus signature)", "es_gap"),
+    *(
+        _share("diagnostic", stem, label, stem)
+        for stem, label in (
+            ("execution_to_assembly_attrition", "Executed but not assembled"),
+            ("as_gap", "AS-gap (assembled minus signature)"),
+            ("assembly_without_signature", "Assembled without the signature"),
+            ("signature_without_assembly", "Signature without assembly"),
+        )
+    ),
+    Metric(
+        *("diagnostic", "as_gap_share_of_es_gap", "AS-gap's share of the ES-gap"),
+        *("as_gap_count", "as_gap_share_of_es_gap", "es_gap_count"),
+    ),
+    Metric(
+        *("diagnostic", "ersd", "Wrong among the executed"),
+        *("es_gap_count", "executable_signature_disagreement_rate", "execution_count"),
+    ),
+    Metric("identifiable", "identifiable_cells", "Identifiable cells", "identifiable_cells"),
+    _share(
+        *("identifiable", "identifiable_execution", "Identifiable and executed"),
+        *("identifiable_execution", "identifiable_cells"),
+    ),
+    _share(
+        *("identifiable", "identifiable_reference_signature", "Identifiable, signature matches"),
+        *("identifiable_signature", "identifiable_cells"),
+    ),
+    Metric(
+        *("identifiable", "structural_hallucination", "Identifiable, wrong among the executed"),
+        "identifiable_disagreement_count",
+        "structural_hallucination_rate",
+        "identifiable_execution_count",
+    ),
+)
+RATES = {metric.rate: metric for metric in METRICS if metric.rate}
+EXPRESSIONS = COUNTS | {
+    name: f"({COUNTS[rate.count]}) / nullif({COUNTS[rate.denominator]}, 0)"
+    for name, rate in RATES.items()
+}
+
+JOINED = "cells left join prompts using (prompt_id)"
+SPLITS = """
+select split, count(*) as rows, count(distinct source_file) as groups,
+  count(distinct target) as signatures
+from {source_rows} group by split order by split
+"""
+REPEATABILITY = """
+with runs as (
+  select model, run, count(*) filter (signature) / count(*) as rate,
+    count(*) filter (provider_error) as errors
+  from {repeats} group by model, run
+), votes as (
+  select model, count(*) as n, count(*) filter (signature) as k
+  from {repeats} group by model, prompt_id
+), agreement as (
+  select model, count(*) as prompts, sum(k) / sum(n) as mean,
+    sum(k * (k - 1) + (n - k) * (n - k - 1)) / nullif(sum(n * (n - 1)), 0) as observed
+  from votes group by model
+)
+select model, count(*) as runs, prompts, mean as mean_signature_rate,
+  100 * (max(rate) - min(rate)) as signature_range_pp,
+  (observed - 2 * mean * (1 - mean)) / (1 - 2 * mean * (1 - mean)) as signature_gwet_ac1,
+  sum(errors)::bigint as provider_errors
+from runs join agreement using (model) group by model, prompts, mean, observed order by model
+"""
+"""Gwet's AC1 is the agreement between pairs of runs, less its chance value 2p(1 - p)."""
+
+
+@contextmanager
+def database(tables: Tables) -> Iterator[Any]:
+    with tempfile.TemporaryDirectory(prefix="ledger-") as scratch, sql.connect() as connection:
+        for name, rows in tables.items():
+            path = Path(scratch, name)
+            path.write_bytes(b"".join(map(documents.dump, rows)))
+            connection.execute(f"create table {name} as {sql.scan_lines(path, COLUMNS[name])}")
+        yield connection
+
+
+def select(connection: Any, query: str) -> list[Summary]:
+    cursor = connection.execute(query)
+    columns = [column[0] for column in cursor.description]
+    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+
+
+def summary(connection: Any, cells: str = JOINED) -> Summary:
+    return _with_rates(select(connection, f"select {_columns(COUNTS)} from {cells}")[0])
+
+
+def grouped(
+    connection: Any, keys: str, cells: str = JOINED, more: Mapping[str, str] | None = None
+) -> list[Summary]:
+    counts = _columns({**(more or {}), **COUNTS})
+    query = f"select {keys}, {counts} from {cells} group by {keys} order by {keys}"
+    return [_with_rates(row) for row in select(connection, query)]
+
+
+def by_model(connection: Any) -> list[Summary]:
+    """With the provider and the component matches, which only a table of cells has."""
+    more = {"provider": "min(provider)"} | {f"{name}_count": _count(name) for name in COMPONENTS}
+    return grouped(connection, "model", more=more)
+
+
+def repeatability(connection: Any) -> list[Summary]:
+    query = """
+    select model, list(rate order by run) as signature_rates from (
+      select model, run, avg(signature::integer) as rate from repeats group by all
+    ) group by model
+    """
+    rates = {row["model"]: row for row in select(connection, query)}
+    found = select(connection, REPEATABILITY.format(repeats="repeats"))
+    return [row | rates[row["model"]] for row in found]
+
+
+def _columns(expressions: Mapping[str, str]) -> str:
+    return ", ".join(f"{expression} as {name}" for name, expression in expressions.items())
+
+
+def _with_rates(counts: Summary) -> Summary:
+    for name, rate in RATES.items():
+        part, whole = counts[rate.count], counts[rate.denominator]
+        counts[name] = part / whole if part is not None and whole else None
+    return counts

@@ -1,0 +1,48 @@
+"""What can be said of a recorded replay without running it again."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from ledger.checks import Check, Status
+from ledger.programs import frozen
+from ledger.programs.cells import VERDICTS, Cell
+from ledger.programs.prompts import Response, parse_responses
+from ledger.programs.release import Release
+from ledger.programs.steps import RESPONSES
+from ledger.text import count
+from verifier.programs import audit, consistency
+
+
+def check(
+    subject: str, release: Release, cells: Sequence[Cell], responses: bytes | None
+) -> list[Check]:
+    shown = f"{count(len(cells), 'cell')}, one an answer; only --mode runs the programs again"
+    checks = audit.apply(subject, "cells", lambda: _faults(release, cells, responses), shown)
+    if responses is None and checks[0].status is Status.OK:
+        known = {(cell.model, cell.prompt_id): cell for cell in frozen.cells(release)}
+        if moved := sum(_differs(cell, known[cell.model, cell.prompt_id]) for cell in cells):
+            detail = f"it differs from the frozen verdicts in {count(moved, 'cell')}"
+            checks.append(Check(subject, "frozen_verdicts", Status.WARNING, detail))
+    return checks
+
+
+def _faults(release: Release, cells: Sequence[Cell], responses: bytes | None) -> Iterator[str]:
+    models = list(dict.fromkeys(cell.model for cell in cells))
+    answers: dict[str, Mapping[str, Response]] = {}
+    if responses is None:
+        answers = {model: release.responses(model) for model in models if model in release.panels}
+    elif models:
+        answers = {models[0]: parse_responses(responses, release.prompts, RESPONSES)}
+    if not cells:
+        yield "it holds no cells"
+    judged = Counter((cell.model, cell.prompt_id) for cell in cells)
+    for model, own in answers.items():
+        for prompt_id in own:
+            if judged[model, prompt_id] != 1:
+                yield f"{prompt_id} of {model} is judged {count(judged[model, prompt_id], 'time')}"
+    for cell in cells:
+        yield from consistency.of_cell(cell, answers.get(cell.model, {}).get(cell.prompt_id))
+
+
+def _differs(cell: Cell, known: Cell) -> bool:
+    return any(getattr(known, name) not in (None, getattr(cell, name)) for name in VERDICTS)
