@@ -85,9 +85,12 @@ class Score(Result):
         return [Section(f"{self.molecule}, {self.basis}, {space}", lines), Section(lines=[caveat])]
 
     def _fault(self) -> list[str]:
+        advice = "Check the geometry, basis, active space and electron number, and noise."
+        if self.gap_mha < 1000 * policy.CATALOGUE_HA:
+            advice = "So little may come from rounding, or from orbitals that converged otherwise."
         return [
             f"Fault:       {self.gap_mha:.6f} mHa BELOW the reference, where no state of it lies.",
-            "             Check the geometry, basis, active space and electron number, and noise.",
+            f"             {advice}",
         ]
 
     def _standing(self) -> list[str]:
@@ -201,7 +204,7 @@ def _require_same_problem(
 def _amplifying(optimizer: str | None, ansatz: str | None) -> bool | None:
     """A gradient-free optimiser on any ansatz but ADAPT, which is QEncode's rule."""
     name = _letters(optimizer or "").removesuffix("optimizer")
-    if name in _GRADIENT_BASED or (optimizer and "adapt" in _letters(f"{ansatz} {optimizer}")):
+    if name in _GRADIENT_BASED or (name and _letters(ansatz or "") in ("adapt", "adaptvqe")):
         return False
     return True if name in _GRADIENT_FREE and ansatz else None
 

@@ -32,7 +32,10 @@ def command() -> None:
 @options.ledger_option
 @options.prints_result_in("qasm3", "qasm2")
 def circuit(**given: Any) -> Any:
-    """Print an entry's circuit as OpenQASM 3, or 2 with --format qasm2."""
+    """Print an entry's circuit as OpenQASM.
+
+    It is version 3, unless --format qasm2 is given.
+    """
     return ledger.export_circuit(**given)
 
 

@@ -1,6 +1,6 @@
 """Lowers a Qiskit circuit by its gates' own definitions, with no optimisation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import pi
 from typing import Any
 
@@ -15,10 +15,11 @@ _QUARTER_TURNS = {"sx": pi / 2, "sxdg": -pi / 2}
 def read_qiskit(circuit: Any) -> Reading:
     from qiskit.circuit.library import get_standard_gate_name_mapping
 
-    if circuit.parameters:
-        raise unbound([parameter.name for parameter in circuit.parameters])
+    counters = set(_loop_variables(circuit))
+    if free := [parameter.name for parameter in circuit.parameters if parameter not in counters]:
+        raise unbound(free)
     qubits = list(range(circuit.num_qubits))
-    if circuit.layout and circuit.layout.final_index_layout(filter_ancillas=False) != qubits:
+    if circuit.layout and _moves_qubits(circuit.layout):
         raise LedgerError("a transpiler has moved the circuit's qubits: submit it as it was before")
     classes = {name: gate.base_class for name, gate in get_standard_gate_name_mapping().items()}
     collector = Collector()
@@ -37,6 +38,21 @@ def read_qiskit(circuit: Any) -> Reading:
 
     lower(circuit, qubits)
     return collector.finish(len(qubits))
+
+
+def _loop_variables(circuit: Any) -> Iterator[Any]:
+    for instruction in circuit.data:
+        if instruction.is_control_flow():
+            if instruction.name == "for_loop":
+                yield instruction.operation.params[1]
+            for block in instruction.operation.blocks:
+                yield from _loop_variables(block)
+
+
+def _moves_qubits(layout: Any) -> bool:
+    placed = [(layout.initial_layout[q], index) for q, index in layout.input_qubit_mapping.items()]
+    routed = enumerate(layout.routing_permutation()) if layout.final_layout else ()
+    return any(before != after for before, after in (*placed, *routed))
 
 
 def _take(operation: Any, qubits: Sequence[int], collector: Collector) -> bool:
@@ -64,7 +80,7 @@ def _take(operation: Any, qubits: Sequence[int], collector: Collector) -> bool:
     return True
 
 
-def _bodies(operation: Any, collector: Collector) -> Any:
+def _bodies(operation: Any, collector: Collector) -> Iterator[Any]:
     """The circuits that an operation stands for, on its own qubits."""
     import qiskit
 

@@ -38,26 +38,25 @@ def parse(version: int, program: str) -> Reading:
         return read_qiskit(_version_2(program) if version == 2 else _version_3(program))
     except (LedgerError, MemoryError, RecursionError, KeyboardInterrupt):
         raise
-    except BaseException as error:  # A panic in Qiskit's Rust is no Exception.
+    except Exception as error:
         message = str(getattr(error, "message", error)) or type(error).__name__
         located = re.sub(r"^(?:<input>:|L)?([0-9]+)(?:,|:C)[0-9]+:", r"line \1:", message)
         raise LedgerError(located[:300]) from error
+    except BaseException as error:  # A panic in Qiskit's Rust.
+        raise LedgerError("it has a number or a register too large to be read") from error
 
 
 def _version_2(program: str) -> Any:
     qasm2 = import_extra("qiskit.qasm2", "interop")
-    from qiskit.circuit.library import GlobalPhaseGate
-
-    # Qiskit and PennyLane write these without defining them. A file's own definition prevails.
-    usual = [
-        *qasm2.LEGACY_CUSTOM_INSTRUCTIONS,
-        qasm2.CustomInstruction("gphase", 1, 0, GlobalPhaseGate, builtin=True),
-    ]
+    # Qiskit and PennyLane write gates that they do not define. A file's own definition prevails.
     defined = set(re.findall(r"\bgate\s+(\w+)", program))
+    usual = [gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS if gate.name not in defined]
+    if "gphase" not in defined:  # PennyLane's global phase, on any number of qubits.
+        program = re.sub(r"\bgphase[ \t]*\([^;\n]{0,999};", "", program)
     return qasm2.loads(
         program,
         include_path=(),  # So that only qelib1.inc, which is built in, can be included.
-        custom_instructions=[gate for gate in usual if gate.name not in defined],
+        custom_instructions=usual,
         custom_classical=qasm2.LEGACY_CUSTOM_CLASSICAL,
     )
 
