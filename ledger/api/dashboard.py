@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ledger import files, location, snapshots
-from ledger.api import dashboard_programs, dashboard_vqe, verify
+from ledger import manifest as manifests
+from ledger.api import dashboard_programs, dashboard_vqe, programs, verify
 from ledger.api.registry import kinds
 from ledger.api.reports import Verification
 from ledger.api.reproduce import reproduce
@@ -17,6 +18,7 @@ from ledger.archives.citation import Citation
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.location import PathLike
+from ledger.programs.layout import is_checkout
 from ledger.report import findings
 from ledger.report.page import render
 from ledger.results import Row, Section
@@ -105,7 +107,7 @@ def page(
     try:
         with failing_closed():
             _read(target, manifest, checks, content)
-    except UsageError as error:  # Such as a plain list of files.
+    except UsageError as error:  # Such as a folder of several snapshots.
         checks.append(Check(str(target), "report", Status.NOT_APPLICABLE, str(error)))
     except LedgerError as error:
         checks.append(from_error(str(target), "report", error))
@@ -114,18 +116,20 @@ def page(
 
 
 def _read(target: Path, manifest: Path | None, checks: Sequence[Check], content: _Content) -> None:
-    if found := dashboard_programs.of_folder(target, manifest):
-        content.title, content.charted["programs"] = "Quantum programs written by models", found
-        return
-    with open_source(target) as source:
-        if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
-            source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
-        _describe(source, content)
-        sections = {
-            "vqe": dashboard_vqe.gather(source, findings.standings(checks)),
-            "programs": dashboard_programs.of_source(source),
-        }
-        content.charted = {name: data for name, data in sections.items() if data}
+    if is_checkout(target):
+        content.title = "A benchmark of quantum programs"
+        found = programs.benchmark(target, manifest=manifest)
+        content.release = (found and found.versions.benchmark_release) or ""
+    else:
+        with open_source(target) as source:
+            if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
+                source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
+            _describe(source, content)
+            if entries := dashboard_vqe.gather(source, findings.standings(checks)):
+                content.charted["vqe"] = entries
+            found = programs.benchmark_in(source)
+    if found and found.cells:
+        content.charted["programs"] = dashboard_programs.gather(found)
 
 
 def _describe(source: Source, content: _Content) -> None:
@@ -178,7 +182,8 @@ def _require_writable(path: Path, target: Path) -> None:
     """Before the long work. A project's folder may take the page, but no release may."""
     if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
         raise UsageError(f"{path} exists and is not a web page: choose another --output")
-    sealed = bag.is_archive(target) or snapshots.is_snapshot(target)
-    inside = target if sealed else target / location.FOLDER
+    listed = (target / manifests.NAME).exists() and not (target / manifests.SCOPE).exists()
+    sealed = listed or bag.is_archive(target) or snapshots.is_snapshot(target)
+    inside = target if sealed or location.is_ledger(target) else target / location.FOLDER
     if path.resolve().is_relative_to(inside):
         raise UsageError("the page goes outside the release, whose bytes must not change")

@@ -167,10 +167,13 @@ def of(metadata: Any, snapshot: Snapshot, frozen_on: str, doi: str | None, what:
         raise LedgerError(f"{what}: {released} is not a date") from error
     title = " ".join(given.get("title", snapshot.name).split()) or "Untitled"
     licenses = [given["license"]] if isinstance(given["license"], str) else given["license"]
+    authors = [_author(author, what) for author in given["authors"]]
+    if len({author.orcid or repr(author) for author in authors}) < len(authors):
+        raise LedgerError(f"{what}: two authors are the same, or have one ORCID iD")
     return Citation(
         title=title,
         abstract=given.get("abstract", snapshot.description).strip() or title,
-        authors=[_author(author, what) for author in given["authors"]],
+        authors=authors,
         licenses=list(dict.fromkeys(_license(name, what) for name in licenses)),
         version=snapshot.release or given.get("version", ""),
         date=released,

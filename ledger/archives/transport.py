@@ -1,9 +1,9 @@
 """Requests to one server, tried again after a passing fault. The token goes nowhere else."""
 
 import ipaddress
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import sleep, time
 from typing import Any, Self, TypeVar
 
 import httpx
@@ -37,7 +37,7 @@ def persist(action: Callable[[], _Value]) -> _Value:
         except PassingError as error:
             wait = min(max(error.wait, 2**attempt), MAX_WAIT_SECONDS)
             note(f"{error}; trying again in {wait:.0f} s.")
-            time.sleep(wait)
+            sleep(wait)
     try:
         return action()
     except PassingError as error:
@@ -136,7 +136,7 @@ def _wait(headers: httpx.Headers) -> float:
     after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
     if after.isdecimal():
         return float(after)
-    return float(reset) - time.time() if reset.isdecimal() else 0
+    return float(reset) - time() if reset.isdecimal() else 0
 
 
 def _explanation(body: bytes) -> str:

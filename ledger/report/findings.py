@@ -7,10 +7,10 @@ from typing import Any
 from ledger.checks import Check, Status
 
 LEVELS = {
-    "integrity": "Digests, signatures and the log. The results themselves were not checked.",
-    "full": "Digests, signatures and the log, then each result against its evidence.",
-    "strict": "Digests, signatures and each result, then each step run again and compared.",
-    "certification": "Digests, signatures and each result, then each run again from its start.",
+    "integrity": "Digests and any signatures. No result's proof was checked.",
+    "full": "Digests and any signatures, and each result against its evidence.",
+    "strict": "All of level full, and each step run again and compared.",
+    "certification": "All of level full, and each result made again from its start.",
 }
 
 # A passing check's own words can hold digits that vary by machine, and the page must not.
@@ -45,7 +45,7 @@ _MEANINGS = {
 
 
 def by_check(checks: Iterable[Check]) -> list[dict[str, Any]]:
-    """One row for each kind of check: what it asks, and how many ended in each status."""
+    """One row for each kind of check: what it shows, and how many ended in each status."""
     grouped = defaultdict(list)
     for check in checks:
         grouped[check.check].append(check)
@@ -76,5 +76,6 @@ def _standing(statuses: set[Status]) -> str:
 
 
 def _meaning(checks: Sequence[Check]) -> str:
-    details = {check.detail for check in checks}
-    return _MEANINGS.get(checks[0].check) or (details.pop() if len(details) == 1 else "")
+    details, passed = {c.detail for c in checks}, any(c.status is Status.OK for c in checks)
+    own_words = details.pop() if len(details) == 1 else ""
+    return _MEANINGS.get(checks[0].check, own_words) if passed else own_words

@@ -43,12 +43,12 @@ def render(content: Mapping[str, Any], charted: Mapping[str, Any]) -> bytes:
     return page.encode(errors="backslashreplace")
 
 
-def figure(value: Any, digits: int | None = None) -> str:
+def figure(value: Any, digits: int | None = None, significant: int = 10) -> str:
     """A frozen value, to the digits that its author asked for."""
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, float):
-        return f"{value:.10g}" if digits is None else f"{value:.{digits}f}"
+        return f"{value:.{significant}g}" if digits is None else f"{value:.{digits}f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

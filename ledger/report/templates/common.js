@@ -20,6 +20,8 @@ const badge = (text) => element("span", { className: `badge ${text}` }, text);
 const label = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 // A column has a title, a `value` to sort by, and optionally `show` and `numeric`.
+const column = (title, key, more = {}) => ({ title, value: (row) => row[key] ?? null, ...more });
+
 function sortableTable(place, { limit = Infinity, choose, isChosen } = {}) {
   let columns = [], rows = [], sorted = null, direction = 1, expanded = false;
 
@@ -100,7 +102,7 @@ function chart(id, traces, { height = 380, x = {}, y = {}, key = [], ...layout }
   plot.previousElementSibling.replaceChildren(...key.map(([mark, tint, name]) =>
     element("span", {}, element("i", { style: `color: ${tint}` }, mark), name)));
   const axis = ({ title, ...given }) => ({
-    gridcolor: colour("rule"), linecolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true,
+    gridcolor: colour("rule"), linecolor: colour("rule"), zeroline: false, automargin: true, fixedrange: true, tickangle: 0, ticks: "",
     title: { text: title, standoff: 8, font: { size: 12.5 } }, ...given,
   });
   plot.style.height = `${height}px`;
@@ -114,8 +116,9 @@ function chart(id, traces, { height = 380, x = {}, y = {}, key = [], ...layout }
 }
 
 // Rows as categories on the y axis. Positions, not names, so that equal or numeric names stay apart.
-function rowAxis(names) {
-  const longest = innerWidth < 600 ? 18 : 36;
-  const short = (name) => (name.length > longest ? `…${name.slice(1 - longest)}` : name);
-  return { tickvals: names.map((_, i) => i), ticktext: names.map((name) => `${label(short(name))} `), range: [names.length - 0.5, -0.5] };
+function rowAxis(names, notes = []) {
+  const longest = innerWidth < 600 ? 20 : 30;
+  const cut = (name) => (name.length > longest ? `${name.slice(0, longest - 1)}…` : name);
+  const short = (name) => cut(name.length > longest ? name.split("/").at(-1) : name);
+  return { tickvals: names.map((_, i) => i), ticktext: names.map((name, i) => `${label(short(name))}${notes[i] ?? ""} `), range: [names.length - 0.5, -0.5] };
 }

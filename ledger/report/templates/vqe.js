@@ -27,14 +27,15 @@
   const molecules = [...problems.values()];
   const brief = (problem) => (molecules.filter((name) => name === problems.get(problem)).length > 1 ? problem : problems.get(problem));
 
-  const column = (title, key, more = {}) => ({ title, value: (row) => row[key] ?? null, ...more });
+  const problemCell = (problem) =>
+    element("span", {}, brief(problem), element("span", { className: "quiet spare" }, problem.slice(brief(problem).length)));
   const COLUMNS = [
-    column("Problem", "problem"),
+    column("Problem", "problem", { show: problemCell }),
     column("Rank", "rank", { numeric: true }),
+    column("Gap (mHa)", "gap_mha", { numeric: true, show: gapText }),
     column("Ansatz", "ansatz", { show: named }),
     column("Mapping", "mapping", { show: named }),
     ...(several ? [column("Source", "origin", { show: named })] : []),
-    column("Gap (mHa)", "gap_mha", { numeric: true, show: gapText }),
     column("Qubits", "qubits", { numeric: true }),
     column("Two-qubit gates", "two_qubit_gates", { numeric: true, show: whole }),
     column("Depth", "depth", { numeric: true, show: whole }),
@@ -103,7 +104,7 @@
     const counted = rows.filter((entry) => entry.two_qubit_gates !== null);
     chart("cost", marks(counted, (entry) => scaled(entry.two_qubit_gates), gap), {
       height: Math.min(height, 560), key: keyOf(counted), y: gapAxis(gaps), shapes: thresholds("y", "x"),
-      x: { title: "Two-qubit gates", tickvals: ticks.map(scaled), ticktext: ticks.map(whole) },
+      x: { title: "Two-qubit gates", tickvals: ticks.map(scaled), ticktext: ["0", "1", "10", "100", "1k", "10k", "100k", "1M"] },
     });
   }
 
@@ -144,7 +145,7 @@
     byId("convergence-title").textContent = `Convergence on ${entry.problem}`;
     chart("convergence", traces, {
       height: innerWidth < 860 ? 380 : 520, key: keyOf(rivals, "━"), shapes: thresholds("y", "x"),
-      x: { title: "Recorded point of the search", type: "log", dtick: "D2", minorloglabels: "complete" },
+      x: { title: "Recorded point of the search", type: "log", tickvals: [1, 2, 5, 10, 20, 50, 100, 200, 500, 2000] },
       y: gapAxis(traces.flatMap((trace) => trace.y), "Distance from the reference (mHa)"),
       annotations: traces.length ? [] : [{ text: "No search was recorded.", showarrow: false, xref: "paper", yref: "paper" }],
     });

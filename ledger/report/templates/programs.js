@@ -1,0 +1,102 @@
+"use strict";
+(() => {
+  const { models, stated, repeated } = DATA.programs;
+  const star = stated ? "*" : "";
+  const RUNGS = [
+    ["execution", "Execution"], ["assembly", "Assembly"], ["signature", "Signature"],
+    ["ordered", `Ordered${star}`], ["parameter", `Parameter-aware${star}`],
+  ];
+  const COMPONENTS = [
+    ["num_qubits_match", "Qubits"], ["num_clbits_match", "Clbits"], ["gate_count_match", "Gate<br>count"],
+    ["gate_types_match", "Gate<br>types"], ["signature", "All"],
+  ];
+  const MARKS = [["●", "circle"], ["■", "square"], ["◆", "diamond"], ["▲", "triangle-up"]];
+  const total = (rows, key) => (rows.some((row) => row[key] === null) ? null : rows.reduce((sum, row) => sum + row[key], 0));
+  const share = (rows, key) => (total(rows, key) === null || !rows.length ? null : (100 * total(rows, key)) / total(rows, "cells"));
+  const percent = (value) => `${value.toFixed(1)}%`;
+  const PERCENT_AXIS = { range: [-2, 103], dtick: 25, ticksuffix: "%" };
+  const heightOf = (rows) => Math.max(160, 60 + 21 * rows.length);
+
+  // One row for each name, with a mark for each series and a line that spans them.
+  function dots(id, names, series, { height = heightOf(names), x = PERCENT_AXIS, notes } = {}) {
+    const spans = names.map((_, row) => series.map(({ values }) => values[row]).filter((value) => value !== null));
+    const line = {
+      type: "scatter", mode: "lines", hoverinfo: "skip", line: { color: colour("rule"), width: 5 },
+      x: spans.flatMap((span) => [Math.min(...span), Math.max(...span), null]), y: spans.flatMap((_, row) => [row, row, null]),
+    };
+    const marks = series.map(({ name, values, tint }, index) => ({
+      type: "scatter", mode: "markers", x: values, y: names.map((_, row) => row), hoverinfo: "text",
+      marker: { color: tint, size: 9, opacity: 0.9, symbol: MARKS[index % 4][1] },
+      text: values.map((value, row) => (value === null ? "" : `${label(names[row])}<br>${name}: ${percent(value)}`)),
+    }));
+    const key = series.map(({ name, tint }, index) => [MARKS[index % 4][0], tint, name]);
+    chart(id, [line, ...marks], { height, key, x, y: { ...rowAxis(names, notes), showgrid: false } });
+  }
+
+  const profile = (groups) => [0, 2, 4].map((rung, index) => ({
+    name: RUNGS[rung][1], values: groups.map((rows) => share(rows, RUNGS[rung][0])), tint: colour(`series-${index}`),
+  })).filter(({ values }) => values.some((value) => value !== null));
+
+  function drawLadder(rows, height) {
+    const shares = RUNGS.map(([key]) => share(rows, key));
+    const text = RUNGS.map(([key], rung) =>
+      (shares[rung] === null ? "not recorded" : `<b>${percent(shares[rung])}</b><br>${whole(total(rows, key))} of ${whole(total(rows, "cells"))}`));
+    chart("ladder", [{
+      type: "bar", orientation: "h", x: shares.map((value) => value ?? 0), y: RUNGS.map((_, rung) => rung), text, hoverinfo: "skip",
+      textposition: "auto", constraintext: "none", textangle: 0, insidetextanchor: "end", insidetextfont: { color: "#fff" }, width: 0.8,
+      marker: { color: RUNGS.map((_, rung) => (stated && rung > 2 ? "#6b7280" : "#1f5f9e")) },
+    }], { height, x: { ...PERCENT_AXIS, range: [0, 103] }, y: { ...rowAxis(RUNGS.map(([, name]) => name)), showgrid: false } });
+  }
+
+  function drawComponents(rows) {
+    const z = rows.map((row) => COMPONENTS.map(([key]) => share([row], key)));
+    chart("components", rows.length ? [{
+      type: "heatmap", z, zmin: 0, zmax: 100, xgap: 2, ygap: 2, showscale: false, texttemplate: "%{z:.0f}", hoverinfo: "text",
+      colorscale: [[0, "#f2b98a"], [0.5, "#f7f7f4"], [1, "#6aaee0"]], textfont: { size: 11, color: "#1c2430" },
+      hovertext: z.map((shares, row) => shares.map((value) => `${label(rows[row].model)}: ${percent(value)}`)),
+    }] : [], {
+      height: heightOf(rows) + 19, y: { ...rowAxis(rows.map((row) => row.model)), showgrid: false, showline: false },
+      x: { tickvals: COMPONENTS.map((_, i) => i), ticktext: COMPONENTS.map(([, name]) => name), showgrid: false, showline: false },
+    });
+  }
+
+  function drawRepeatability(rows) {
+    const runs = Math.max(0, ...rows.map((row) => row.repeats.signature_rates.length));
+    const series = Array.from({ length: runs }, (_, run) => ({
+      name: `Run ${run + 1}`, tint: colour(`series-${run % 5}`),
+      values: rows.map((row) => (run < row.repeats.signature_rates.length ? 100 * row.repeats.signature_rates[run] : null)),
+    }));
+    const notes = rows.map(({ repeats }) => (repeats.provider_errors ? ` † ${whole(repeats.provider_errors)}` : ""));
+    dots("repeatability", rows.map((row) => row.model), series, { notes, x: { ticksuffix: "%", autorange: true } });
+  }
+
+  const repeats = (title, key, show) => ({ title, numeric: true, value: (row) => row.repeats?.[key] ?? null, show });
+  const COLUMNS = [
+    column("Model", "model"),
+    ...RUNGS.map(([key, title]) => ({ title, numeric: true, value: (row) => share([row], key), show: percent })),
+    ...(repeated ? [
+      repeats("Run range", "signature_range_pp", (points) => `${points.toFixed(1)} pp`),
+      repeats("Gwet's AC1", "signature_gwet_ac1", (agreement) => agreement.toFixed(2)),
+    ] : []),
+    column("Cells", "cells", { numeric: true, show: whole }),
+    column("Provider", "provider"),
+  ];
+  const showRows = sortableTable(byId("models"), { limit: 25 });
+
+  filters(byId("programs-filters"), models, {
+    choices: { Provider: (row) => row.provider },
+    searched: (row) => row.model,
+    noun: "models",
+    changed(rows) {
+      const groups = distinct(rows.map((row) => row.provider)).map((name) => rows.filter((row) => row.provider === name));
+      groups.sort((a, b) => share(b, "signature") - share(a, "signature"));
+      const height = Math.max(250, heightOf(groups));
+      drawLadder(rows, height);
+      dots("providers", groups.map((group) => `${group[0].provider} (${group.length})`), profile(groups), { height });
+      dots("profiles", rows.map((row) => row.model), profile(rows.map((row) => [row])));
+      drawComponents(rows);
+      if (repeated) drawRepeatability(rows.filter((row) => row.repeats));
+      showRows(COLUMNS, rows);
+    },
+  });
+})();

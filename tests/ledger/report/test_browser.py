@@ -1,0 +1,152 @@
+"""The page in a real Chromium."""
+
+import contextlib
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support import forgery
+from support.manual import ROOT
+
+import ledger
+from ledger.api import dashboard_programs, programs
+from ledger.api.workspace import Workspace
+from ledger.vqe import catalogue
+
+MARKUP = "</script><img src=x onerror=alert(1)><a href='#planted'>&amp;%{x}</a>"
+BENCHMARK = ROOT / "examples/synthetic-benchmark"
+SUITE = f"""
+[suite]
+name = {json.dumps(MARKUP)}
+[[number]]
+name = "planted"
+description = {json.dumps(MARKUP)}
+sql = "select max(molecule) || '<b id=\\"bold\\">' from entries"
+"""
+
+
+@pytest.fixture(scope="module")
+def entries(tmp_path_factory):
+    """Two honest entries on each of two molecules, and one that lies about its gates."""
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("entries")):
+        chains = []
+        wide = forgery.molecule("wide", "H 0 0 0; H 0 0 1.5", 2, 2)
+        for molecule in (catalogue.find("H2").molecule, wide):
+            integrals = forgery.integrals_of(molecule)
+            chains += [
+                forgery.chain(molecule, integrals, forgery.hamiltonian_of(integrals, *mapping))
+                for mapping in (["parity"], ["jordan_wigner", False])
+            ]
+        resources = replace(chains[1].entry.resources, two_qubit_gates=0)
+        chains.append(replace(chains[1], entry=replace(chains[1].entry, resources=resources)))
+        for chain in chains:
+            *steps, entry = chain.steps()
+            trace = json.loads(steps[-1].outputs["trace.json"])
+            trace["energies_ha"] = [chain.entry.hf_ha, chain.entry.energy_ha]
+            trace = json.dumps(trace).encode()
+            steps[-1] = replace(steps[-1], outputs={**steps[-1].outputs, "trace.json": trace})
+            Workspace().append([*steps, entry])
+        Path("suite.toml").write_text(SUITE)
+        ledger.freeze("suite.toml", out="release")
+        assert ledger.dashboard("release", output="report.html", jobs=1).exit_code == 1
+    return folder / "report.html", chains
+
+
+def column(page, table, title):
+    titles = page.locator(f"{table} th").all_text_contents()
+    return page.locator(f"{table} td:nth-child({titles.index(title) + 1})").all_inner_texts()
+
+
+def plotted(page, chart):
+    return page.evaluate(f"document.getElementById('{chart}').data")
+
+
+def assert_no_markup(page):
+    assert page.locator("img, #bold, a[*|href*=planted]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_entries(visit, entries):
+    page, chains = visit(entries[0]), entries[1]
+    assert page.inner_text("h1") == MARKUP
+    assert page.inner_text("#numbers .value").strip() == 'wide<b id="bold">'
+    assert_no_markup(page)
+
+    assert page.inner_text("#verification h2") == "Verification failed"
+    assert chains[4].id in page.inner_text("#failures")
+    assert page.locator("#gaps .point").count() == page.locator("#cost .point").count() == 4
+    assert set(column(page, "#leaderboard", "Check")) == {"verified"}
+    page.click("#boards [name=unranked]")
+    assert column(page, "#leaderboard", "Check") == ["failed"]
+
+    page.click("#boards [name=cost]")
+    gates = sorted(chain.entry.resources.two_qubit_gates for chain in chains[:4])
+    for expected in (gates, gates[::-1]):
+        page.click("#leaderboard th >> text=Two-qubit gates")
+        assert list(map(int, column(page, "#leaderboard", "Two-qubit gates"))) == expected
+
+    page.select_option("#vqe [name=molecule]", "wide")
+    assert column(page, "#leaderboard", "Mapping") == ["Jordan–Wigner", "Parity"]
+    assert page.locator("#gaps .point").count() == 2
+    page.click("#leaderboard tbody tr >> nth=0")
+    assert chains[3].id in page.inner_text("#entry")
+    steps = [step.name for step in chains[3].steps()]
+    assert page.locator(".lineage b").all_inner_texts() == steps
+    start = 1000 * (chains[3].entry.hf_ha - chains[3].entry.reference_ha)
+    assert plotted(page, "convergence")[0]["y"][0] == pytest.approx(start, abs=1e-6)
+    page.fill("#vqe [name=search]", "no such entry")
+    assert page.inner_text("#vqe output") == "0 of 5 entries"
+    assert page.locator("#gaps .point, #leaderboard td").count() == 0
+
+
+def test_programs_on_a_phone(visit, cli, monkeypatch):
+    found = programs.benchmark(BENCHMARK)
+    honest = dashboard_programs.gather
+
+    def planted(benchmark):
+        gathered = honest(benchmark)
+        gathered["models"][0] |= {"model": "<a href='#planted'>m", "provider": MARKUP}
+        return gathered
+
+    monkeypatch.setattr(dashboard_programs, "gather", planted)
+    assert cli("dashboard", "--release-dir", BENCHMARK, "--output", "a.html").exit_code == 0
+    page = visit("a.html", width=360)
+    assert page.inner_text("#verification h2") == "Verified, but unsigned"
+    rungs = ("execution", "assembly", "signature", "ordered", "parameter")
+    shares = [100 * found.summary[f"{rung}_count"] / len(found.cells) for rung in rungs]
+    assert plotted(page, "ladder")[0]["x"] == pytest.approx(shares)
+    assert len(plotted(page, "components")[0]["z"]) == 3
+    assert page.locator("#repeatability .point").count() == 9
+    assert "<a href='#planted'>m" in page.text_content("#profiles")
+    assert_no_markup(page)
+    page.select_option("#programs [name=provider]", MARKUP)
+    assert column(page, "#models", "Provider") == [MARKUP]
+    page.fill("#programs [name=search]", "no such model")
+    assert page.locator("#programs .scatterlayer .point, #models td").count() == 0
+
+
+@pytest.mark.slow
+def test_both_kinds_in_one_ledger_at_phone_width(visit, entries, cli):
+    shutil.copytree(entries[0].parent / ".ledger", ".ledger")
+    assert cli("import", BENCHMARK).exit_code == 0
+    ledger.dashboard(output="a.html", level="integrity")
+    page = visit("a.html", width=360)
+    assert page.inner_text("#verification h2") == "Integrity verified"
+    assert set(column(page, "#leaderboard", "Check")) == {"unchecked"}
+    assert page.locator(".js-plotly-plot").count() == 8
+    assert_no_markup(page)
+
+
+@pytest.mark.slow
+def test_the_published_benchmark(visit, cli, reference_data):
+    release, subset = reference_data / "pqid/release", reference_data / "pqid/SUBSET_MANIFEST.tsv"
+    assert ledger.dashboard(release, output="a.html", manifest=subset)
+    page = visit("a.html")
+    shown = page.locator("#ladder .bartext").all_text_contents()
+    counts = ["2,950", "2,944", "1,703", "1,576", "1,545"]
+    assert [text.partition("%")[2] for text in shown] == [f"{n} of 3,234" for n in counts]
+    assert "As the release states them" in page.inner_text("#programs")
+    assert ledger.dashboard(release, output="b.html").exit_code == 1
+    assert "is missing" in visit("b.html").inner_text("#failures")
