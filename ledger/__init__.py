@@ -12,6 +12,7 @@ __version__ = PACKAGE
 _PUBLIC = {
     "archive": "archive",
     "browsing": "history query show",
+    "compare": "compare",
     "cosign": "cosign",
     "dashboard": "dashboard",
     "deposit": "deposit pull_doi",
@@ -28,6 +29,7 @@ _PUBLIC = {
     "reproduce": "reproduce",
     "retrieval": "get restore",
     "run": "run",
+    "run_model": "run_model",
     "score": "score",
     "submit": "submit",
     "sync": "pull push",

@@ -2,6 +2,7 @@ from ledger.api.archive import archive as archive
 from ledger.api.browsing import history as history
 from ledger.api.browsing import query as query
 from ledger.api.browsing import show as show
+from ledger.api.compare import compare as compare
 from ledger.api.cosign import cosign as cosign
 from ledger.api.dashboard import dashboard as dashboard
 from ledger.api.deposit import deposit as deposit
@@ -29,6 +30,7 @@ from ledger.api.reproduce import reproduce as reproduce
 from ledger.api.retrieval import get as get
 from ledger.api.retrieval import restore as restore
 from ledger.api.run import run as run
+from ledger.api.run_model import run_model as run_model
 from ledger.api.score import score as score
 from ledger.api.submit import submit as submit
 from ledger.api.sync import pull as pull

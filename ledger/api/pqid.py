@@ -78,12 +78,16 @@ def open_release(
         yield verified(folder, manifest)
         return
     with opened(release_dir, manifest, ledger) as source:
-        if not (imported := standing(source, steps.TABULATE)):
-            raise UsageError(
-                f"{release_dir or 'the ledger'} holds no benchmark of programs: "
-                "name one with --release-dir, or use ledger import"
-            )
-        yield steps.release_of(imported[-1], source.read)
+        yield steps.release_of(latest(source, release_dir), source.read)
+
+
+def latest(source: Source, release_dir: PathLike | None) -> Record:
+    if not (imported := standing(source, steps.TABULATE)):
+        raise UsageError(
+            f"{release_dir or 'the ledger'} holds no benchmark of programs: "
+            "name one with --release-dir, or use ledger import"
+        )
+    return imported[-1]
 
 
 def checkout_at(release_dir: PathLike | None, ledger: PathLike | None) -> Path | None:

@@ -1,6 +1,7 @@
 """Benchmarks in a ledger: importing a release, recording a replay, and reading both back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,15 +53,22 @@ def benchmark(
 
 
 def benchmark_in(source: Source) -> Benchmark | None:
-    if not (imported := pqid.standing(source, steps.TABULATE)):
-        return None
-    record = imported[-1]
-    found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
-    for replay in reversed(pqid.standing(source, steps.REPLAY)):
-        if replay.inputs == record.inputs:
-            cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
-            found = audit.with_ordered(found, cells)
-    return _benchmark(steps.release_of(record, source.read), found)
+    imported = pqid.standing(source, steps.TABULATE)
+    return _benchmark(*_recorded(source, imported[-1])) if imported else None
+
+
+@contextmanager
+def opened(
+    release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
+) -> Iterator[tuple[Release, Sequence[Row]]]:
+    """As `pqid.open_release`, with the frozen cells, and any ordered verdicts of a replay."""
+    if folder := pqid.checkout_at(release_dir, ledger):
+        release = pqid.verified(folder, manifest)
+        yield release, tables.rows(release, "cells")
+        return
+    with pqid.opened(release_dir, manifest, ledger) as source:
+        release, found = _recorded(source, pqid.latest(source, release_dir))
+        yield release, found["cells"]
 
 
 def import_release(folder: Path, other_manifest: PathLike | None, workspace: Workspace) -> Outcome:
@@ -102,6 +110,15 @@ def record_replay(
     outputs = {steps.CELLS: tables.dump("cells", [cell.row() for cell in cells])}
     replay = Step(steps.REPLAY, outputs, inputs, environment=environment, started=started or now())
     return workspace.append([*planned, replay])[-1]
+
+
+def _recorded(source: Source, record: Record) -> tuple[Release, tables.Tables]:
+    found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
+    for replay in reversed(pqid.standing(source, steps.REPLAY)):
+        if replay.inputs == record.inputs:
+            cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
+            found = audit.with_ordered(found, cells)
+    return steps.release_of(record, source.read), found
 
 
 def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:

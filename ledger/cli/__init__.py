@@ -23,6 +23,7 @@ COMMANDS = {
         "submit",
         "import",
         "retract",
+        "run-model",
     ],
     "Inspect": [
         "log",
@@ -35,6 +36,7 @@ COMMANDS = {
         "export",
         "dashboard",
         "evaluate",
+        "compare",
         "doctor",
     ],
     "Release": [
