@@ -16,6 +16,7 @@ from ledger.documents import sha256
 from ledger.records import Step
 from ledger.vqe import catalogue, codec
 from ledger.vqe.documents import Classical, ClassicalEnergy, Gate, Term
+from verifier.chemistry import Verifier
 
 H4 = molecule("chain", "H 0 0 0; H 0 0 0.9; H 0 0 1.8; H 0 0 2.7", 2, 3)
 WATER = "O 0 0 0; H 0 0.757 0.586; H 0 -0.757 0.586"
@@ -416,7 +417,40 @@ def test_what_the_forgeries_start_from_passes(cli, make):
     assert sum(check["subject"] == make().id for check in report.json["checks"]) > 10
 
 
-@pytest.mark.parametrize("name", FORGERIES)
+THE_USUAL_LIES = {
+    "an_energy_lowered_by_one_microhartree",
+    "one_angle_changed",
+    "one_hamiltonian_coefficient_changed",
+    "the_wrong_sector_with_a_constant_added_back",
+    "integrals_of_another_geometry",
+    "a_reference_that_is_an_excited_state",
+    "a_catalogue_name_on_another_active_space",
+    "an_understated_gate_count",
+    "a_tailored_decode_map",
+    "a_state_with_the_wrong_number_of_electrons",
+    "a_tier_not_earned",
+}
+# A ledger costs ten times what the verifier does, so the rest meet one only among the slow tests.
+IN_DOCUMENTS = [
+    name
+    for name, (_, checks, _) in FORGERIES.items()
+    if name not in THE_USUAL_LIES and not checks & {"lineage", "classical"}
+]
+
+
+@pytest.mark.parametrize("name", IN_DOCUMENTS)
+def test_forged_documents_fail_where_they_lie(name):
+    make, expected, saying = FORGERIES[name]
+    made = make()
+    (checks,) = Verifier().judge([made.digest], made.objects().__getitem__).values()
+    failed = {check.check: check.detail for check in checks if check.status == "failed"}
+    assert failed.keys() == expected
+    assert any(saying in detail for detail in failed.values()), failed
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in IN_DOCUMENTS)) for n in FORGERIES]
+)
 def test_a_forgery_fails_where_it_lies(cli, name):
     make, expected, saying = FORGERIES[name]
     sign(make())

@@ -1,14 +1,12 @@
 """`verify --mode` with the real producer, on honest records and on lies that pass `--full`."""
 
 import json
-import re
-import shlex
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import pytest
 from support import forgery
+from support.manual import run_page
 
 from ledger import documents
 from ledger.api.workspace import Workspace
@@ -184,7 +182,8 @@ def test_a_submitted_circuit_has_no_search_to_replay(cli):
     assert (code, status) == (0, "not_applicable")
 
 
-def test_the_documented_commands(cli):
-    page = (Path(__file__).parents[3] / "docs" / "vqe-verification.md").read_text()
-    commands = re.findall(r"^\$ ledger (.+)$", page, re.MULTILINE)
-    assert [cli(*shlex.split(command)).exit_code for command in commands] == [0] * 4
+@pytest.mark.slow
+def test_the_documented_commands(tmp_path):
+    printed = run_page("docs/vqe-verification.md", tmp_path)
+    assert "ok: strict" in printed
+    assert "ok: certification" in printed
