@@ -10,6 +10,7 @@ from ledger.api.deposit import pull_doi as pull_doi
 from ledger.api.diff import diff as diff
 from ledger.api.doctor import doctor as doctor
 from ledger.api.evaluate import evaluate as evaluate
+from ledger.api.exec import record_command as record_command
 from ledger.api.export import export_circuit as export_circuit
 from ledger.api.export import export_hamiltonian as export_hamiltonian
 from ledger.api.freeze import freeze as freeze
@@ -26,6 +27,7 @@ from ledger.api.proofs import prove as prove
 from ledger.api.recording import add as add
 from ledger.api.recording import init as init
 from ledger.api.recording import retract as retract
+from ledger.api.replay import replay as replay
 from ledger.api.reproduce import reproduce as reproduce
 from ledger.api.retrieval import get as get
 from ledger.api.retrieval import restore as restore

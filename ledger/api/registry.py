@@ -12,6 +12,7 @@ _BUILT_IN = (
     "vqe_kind",
     "qencode_kind",
     "programs_kind",
+    "command_kind",
 )
 
 

@@ -20,10 +20,12 @@ COMMANDS = {
         "add",
         "get",
         "run",
+        "exec",
         "submit",
         "import",
         "retract",
         "run-model",
+        "replay",
     ],
     "Inspect": [
         "log",

@@ -1,0 +1,63 @@
+"""The first run of a command: the user's own, so unconfined, in their folder and environment."""
+
+import codecs
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ledger.errors import LedgerError, UsageError
+from producers.command import toolchain
+
+MAX_LOG_BYTES = 16 * 2**20
+
+_CHUNK = 2**16
+
+
+@dataclass(frozen=True)
+class Program:
+    file: Path
+    name: str
+    """As the record has it: an installed program's bare name, or `./` and a project file's."""
+
+    @property
+    def installed(self) -> Path | None:
+        return None if "/" in self.name else self.file
+
+
+def locate(typed: str) -> Program:
+    found = Path(os.path.abspath(typed)) if os.sep in typed else toolchain.on_path(typed)  # noqa: PTH100 (a venv's python is a link)
+    if not found or not found.is_file():
+        raise UsageError(f"there is no program {typed}")
+    if not os.access(found, os.X_OK):
+        raise UsageError(f"{typed} is not executable: name its interpreter first, or chmod +x it")
+    in_environment = any((found.parent.parent / m).exists() for m in ("pyvenv.cfg", "conda-meta"))
+    if os.sep in typed and found.is_relative_to(Path.cwd()) and not in_environment:
+        return Program(found, f"./{found.relative_to(Path.cwd()).as_posix()}")
+    return Program(found, found.name)
+
+
+def run(program: Program, arguments: Sequence[str], variables: Mapping[str, str]) -> bytes:
+    """Show what it prints on stderr, and give that as its log. Raises if it fails."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("LEDGER_KEY")}
+    log, decode = bytearray(), codecs.getincrementaldecoder("utf-8")("replace").decode
+    with subprocess.Popen(
+        [program.installed or program.name, *arguments],
+        env=own | dict(variables),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+    ) as process:
+        assert process.stdout
+        while chunk := process.stdout.read(_CHUNK):
+            print(decode(chunk), end="", file=sys.stderr, flush=True)
+            log += chunk if len(log) <= MAX_LOG_BYTES else b""
+    if code := process.returncode:
+        ending = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
+        raise LedgerError(f"{program.name} {ending}: nothing is recorded")
+    if len(log) > MAX_LOG_BYTES:  # At a line's end, so that no part of a secret escapes scrubbing.
+        log[log.rfind(b"\n", 0, MAX_LOG_BYTES) + 1 :] = b"[The rest is cut off.]\n"
+    return bytes(log)

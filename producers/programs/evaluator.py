@@ -1,0 +1,163 @@
+"""Runs programs in the sandbox, and brings back what they say of their circuits, unjudged."""
+
+import json
+import site
+import struct
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from ledger import documents
+from ledger.errors import LedgerError, UnavailableError, import_extra
+from ledger.packaged import SCHEMAS
+from ledger.programs.cells import TIMEOUT
+from ledger.programs.program import Program
+from producers import sandbox
+from producers.sandbox import bubblewrap, container
+from producers.sandbox.view import SCRATCH, View, installed_under, private_folders
+
+QISKIT = "2.1.1"
+IMAGE = "artifact-ledger-evaluator:1"
+DOCKERFILE = SCHEMAS.parent / "docker" / "evaluator.Dockerfile"
+SERVER = ("-m", "inside.server")
+
+_HEADER = struct.Struct("<iI")  # As in inside/server.py, which cannot be imported without Qiskit.
+_PLACE = "/opt/evaluator"
+_SCRATCH_BYTES = 256 * 2**20
+_VARIABLES = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1"),
+    **{"HOME": SCRATCH, "MPLCONFIGDIR": SCRATCH, "MPLBACKEND": "agg", "QISKIT_PARALLEL": "FALSE"},
+    **{"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+}
+_SIGXCPU = 24  # Linux's number, whatever the host is.
+
+_idle = threading.local()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confinement:
+    sandbox: str | None = None
+    """None for the first that works where the task runs."""
+    image: str = IMAGE
+    private: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A task for a worker."""
+
+    programs: Sequence[Program]
+    seconds: int
+    confinement: Confinement
+
+
+@dataclass(frozen=True)
+class Described:
+    environment: dict[str, str]
+    descriptions: list[bytes]
+
+
+def describe(batch: Batch) -> Described:
+    """A start costs as much as 60 programs, so a thread keeps its sandboxes for its next batch."""
+    sessions = vars(_idle)
+    key = batch.confinement, any(program.draws for program in batch.programs)
+    session = sessions.pop(key, None) or _Session(*key)
+    descriptions = [session.run(program, batch.seconds) for program in batch.programs]
+    sessions[key] = session
+    return Described(session.environment, descriptions)
+
+
+def release_sandboxes() -> None:
+    """End this thread's sandboxes. A worker's end with the worker."""
+    vars(_idle).clear()
+
+
+def command(name: str, confinement: Confinement, *arguments: str) -> list[str]:
+    """The command line that runs the evaluator's Python in the sandbox of that name."""
+    scratch = {SCRATCH: _SCRATCH_BYTES}
+    placed = {f"{_PLACE}/inside": Path(__file__).with_name("inside")}
+    if name in container.ENGINES:
+        view = View(scratch=scratch, variables=_VARIABLES | {"PYTHONPATH": _PLACE}, placed=placed)
+        return container.command(name, confinement.image, view, ["python", "-B", *arguments])
+    for module in ("qiskit", "matplotlib", "pylatexenc"):
+        find_spec(module) or import_extra(module, "programs")
+    libraries = [*site.getsitepackages(), site.getusersitepackages()]
+    libraries = [folder for folder in sys.path if folder in libraries]
+    prefixes = map(Path, (sys.prefix, sys.base_prefix))
+    view = View(
+        scratch=scratch,
+        variables=_VARIABLES | {"PYTHONPATH": ":".join([_PLACE, *libraries])},
+        placed=placed,
+        software=[*(f for top in prefixes for f in installed_under(top)), *map(Path, libraries)],
+        private=private_folders(confinement.private),
+    )
+    return bubblewrap.command(view, [sys.executable, "-B", *arguments], first_process=True)
+
+
+class _Session:
+    """One sandbox with its server, which ends when nothing refers to this."""
+
+    def __init__(self, confinement: Confinement, drawing: bool) -> None:
+        name = sandbox.choose(confinement.sandbox)
+        facts = {"sandbox": name}
+        if name in container.ENGINES:
+            facts["image"] = container.identity(name, confinement.image)
+            confinement = replace(confinement, image=facts["image"])
+        with tempfile.TemporaryFile() as errors:
+            self._process = subprocess.Popen(
+                command(name, confinement, *SERVER, *["--drawing"] * drawing),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=None if "image" in facts else {},
+                start_new_session=True,  # Ctrl-C is for us, and must not look like a dead server.
+            )
+            weakref.finalize(self, _end, self._process)
+            try:
+                self.environment: dict[str, str] = json.loads(self._receive()[1]) | facts
+            except EOFError:
+                errors.seek(0)
+                last = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise UnavailableError(f"the evaluator did not start: {last}") from None
+        if (found := self.environment["qiskit"]) != QISKIT:
+            raise UnavailableError(f"the scoring rules need Qiskit {QISKIT}, and this is {found}")
+
+    def run(self, program: Program, seconds: int) -> bytes:
+        assert self._process.stdin
+        request = program.request
+        try:
+            self._process.stdin.write(_HEADER.pack(seconds, len(request)) + request)
+            self._process.stdin.flush()
+            code, description = self._receive()
+        except (EOFError, BrokenPipeError):
+            raise LedgerError("the sandbox was ended from outside: run again to resume") from None
+        if code == -_SIGXCPU:
+            return documents.dump({"error": TIMEOUT, "message": "it ran past its time limit"})
+        if code or not description:
+            message = f"its process ended with {f'signal {-code}' if code < 0 else f'code {code}'}"
+            return documents.dump({"error": "ProcessEnded", "message": message})
+        return description
+
+    def _receive(self) -> tuple[int, bytes]:
+        number, length = _HEADER.unpack(self._read(_HEADER.size))
+        return number, self._read(length)
+
+    def _read(self, length: int) -> bytes:
+        assert self._process.stdout
+        data = self._process.stdout.read(length)
+        if len(data) < length:
+            raise EOFError
+        return data
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """Killing bubblewrap ends all within. A container's server ends when its input does."""
+    with suppress(BrokenPipeError), process:
+        process.kill()

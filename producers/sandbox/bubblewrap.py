@@ -1,0 +1,75 @@
+"""bubblewrap: new namespaces of every kind, no capabilities, and a root that starts empty."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from producers.sandbox.view import SCRATCH, View
+
+NAME = "bubblewrap"
+NOBODY = "65534"
+
+SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
+# The parts of /etc and /var through which Debian and Fedora find libraries, R, Java, fonts and TeX.
+_SETTINGS = (
+    *("/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/fonts", "/etc/matplotlibrc"),
+    *("/etc/R", "/etc/java*", "/etc/papersize", "/etc/texmf", "/var/lib/texmf"),
+)
+_WALLS = (
+    *("--unshare-all", "--unshare-user", "--uid", NOBODY, "--gid", NOBODY, "--cap-drop", "ALL"),
+    *("--hostname", "sandbox", "--die-with-parent", "--new-session", "--clearenv"),
+)
+
+
+def fault() -> str | None:
+    """Why it cannot be used here, found by trying it."""
+    if not shutil.which("bwrap"):
+        return "is not installed"
+    trial = command(View(scratch={SCRATCH: 2**20}, variables={}), ["/bin/sh", "-c", ":"])
+    ended = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
+    return f"cannot start ({ended.stderr.strip()})" if ended.returncode else None
+
+
+def command(view: View, program: Sequence[str], *, first_process: bool = False) -> list[str]:
+    """Start it with an empty environment: bwrap's own can be read from inside, in /proc."""
+    arguments = [shutil.which("bwrap") or "bwrap", *_WALLS, *["--as-pid-1"] * first_process]
+    for name, value in view.variables.items():
+        arguments += ["--setenv", name, value]
+    arguments += ["--dev", "/dev", *["--proc", "/proc"] * view.processes]
+    for folder, size in view.scratch.items():
+        arguments += ["--size", str(size), "--tmpfs", folder]
+    arguments += _host_folders(view)
+    for place, source in view.placed.items():
+        arguments += ["--ro-bind", str(source), place]
+    arguments += ["--remount-ro", "/dev", "--remount-ro", "/"]
+    return [*arguments, "--chdir", list(view.scratch)[-1], "--", *program]
+
+
+def _host_folders(view: View) -> Iterator[str]:
+    """Outer mounts come first, so software within a hidden folder within /usr is still shown."""
+    settings = [path for pattern in _SETTINGS for path in Path("/").glob(pattern[1:])]
+    wanted = {*SYSTEM, *settings, *view.software, *(path.resolve() for path in view.software)}
+    shown = {path for path in wanted if path.exists()}
+    # A private folder may be reached by two paths, as /usr/lib is through /lib.
+    hidden = {
+        top / real.relative_to(top.resolve())
+        for real in (path.resolve() for path in view.private if os.path.lexists(path))
+        for top in shown
+        if top.resolve() in real.parents
+    }
+    # Or else the folders on the way to software in /tmp would be writable.
+    mounted = dict.fromkeys(map(Path, view.scratch), True)
+    hidden |= {up for path in shown for up in (path, *path.parents) if up.parent in mounted}
+    for path in sorted(shown | hidden):
+        visible = next((mounted[above] for above in path.parents if above in mounted), False)
+        if path in shown and (not visible or str(path.parent) in view.scratch):
+            mounted[path] = True
+            yield from ("--ro-bind", str(path), str(path))
+        elif path not in shown and visible:
+            mounted[path] = False
+            yield from ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
+            yield str(path)
+    for path in (path for path, visible in mounted.items() if not visible and path.is_dir()):
+        yield from ("--remount-ro", str(path))

@@ -1,0 +1,48 @@
+"""What a sandbox is shown of this machine."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SCRATCH = "/tmp"
+
+_ALWAYS_SOFTWARE = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg")
+_NEVER_SOFTWARE = ("envs", "pkgs", "var")
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Everything is read-only but the scratch folders, which lie in memory and start empty."""
+
+    scratch: Mapping[str, int]
+    """Each writable folder, and the bytes that it may hold. The last is the working folder."""
+    variables: Mapping[str, str]
+    """The whole environment."""
+    placed: Mapping[str, Path] = field(default_factory=dict)
+    """Files and folders, by where they appear."""
+    software: Sequence[Path] = ()
+    """Folders that appear at their own paths, beside the system's."""
+    private: Sequence[Path] = ()
+    """Folders that stay hidden even where they lie within the system's or the software's."""
+    processes: bool = False
+    """Whether there is a /proc. It lists only the sandbox's own processes."""
+
+
+def installed_under(prefix: Path) -> list[Path]:
+    """The software in an installation, which may share its folder with a project or credentials."""
+    found = [prefix / name for name in _ALWAYS_SOFTWARE]
+    if (prefix / "conda-meta").is_dir():
+        folders = (path for path in prefix.iterdir() if path.is_dir())
+        found += [f for f in folders if f.name not in _NEVER_SOFTWARE and f.name[0] != "."]
+    elif prefix not in (Path.home(), Path.home() / ".local"):
+        found += [prefix / "share", prefix / "include"]
+    return sorted({path for path in found if path.exists()})
+
+
+def private_folders(others: Iterable[Path]) -> list[Path]:
+    """With those that any user has: home, the keys, and the working folder."""
+    from ledger import keyring, location
+
+    key = Path(os.environ.get("LEDGER_KEY") or keyring.folder())
+    return [Path.home(), keyring.folder(), key, location.find(None), Path.cwd(), *others]
