@@ -53,6 +53,10 @@ class Proof:
         return Objects(folder, lambda d: None if d in self.contents else "is not in this file")
 
 
+def is_proof(path: Path) -> bool:
+    return MARK.encode() in documents.read_bytes(path)
+
+
 def needed_objects(lineage: Iterable[Record]) -> set[str]:
     """What an entry file carries. Of files that were added together, only those that were used."""
     return {

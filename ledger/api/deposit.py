@@ -102,7 +102,7 @@ def pull_doi(
     """Fetch the archive of a Zenodo record, and verify it. One that fails is not kept."""
     doi = citation.parse_doi(doi)
     number = _number(doi)
-    verify.read_trust(trust)  # A mistyped path should not cost a download.
+    read_trust(trust)  # A mistyped path should not cost a download.
     with Server(url or _address(doi.startswith(zenodo.SANDBOX_PREFIX), None)) as server:
         api = Zenodo(server)
         record = api.record(number)
@@ -217,9 +217,9 @@ def _outcome(found: Deposit, path: Path | None, md5: str | None, *lines: str) ->
     page = page if isinstance(page, str) else None
     others = [file.name for file in found.files if file.md5 != md5]
     facts = {"id": found.id, "doi": found.doi, "published": found.published, "url": page}
-    facts |= {"file": path and path.name, "md5": md5, "other_files": others}
-    more = [f"It also holds {', '.join(others)}."] * bool(others) + [page or ""] * bool(page)
-    return Outcome([*lines, *more], facts)
+    more = [others and f"It also holds {', '.join(others)}.", page]
+    upload = {"file": path and path.name, "md5": md5, "other_files": others}
+    return Outcome([*lines, *(str(line) for line in more if line)], {**facts, **upload})
 
 
 def _choose(record: Deposit, name: str | None) -> zenodo.File:

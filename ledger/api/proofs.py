@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ledger import documents, files, proofs, records, snapshots
+from ledger import files, proofs, records, snapshots
 from ledger.api.sources import Source, open_source
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError
@@ -28,7 +28,7 @@ def prove(
     with open_source(release_dir, ledger) as source:
         subject, data = _build(source, target, lineage)
     path = Path(out or f"{subject.replace('/', '_')[:120]}.proof.json")
-    if path.exists() and proofs.MARK.encode() not in documents.read_bytes(path):
+    if path.exists() and not proofs.is_proof(path):
         raise UsageError(f"{path} exists and is not a proof, so it is not replaced")
     files.write(path, data)
     facts = {"subject": subject, "path": str(path), "bytes": len(data)}

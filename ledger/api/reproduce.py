@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger import documents, numbers, records, snapshots, text
-from ledger.api import recomputing, verify
+from ledger.api import demands, recomputing, verify
 from ledger.api.inspection import Part
 from ledger.api.reports import Signer, Verification
 from ledger.checks import Check, Status, from_error
@@ -70,7 +70,7 @@ def reproduce(
         if not parts:
             raise UsageError(f"{target} is not a release, and holds no frozen numbers")
         checks = [check for part in parts for check in part.checks]
-        checks += verify.check_signers(parts, verify.read_trust(trust), signers)
+        checks += demands.check_signers(parts, demands.read_trust(trust), signers)
         if parts[0].is_benchmark:
             from ledger.api import pqid
 

@@ -21,7 +21,7 @@ from ledger import (
     remotes,
     schemas,
 )
-from ledger.api.verify import read_trust
+from ledger.api.demands import read_trust
 from ledger.api.workspace import Workspace
 from ledger.checks import Status
 from ledger.errors import AbsentError, LedgerError, UsageError

@@ -1,40 +1,24 @@
 """`ledger verify`: finds what a path holds, and checks it as deeply as was asked."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from ledger import cosignatures as cosigning
-from ledger import documents, location, log, proofs, snapshots
+from ledger import documents, location, proofs, snapshots
 from ledger import manifest as manifests
 from ledger.api import archive_inspection, inspection
+from ledger.api.demands import Demands, check_demands, read_trust
 from ledger.api.inspection import Part
 from ledger.api.reports import Signer, Verification
 from ledger.archives import bag
-from ledger.checks import Check, Status, attempt, from_error
+from ledger.checks import Check, Status
 from ledger.errors import LedgerError, UsageError
 from ledger.executor import Executor
 from ledger.files import existing
-from ledger.keys import PublicKey
 from ledger.kinds import Mode, Options
 from ledger.location import PathLike
 from ledger.versions import Versions
-from verifier.integrity import history
-from verifier.integrity import trust as trust_rules
-
-
-@dataclass(frozen=True)
-class _Demands:
-    """What the user requires of the signers and the history."""
-
-    trusted: Sequence[PublicKey] | None
-    threshold: int | None
-    since: Path | None
-    cosignatures: Sequence[Path]
 
 
 def verify(
@@ -65,7 +49,7 @@ def verify(
         raise UsageError(f"the tolerance must be a number of at least 0, not {tolerance}")
     if threshold is not None and (threshold < 1 or not trust):
         raise UsageError("--threshold is at least 1, and counts the keys that --trust names")
-    demands = _Demands(
+    demands = Demands(
         read_trust(trust),
         threshold,
         existing(since) if since else None,
@@ -78,14 +62,14 @@ def verify(
     checks, signers, every, foreign = list[Check](), list[Signer](), list[Part](), list[Path]()
     with Executor(jobs, scheduler) as executor, ExitStack() as stack:
         options = Options(full, mode, tolerance, cross_check, acknowledge_code_execution, executor)
-        for target in targets:
+        for target in [file for path in targets for file in _expand(path, manifest, checks)]:
             parts = stack.enter_context(inspected(target, existing(manifest) if manifest else None))
             if not parts:
                 foreign += _foreign_entries(target, demands, entries)
                 continue
             every += parts
             checks += [check for part in parts for check in part.checks]
-            checks += _check_trust(parts, demands, signers)
+            checks += check_demands(parts, demands, signers)
             checks += _check_deeply(target, parts, options, entries)
         if foreign:
             from ledger.api import qencode
@@ -103,22 +87,11 @@ def verify(
 
 def default_target(ledger: PathLike | None) -> Path:
     here = Path()
-    if not location.named(ledger) and (
-        (here / manifests.NAME).exists() or snapshots.is_snapshot(here)
-    ):
+    if not location.named(ledger) and _is_release(here):
         return here
     if not location.is_ledger(folder := location.find(ledger)):
         raise UsageError(f"there is no ledger or {manifests.NAME} here: name a path")
     return folder
-
-
-def read_trust(trust: PathLike | Sequence[PathLike] | None) -> list[PublicKey] | None:
-    if trust is None:
-        return None
-    from ledger import keyfiles
-
-    given = [trust] if isinstance(trust, str | os.PathLike) else trust
-    return [key for path in given for key in keyfiles.read_public(existing(path))]
 
 
 @contextmanager
@@ -133,7 +106,7 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
         with archive_inspection.of_archive(path) as part:
             yield [part]
     elif path.is_dir():
-        if manifest or snapshots.is_snapshot(path) or (path / manifests.NAME).exists():
+        if manifest or _is_release(path):
             yield inspection.of_release(path, manifest)
         elif location.is_ledger(location.inside(path)):
             yield [inspection.of_ledger(location.inside(path))]
@@ -141,7 +114,7 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
             yield []
     elif path.name == manifests.NAME:
         yield inspection.of_release(path.parent)
-    elif proofs.MARK.encode() in documents.read_bytes(path):
+    elif proofs.is_proof(path):
         with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
             yield [inspection.of_proof(path, Path(scratch))]
     else:
@@ -167,59 +140,26 @@ def versions(parts: Sequence[Part], full: bool) -> Versions:
     )
 
 
-def check_signers(
-    parts: Sequence[Part], trusted: Sequence[PublicKey] | None, signers: list[Signer]
-) -> list[Check]:
-    """Also adds each signer to `signers`."""
-    checks = []
-    for part in parts:
-        trust, keys = trust_rules.Trust(trusted, part.authority), list(dict.fromkeys(part.signers))
-        signers += [Signer(key, "author", trust.covers(key)) for key in keys]
-        if trusted is not None or not any(c.status is Status.FAILED for c in part.checks):
-            checks += trust_rules.check_signers(part.subject, keys, trust)
-    return checks
+def _is_release(folder: Path) -> bool:
+    return snapshots.is_snapshot(folder) or (folder / manifests.NAME).exists()
 
 
-def _check_trust(parts: Sequence[Part], demands: _Demands, signers: list[Signer]) -> list[Check]:
-    checks, top = check_signers(parts, demands.trusted, signers), parts[0]
-    trust = trust_rules.Trust(demands.trusted, top.authority)
-    vouching = list(top.vouching[:1])
-    for path in demands.cosignatures:
-        try:
-            cosignature = cosigning.open_verified(documents.read_bytes(path), path.name)
-        except LedgerError as error:
-            checks.append(from_error(str(path), "cosignature", error))
-            continue
-        check = trust_rules.check_cosignature(str(path), cosignature, top.manifest_sha256, trust)
-        checks.append(check)
-        if check.status is not Status.FAILED:
-            signers.append(Signer(cosignature.key, "auditor", trust.covers(cosignature.key)))
-        vouching += [cosignature.key] * (check.status is Status.OK)
-    if threshold := demands.threshold:
-        checks.append(
-            attempt(
-                top.subject,
-                "threshold",
-                lambda: trust_rules.require_threshold(vouching, threshold, trust),
-            )
-        )
-    if demands.since:
-        checks += _check_since(parts, demands.since)
-    return checks
+def _expand(path: Path, manifest: PathLike | None, checks: list[Check]) -> list[Path]:
+    """A folder of loose entries stands for each of them. Its other JSON files are named."""
+    if not path.is_dir() or manifest or _is_release(path) or bag.is_archive(path):
+        return [path]
+    if location.is_ledger(location.inside(path)):
+        return [path]
+    from ledger.api import qencode
 
-
-def _check_since(parts: Sequence[Part], since: Path) -> list[Check]:
-    old = location.inside(since) / log.CHECKPOINT if since.is_dir() else since
-    if bag.is_archive(since):
-        with bag.opened(since) as folder:
-            old, signed = since, documents.read_bytes(folder / bag.SNAPSHOT / log.CHECKPOINT)
-    else:
-        signed = documents.read_bytes(old)
-    return [
-        attempt(part.subject, "since", partial(history.extends, part.history, signed, str(old)))
-        for part in parts
-        if part.history
-    ] or [Check(parts[0].subject, "since", Status.SKIPPED, "it does not hold a whole log")]
+    loose, foreign = sorted(path.glob("*.json")), qencode.entry_files(path)
+    # By its name too, so that an entry which is damaged beyond recognition is not passed over.
+    found = [f for f in loose if f in foreign or "__sha256_" in f.name or proofs.is_proof(f)]
+    if not found:
+        raise UsageError(f"{path} holds no ledger, snapshot, {manifests.NAME} or entry")
+    detail = "it is no entry, and was not checked"
+    checks += [Check(str(f), "files", Status.WARNING, detail) for f in loose if f not in found]
+    return found
 
 
 def _check_deeply(
@@ -257,12 +197,10 @@ def _check_deeply(
     return checks
 
 
-def _foreign_entries(target: Path, demands: _Demands, entries: Sequence[str]) -> list[Path]:
+def _foreign_entries(target: Path, demands: Demands, entries: Sequence[str]) -> list[Path]:
     from ledger.api import qencode
 
     found = qencode.entry_files(target)
-    if not found and target.is_dir():
-        raise UsageError(f"{target} holds no ledger, snapshot, {manifests.NAME} or entry")
     if not found:
         documents.parse(documents.read_bytes(target), str(target))
         raise LedgerError(f"{target} is not a proof, an entry file or an archive")

@@ -44,6 +44,18 @@ def test_an_entry_file_is_checked_in_full_on_its_own(study):
     assert "text [" in str(ledger.why(study.poem, release_dir="true.json"))
 
 
+def test_a_folder_stands_for_each_entry_file_in_it(study):
+    for entry in (study.poem, study.notes):
+        ledger.prove(entry, lineage=True, out=f"entries/{entry}.json")
+    Path("entries/summary.json").write_text("{}")
+    report = ledger.verify("entries", full=True)
+    assert (report.passed, report.tally()["lines"]) == (True, {"ok": 2})
+    assert "summary.json" in report.warnings[0]
+    Path(f"entries/{study.poem}.json").write_text("{}")
+    with pytest.raises(ledger.LedgerError, match="not a proof"):
+        ledger.verify("entries")
+
+
 def test_a_proof_cannot_be_relabelled(study):
     path = Path(ledger.prove(study.poem).facts["path"])
     path.write_text(json.dumps(json.loads(path.read_text()) | {"subject": study.notes}))
