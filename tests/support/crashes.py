@@ -4,10 +4,12 @@
 
 A point is a call that names the ledger, the keys, the user's files or the snapshot, by path or by
 descriptor. Every STRIDE-th trial is run. Each forks from this process, which has loaded everything.
+The clock is stopped, so that many trials leave the same bytes; recovery runs once for each outcome.
 """
 
 import contextlib
 import ctypes
+import datetime
 import functools
 import gc
 import json
@@ -20,11 +22,13 @@ import tempfile
 import traceback
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import ledger
-from ledger import sql
+from ledger import environment, sql
 from ledger.api.workspace import Workspace
 from ledger.cli import execute
+from ledger.sql import confined
 
 FAULTS = ["signal=KILL", "error=ENOSPC", "error=EIO"]
 FILES = {"data/a.txt": b"first\n", "data/b.txt": b"second\n", "old.txt": b"acknowledged\n"}
@@ -82,6 +86,13 @@ def points(trace, work):
                 yield call[1], seen[call[1]]
 
 
+def left_behind(work):
+    return frozenset(
+        (re.sub(r"partial-\w+", "partial", str(path)), path.is_file() and hash(path.read_bytes()))
+        for path in work.rglob("*")
+    )
+
+
 def log_lines():
     return (
         [record.digest for record in Workspace().source.log.records()] if Workspace().exists else []
@@ -110,6 +121,12 @@ def sweep(scenario, stride, top):
     tempfile.tempdir = str(top / "scratch")
     # On one thread, a call has the same number in every trial.
     sql.connect = functools.partial(sql.connect, threads=1)
+    environment.datetime = mock.Mock(now=lambda zone: datetime.datetime(2026, 1, 31))
+    # The process that answers SQL touches no point, and starting it would be most of a trial.
+    answers, ask = {}, confined.run
+    confined.run = lambda queries, *rest, **options: answers.setdefault(
+        key := tuple(queries), answers.get(key) or ask(queries, *rest, **options)
+    )
 
     def reset():
         os.chdir(top)
@@ -132,6 +149,7 @@ def sweep(scenario, stride, top):
     assert forked(lambda: execute(command), output, ["-o", str(trace)]) == 0
     trials = [(point, fault) for fault in FAULTS for point in points(trace, work)]
     outcome = {"points": len(trials) // len(FAULTS), "tried": 0, "hit": 0, "problems": []}
+    recoveries = {}
     for (call, number), fault in trials[::stride]:
         reset()
         inject = ["-o", str(trace), "-e", f"inject={call}:{fault}:when={number}"]
@@ -139,12 +157,13 @@ def sweep(scenario, stride, top):
         hit = re.findall(r".*\(INJECTED\)|.*\n.*killed by SIGKILL", trace.read_text())
         outcome["tried"] += 1
         outcome["hit"] += bool(hit)
-        if "Traceback" in said or forked(
-            functools.partial(recover, command, before, not code), output
-        ):
-            outcome["problems"].append(
-                f"{fault} at {hit}: {said[-900:]} {output.read_text()[-900:]}"
-            )
+        state = not code, left_behind(work)
+        if state not in recoveries:
+            failed = forked(functools.partial(recover, command, before, not code), output)
+            recoveries[state] = failed and f"recovery failed: {output.read_text()[-900:]}"
+        if "Traceback" in said or recoveries[state]:
+            outcome["problems"].append(f"{fault} at {hit}: {said[-900:]} {recoveries[state]}")
+    outcome["states"] = len(recoveries)
     os.chdir(top.parent)
     return outcome
 
