@@ -10,6 +10,7 @@ from typing import Any
 
 from ledger import documents, files, names, schemas
 from ledger.api import archive_inspection, verify
+from ledger.api.demands import read_trust
 from ledger.api.reports import Verification
 from ledger.archives import bag, citation, zenodo
 from ledger.archives.transport import Server

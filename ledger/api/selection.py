@@ -136,5 +136,5 @@ def _table(table: Mapping[str, Any], suite: Path, workspace: Workspace) -> tabul
             raise UsageError(
                 f"{what}: the type of {name!r} must be one of {', '.join(tabular.TYPES)}"
             )
-    options = {name: table[name] for name in ("decimal", "missing") if name in table}
+    options = {name: table[name] for name in ("decimal", "missing", "totals") if name in table}
     return tabular.Table(table["name"], digest, form, columns, **options)

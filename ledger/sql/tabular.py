@@ -27,6 +27,7 @@ HEADER_LINES = 20
 _DELIMITERS = {"csv": ",;\t|", "tsv": "\t"}
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?")
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(\.0*)?")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.I)
 _TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -39,6 +40,8 @@ class Table:
     decimal: str = "."
     missing: Sequence[str] = ()
     """Cells that mean no value, as the empty cell does."""
+    totals: str | None = None
+    """Whether a row that is labelled as a total is "data", or one to "skip"."""
 
 
 def scan(table: Table, path: Path, scratch: Path) -> str:
@@ -79,6 +82,13 @@ def _delimited_rows(table: Table, file: TextIO) -> Iterator[tuple[int, list[str]
         line = skipped + reader.line_num
         if not any(cell.strip() for cell in cells):
             continue
+        if _TOTAL.fullmatch(cells[0].strip()) and table.totals != "data":
+            if table.totals == "skip":
+                continue
+            raise LedgerError(
+                f"table {table.name}, line {line} looks like a row of totals: "
+                'state totals = "skip" or totals = "data"'
+            )
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
             raise LedgerError(
                 f"table {table.name}, line {line}: {len(cells)} cells under {width} headings"

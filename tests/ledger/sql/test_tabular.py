@@ -23,6 +23,7 @@ def read(folder, content, form="csv", **options):
     ("content", "options"),
     [
         (CLEAN, {}),
+        (CLEAN + "Total,24,\n", {"totals": "skip"}),
         ("\ufeff" + CLEAN.replace("\n", "\r\n") + ",,\r\n\r\n", {}),
         (CLEAN.replace("\n", "\r"), {}),
         ("Table 2\n\nsep=;\nName ; N ; Energy\nH, 2 ; 1 ; -1.5\n007;20.0;2.0D-3\né;3;\n", {}),
@@ -37,7 +38,7 @@ def read(folder, content, form="csv", **options):
             {"form": "jsonl"},
         ),
     ],
-    ids=["clean", "windows", "old mac", "typed", "decimal commas", "tsv", "jsonl"],
+    ids=["clean", "totals", "windows", "old mac", "typed", "decimal commas", "tsv", "jsonl"],
 )
 def test_files_as_people_save_them(tmp_path, content, options):
     assert read(tmp_path, content, **options) == ROWS
@@ -54,12 +55,13 @@ def test_files_as_people_save_them(tmp_path, content, options):
         ("name,n,energy\na,1.000,1\n", {}, "not a BIGINT"),
         ("name,n,energy\na,1,nan\n", {}, "not a DOUBLE"),
         ('name,n,energy\n"a,1,1\n', {}, "not valid CSV"),
+        (CLEAN + "Total,24,\n", {}, "row of totals"),
         ("name,n,energy,n\n", {}, "repeated"),
         ("name,energy\n", {}, "no header line"),
         (CLEAN.encode("utf-16"), {}, "not UTF-8"),
         ('{"name": "a", "n": 1, "enrgy": 2}', {"form": "jsonl"}, "key 'energy'"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_is_ambiguous_is_named(tmp_path, content, options, words):
     with pytest.raises(ledger.LedgerError) as raised:
