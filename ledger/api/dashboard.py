@@ -82,7 +82,7 @@ def dashboard(
     )
     html, report = page(target, report, manifest=other)
     files.write(path, html)
-    return Dashboard(**vars(report) | {"facts": {**report.facts, "path": str(path)}})
+    return Dashboard(**vars(replace(report, facts={**report.facts, "path": str(path)})))
 
 
 def page(

@@ -15,7 +15,7 @@ def gather(found: Benchmark) -> dict[str, Any]:
     for cell in found.cells:
         by_model[cell.model].append(cell)
     repeats = {row["model"]: {key: row[key] for key in _REPEATS} for row in found.repeatability}
-    models = [
+    models: list[dict[str, Any]] = [
         _counts(cells) | {"model": model, "repeats": repeats.get(model)}
         for model, cells in by_model.items()
     ]

@@ -64,8 +64,12 @@ def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record])
 
 def _step(source: Source, record: Record, lineage: Lineage) -> dict[str, Any]:
     makers = {maker.index for digest in record.inputs.values() for maker in lineage.made_by(digest)}
-    step = {"step": record.step, "summary": summary(source, record), "after": sorted(makers)}
-    step["outputs"] = dict(list(record.outputs.items())[:10])
+    step: dict[str, Any] = {
+        "step": record.step,
+        "summary": summary(source, record),
+        "after": sorted(makers),
+        "outputs": dict(list(record.outputs.items())[:10]),
+    }
     if record.step == steps.OPTIMISE_STEP and steps.TRACE_FILE in record.outputs:
         try:
             trace = codec.load(Trace, source.read(record.outputs[steps.TRACE_FILE]))

@@ -71,8 +71,8 @@ def describe(citation: Citation, snapshot: Snapshot, history: Sequence[Record]) 
         "about": {"@id": "./"},
     }
     profile = {"@id": _PROFILE, "@type": "CreativeWork", "name": "Process Run Crate"}
-    graph = [descriptor, root, profile | {"version": "0.5"}, *authors, *licenses, folder, *own]
-    graph += [*tools.values(), *actions, *stored.values()]
+    graph: list[Entity] = [descriptor, root, profile | {"version": "0.5"}, *authors, *licenses]
+    graph += [folder, *own, *tools.values(), *actions, *stored.values()]
     document = {
         "@context": "https://w3id.org/ro/crate/1.1/context",
         "@graph": [{key: value for key, value in entity.items() if value} for entity in graph],

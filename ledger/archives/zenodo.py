@@ -101,7 +101,7 @@ class Zenodo:
         return persist(lambda: self._get(number))
 
     def find(self, mark: str) -> Deposit | None:
-        """The latest deposit whose notes hold the mark."""
+        """The latest record, or else draft, whose notes hold the mark."""
         return persist(lambda: self._find(mark))
 
     def find_or_create(self, mark: str, metadata: Mapping[str, Any]) -> Deposit:
@@ -195,8 +195,10 @@ class Zenodo:
                 self.server.call("DELETE", self._link(number, "files", quote(file.id, safe="")))
 
     def _find(self, mark: str) -> Deposit | None:
-        marked = (found for found in self._latest() if mark in (found.metadata.get("notes") or ""))
-        return next((self._get(found.id) for found in marked), None)  # A listing can be stale.
+        marked = [found for found in self._latest() if mark in (found.metadata.get("notes") or "")]
+        # A new version inherits the notes, so the published one has the better claim.
+        best = max(marked, key=lambda found: found.published, default=None)
+        return best and self._get(best.id)  # A listing can be stale.
 
     def _latest(self) -> Iterator[Deposit]:
         query = {"sort": "mostrecent", "all_versions": "true", "size": _PAGE}

@@ -25,6 +25,7 @@ FREE_EXPANSION = 16 * 2**20
 
 _UNIX = 3
 _ENCRYPTED = 1
+_SECOND_NAME = 0x7075  # Info-ZIP's Unicode path, which a name in ASCII never needs.
 _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the name and the extra field.
 _MAX_DESCRIPTOR = 24
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError)
@@ -91,9 +92,17 @@ def _refuse_unsafe(members: Sequence[zipfile.ZipInfo], what: str) -> None:
             raise LedgerError(f"{what}: {name!r} is neither stored nor deflated")
         if ".git" in name.lower().split("/"):  # No manifest covers it, and git runs what it holds.
             raise LedgerError(f"{what}: {name!r} belongs to a git repository")
-        if name != member.filename:  # A reader that ignores the second name sees other files.
-            raise LedgerError(f"{what}: {name!r} also goes by the name {member.filename!r}")
+        if _SECOND_NAME in _extra_fields(member.extra):  # Some tools would unpack it under that.
+            raise LedgerError(f"{what}: {name!r} also goes by another name")
     names.check_all((member.orig_filename.removesuffix("/") for member in members), what)
+
+
+def _extra_fields(extra: bytes) -> Iterator[int]:
+    position = 0
+    while position + 4 <= len(extra):
+        field, size = struct.unpack_from("<HH", extra, position)
+        position += 4 + size
+        yield field
 
 
 def _refuse_expansion(members: Sequence[zipfile.ZipInfo], path: Path, folder: Path) -> None:

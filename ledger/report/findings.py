@@ -13,6 +13,9 @@ LEVELS = {
     "certification": "All of level full, and each result made again from its start.",
 }
 
+_NO_PROOF = ("number", "subject")
+"""Checks that may bear a result's id, and show nothing of its proof."""
+
 # A passing check's own words can hold digits that vary by machine, and the page must not.
 _MEANINGS = {
     "files": "Every listed file has its size and digest, and no other file is present",
@@ -64,7 +67,7 @@ def standings(checks: Iterable[Check]) -> dict[str, str]:
     """`failed`, `unchecked` or `verified`, for each subject that a check could apply to."""
     found: defaultdict[str, set[Status]] = defaultdict(set)
     for check in checks:
-        if check.status is not Status.NOT_APPLICABLE:
+        if check.status is not Status.NOT_APPLICABLE and check.check not in _NO_PROOF:
             found[check.subject].add(check.status)
     return {subject: _standing(statuses) for subject, statuses in found.items()}
 

@@ -144,6 +144,12 @@ def test_a_new_version_replaces_what_it_inherits(deposit, server, archive):
     assert (len(server.deposits), len(server.deposits[old]["files"])) == (2, 2)
 
 
+def test_a_version_opened_on_the_website_is_left_alone(deposit, server, archive):
+    deposit(archive, "--publish", "--yes")
+    opened = server.add(server.deposits[100]["metadata"], concept=99)
+    assert (deposit(archive)["id"], server.deposits[opened]["files"]) == (100, {})
+
+
 def test_refusals_send_nothing(cli, server, archive, study, monkeypatch):
     bad = repack("bad.zip", (members(archive) | {"release/data/report.html": b""}).items())
     for arguments, code, words in [

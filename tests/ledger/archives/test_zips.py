@@ -39,6 +39,7 @@ def member(name, **fields):
         ("release/" + "a/" * 200 + "b", "longer than 255"),
         (member("release/link", external_attr=(stat.S_IFLNK | 0o777) << 16), "is a link"),
         (member("release/pipe", external_attr=stat.S_IFIFO << 16), "is a link or a device"),
+        (member("release/alias", extra=b"up\x08\0\1\0\0\0\0../"), "another name"),
         (member("release/packed", compress_type=zipfile.ZIP_BZIP2), "neither stored"),
     ],
     ids=lambda value: getattr(value, "filename", value)[:30],

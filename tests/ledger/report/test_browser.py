@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -78,6 +79,7 @@ def test_entries(visit, entries):
     assert chains[4].id in page.inner_text("#failures")
     assert page.locator("#gaps .point").count() == page.locator("#cost .point").count() == 4
     assert set(column(page, "#leaderboard", "Check")) == {"verified"}
+    assert page.inner_text("#left-out").startswith("1 of 5 entries failed")
     page.click("#boards [name=unranked]")
     assert column(page, "#leaderboard", "Check") == ["failed"]
 
@@ -125,6 +127,13 @@ def test_programs_on_a_phone(visit, cli, monkeypatch):
     assert column(page, "#models", "Provider") == [MARKUP]
     page.fill("#programs [name=search]", "no such model")
     assert page.locator("#programs .scatterlayer .point, #models td").count() == 0
+
+
+def test_being_in_the_log_does_not_make_an_entry_verified(entries, cli):
+    release = entries[0].with_name("release")
+    ledger.prove(entries[1][4].id, out="proof.json", lineage=True, release_dir=release)
+    assert ledger.dashboard("proof.json", output="a.html", level="integrity")
+    assert re.findall(r'"standing":"(\w+)"', Path("a.html").read_text()) == ["unchecked"]
 
 
 @pytest.mark.slow
