@@ -37,6 +37,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 docs: $(READY)
+	$(BIN)/python docs/make_commands.py > docs/commands.md
 	$(BIN)/mkdocs build --strict --quiet
 
 # After a change under manifests/, schema/ or snapshots/.

@@ -1,13 +1,21 @@
 """The examples in the pages on the core. Each kind of evidence tests its own pages."""
 
+import subprocess
+import sys
+
 import pytest
-from support.manual import run_page
+from support.manual import ROOT, run_page
+
+from ledger import rows
+from ledger.api.registry import kinds
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "words"),
     [
+        ("docs/index.md", "Passed: release (strict)"),
+        ("docs/api.md", "| data.csv"),
         ("docs/trust.md", "2 trusted keys vouched for it"),
         ("docs/numbers.md", r"\newcommand{\ledgerMeanTime}{\ensuremath{2.0}}"),
         ("docs/sharing.md", "Pushed 1 record and 2 objects"),
@@ -16,3 +24,14 @@ from support.manual import run_page
 )
 def test_the_examples_run(page, words, tmp_path):
     assert words in run_page(page, tmp_path)
+
+
+def test_the_command_reference_is_current():
+    printed = subprocess.check_output([sys.executable, ROOT / "docs/make_commands.py"], text=True)
+    assert printed == (ROOT / "docs/commands.md").read_text(), "run make docs"
+
+
+def test_the_data_dictionary_names_every_column():
+    page = (ROOT / "docs/tables.md").read_text()
+    for table, columns in rows.layout(kinds()).items():
+        assert [name for name in (table, *columns) if f"`{name}`" not in page] == []
