@@ -53,7 +53,7 @@ def opened(
     *,
     resume: bool,
     named: bool,
-) -> Iterator[tuple[Mapping[str, Any], list[PromptState]]]:
+) -> Iterator[tuple[dict[str, Any], list[PromptState]]]:
     """The run's manifest and each prompt's state, under a lock. `named`: the user chose the id."""
     run = dict(wanted)
     if not (fresh := files.is_vacant(folder)):

@@ -64,4 +64,5 @@ def command(omit_temperature: bool, omit_top_p: bool, **given: Any) -> Any:
     ledger replay does that. Exits 1 if a prompt failed, or the provider stopped the run.
     """
     omitted = {"temperature": omit_temperature, "top_p": omit_top_p}
-    return ledger.run_model(**given | {name: None for name, omit in omitted.items() if omit})
+    given.update({name: None for name, omit in omitted.items() if omit})
+    return ledger.run_model(**given)

@@ -54,10 +54,10 @@ def load(connection: Any, path: Path) -> None:
 
 
 def _lines(path: Path) -> str:
-    # No JSON text holds this delimiter, so each line is one value, and its row is its number.
+    # DuckDB's JSON reader loses line numbers. Read as one column, a line's row is its number.
     source = (
         f"read_csv({sql_string(glob.escape(str(path.absolute())))}, columns = {{line: 'VARCHAR'}}, "
-        "delim = '\x01', quote = '', escape = '', header = false, auto_detect = false, "
+        "delim = chr(10), quote = '', escape = '', header = false, auto_detect = false, "
         f"strict_mode = false, compression = 'none', max_line_size = {MAX_LINE}, "
         f"buffer_size = {2 * MAX_LINE}, hive_partitioning = false)"
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from support import programs
 from support.ledgers import assert_fails, assert_refused, contents
+from support.manual import run_page
 from support.programs import CAREFUL, SYNTHETIC, counts
 
 import ledger
@@ -94,6 +95,7 @@ def test_a_recorded_replay_supplies_the_ordered_counts(cli, tmp_path):
     assert (found["cells"], counts(found)) == (24, [17, 16, 12, 11, 9])
 
 
+@pytest.mark.slow
 def test_two_benchmarks_keep_their_numbers_apart(cli, tmp_path):
     other = programs.copy(tmp_path / "other")
     programs.remove(other, "README.md")
@@ -111,3 +113,11 @@ def test_pqid_bench_is_imported_frozen_and_archived(cli, reference_data):
     report = cli("freeze", "--out", "snapshot", "--format", "json").json
     assert (values(report)["signature_count"], len(report["warnings"])) == (1703, 3)
     assert cli("verify", "snapshot", "--full").exit_code == 0
+
+
+@pytest.mark.slow
+def test_the_manual(tmp_path):
+    programs.copy(tmp_path / "examples/synthetic-benchmark")
+    printed = run_page("docs/programs.md", tmp_path) + run_page("docs/run-model.md", tmp_path)
+    for words in ("17 / 24", "Matched-subset comparison", "Would send 8 prompts"):
+        assert words in printed
