@@ -18,7 +18,7 @@ from ledger.records import Record
 from ledger.text import count
 
 Runner = Callable[[Command, Mapping[str, Path], Sequence[str], float], Rerun]
-"""Given a command, its inputs' files, the software that it had, and the seconds that it may take."""
+"""Given a command, its inputs' files, the software that it had, and its limit in seconds."""
 
 BASE_SECONDS = 300
 SLOWDOWN = 10

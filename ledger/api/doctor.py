@@ -13,12 +13,13 @@ from ledger import documents, environment
 from ledger.api.run_guard import git_tree
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status, attempt
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, UnavailableError
 from ledger.records import Step
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from ledger.vqe import catalogue, codec
 from ledger.vqe.documents import Integrals
+from producers import sandbox
 from producers.chemistry import machine, probes
 
 _STEP = "ledger/doctor"
@@ -103,7 +104,7 @@ def doctor(
     report = DoctorReport(
         checks=checks,
         environment=machine.describe() | git,
-        parts=parts | {tool: shutil.which(tool) and "installed" for tool in _TOOLS},
+        parts=parts | {tool: shutil.which(tool) and "installed" for tool in _TOOLS} | _sandbox(),
         ledger=None,
         key=None,
     )
@@ -119,6 +120,14 @@ def doctor(
         ledger=str(workspace.folder) if workspace.exists else None,
         key=str(workspace.key_path) if workspace.key_path.exists() else None,
     )
+
+
+def _sandbox() -> dict[str, str]:
+    """An installed bubblewrap may still be forbidden its namespaces, so it is tried."""
+    try:
+        return {"sandbox": sandbox.choose()}
+    except UnavailableError as error:
+        return {"sandbox": f"none ({error})"}
 
 
 def _engine_agrees() -> str:

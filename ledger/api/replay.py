@@ -37,6 +37,7 @@ class _Chosen:
     panels: Panels
     supplied: bytes | None = None
     """The user's file, unless it is one of the release's own."""
+    name: str | None = None
 
     @property
     def run_type(self) -> str:
@@ -60,7 +61,7 @@ def replay(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Replay | Plan:
-    """Replay one file of responses, or all that the release archives; resume what `output_dir` holds.
+    """Replay one file of responses, or all the archived ones; resume what `output_dir` holds.
 
     Where there is a ledger, the replayed cells are recorded in it.
     """
@@ -109,7 +110,7 @@ def replay(
             output_dir=folder,
             record=None,
         )
-        write_files(result, release, replayed)
+        write_files(result, release, replayed, chosen.name)
         if not recording or replayed.references.status is not Status.OK:
             return result
         facts = {f"evaluator_{name}": value for name, value in replayed.environment.items()}
@@ -135,7 +136,7 @@ def _choose(release: Release, responses: PathLike | None) -> _Chosen:
         alike = release.files.get(panel.responses) == digest or panel.responses.endswith(path.name)
         if (alike or model in named) and release.responses(model) == answers:
             return _Chosen({model: answers})
-    return _Chosen({_model_of(data, path): answers}, data)
+    return _Chosen({_model_of(data, path): answers}, data, path.name)
 
 
 def _model_of(data: bytes, path: Path) -> str:

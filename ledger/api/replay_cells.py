@@ -1,4 +1,4 @@
-"""Replays answers: the producer runs them in the sandbox, and the verifier judges what they left."""
+"""Replays answers: the producer runs them in the sandbox, and the verifier judges the result."""
 
 import math
 import re
@@ -42,6 +42,7 @@ class Means:
 
 @dataclass(frozen=True)
 class Replayed:
+    panels: Panels
     cells: Sequence[Cell]
     endings: Sequence[Ending]
     """One for each cell."""
@@ -70,7 +71,7 @@ def replay_cells(subject: str, release: Release, panels: Panels, means: Means) -
             target = release.prompts[prompt_id].target
             cells.append(circuits.judge(model, response, ended[-1], target, expected[prompt_id]))
     check = _check_references(subject, expected)
-    return Replayed(cells, ended, check, means.journal.environment, len(programs), resumed)
+    return Replayed(panels, cells, ended, check, means.journal.environment, len(programs), resumed)
 
 
 def programs_of(release: Release, panels: Panels) -> list[Program]:
@@ -82,7 +83,7 @@ def programs_of(release: Release, panels: Panels) -> list[Program]:
 
 
 def reference_programs(release: Release, panels: Panels) -> dict[str, list[Program]]:
-    """Each reference with the target's registers; if it speaks of `anc`, also with one set aside."""
+    """Each reference with the target's registers; if it names `anc`, also with one set aside."""
     found = {}
     for prompt_id in sorted({name for responses in panels.values() for name in responses}):
         code, target = release.references[prompt_id], release.prompts[prompt_id].target

@@ -13,6 +13,7 @@ from ledger.api.replay_cells import Replayed
 from ledger.checks import Check, Status, exit_code
 from ledger.programs import lines
 from ledger.programs.cells import COMPONENTS, EMPTY, Cell
+from ledger.programs.prompts import Response
 from ledger.programs.release import Release
 from ledger.results import Listing, Outcome, Result, Row, Section
 from ledger.text import count
@@ -61,7 +62,7 @@ class Replay(Result):
             "executed": True,
             "valid": self.exit_code == 0,
             "checks": [asdict(check) for check in self.checks],
-            "differences": self.differences and [asdict(found) for found in self.differences],
+            "differences": None if self.differences is None else [*map(asdict, self.differences)],
             "environment": dict(self.environment),
             "programs": self.programs,
             "resumed": self.resumed,
@@ -85,8 +86,8 @@ class Replay(Result):
         return [*self.evaluation.sections(), Section("Replay", closing)]
 
 
-def write_files(result: Replay, release: Release, replayed: Replayed) -> None:
-    """One model's harness report lies at the top; each of several, in a folder named by its slug."""
+def write_files(result: Replay, release: Release, replayed: Replayed, supplied: str | None) -> None:
+    """One model's harness report lies at the top; each of several, in a folder of its own."""
     summary = result.evaluation
     texts = {
         REPORT: result.to_json(),
@@ -100,7 +101,8 @@ def write_files(result: Replay, release: Release, replayed: Replayed) -> None:
         panels.setdefault(cell.model, []).append((cell, ending))
     for model, panel in panels.items():
         folder = f"evaluations/{release.panels[model].slug}/" if len(panels) > 1 else ""
-        report = _harness_report(panel, release, result)
+        source = {"expected_response_path": supplied or release.panels[model].responses}
+        report = _harness_report(panel, replayed.panels[model], release, result) | source
         texts[f"{folder}{HARNESS_REPORT}.json"] = json.dumps(report, sort_keys=True)
         rows = [cell.row() | {"error_message": ending.message} for cell, ending in panel]
         texts[f"{folder}{HARNESS_REPORT}.md"] = Listing("cells", rows).to_markdown()
@@ -110,7 +112,10 @@ def write_files(result: Replay, release: Release, replayed: Replayed) -> None:
 
 
 def _harness_report(
-    panel: Sequence[tuple[Cell, Ending]], release: Release, result: Replay
+    panel: Sequence[tuple[Cell, Ending]],
+    answers: Mapping[str, Response],
+    release: Release,
+    result: Replay,
 ) -> dict[str, Any]:
     cells = [cell for cell, _ in panel]
     missing = sorted(release.prompts.keys() - {cell.prompt_id for cell in cells})
@@ -136,11 +141,16 @@ def _harness_report(
             "rates": {name: total / len(cells) for name, total in totals.items()},
             "execution_errors": Counter(cell.error_type for cell in cells if cell.error_type),
         },
-        "records": [_harness_record(cell, ending, release) for cell, ending in panel],
+        "records": [
+            _harness_record(cell, ending, answers[cell.prompt_id], release)
+            for cell, ending in panel
+        ],
     }
 
 
-def _harness_record(cell: Cell, ending: Ending, release: Release) -> dict[str, Any]:
+def _harness_record(
+    cell: Cell, ending: Ending, answer: Response, release: Release
+) -> dict[str, Any]:
     execution: dict[str, Any] = {
         "execution_success": ending.error is None,
         "circuit_found": cell.execution,
@@ -162,6 +172,7 @@ def _harness_record(cell: Cell, ending: Ending, release: Release) -> dict[str, A
         "model": cell.model,
         "provider": cell.provider,
         "empty_generation": cell.error_type == EMPTY,
+        "generated_code_length": len(answer.code),
         "structural_checks": checks,
         "execution": execution,
     }

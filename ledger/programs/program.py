@@ -15,7 +15,7 @@ _DRAWS = re.compile(r"""["']mpl["']|visualization""")
 class Program:
     code: str
     registers: tuple[int, int, int] | None = None
-    """Only for a reference: the qubits, clbits and ancillas of the registers that it finds bound."""
+    """Only for a reference: the qubits, clbits and ancillas in the registers that it is given."""
 
     @property
     def request(self) -> bytes:

@@ -145,7 +145,7 @@ def _hash_stream(stream: IO[bytes]) -> dict[str, str]:
             elif (
                 member.isfile() and not member.issparse() and (data := archive.extractfile(member))
             ):
-                found[name] = hashlib.file_digest(data, "sha256").hexdigest()  # type: ignore[arg-type]
+                found[name] = hashlib.file_digest(data, "sha256").hexdigest()  # type: ignore[call-overload]
     while stream.read(2**16):
         pass
     return found

@@ -78,13 +78,14 @@ def discover(program: Path | None, folder: Path) -> Toolchain:
     beside = [str(program.parent)] if program and program.parent.name == "bin" else []
     if program and _PYTHON.fullmatch(name):
         _ask(found, str(program), "-c", _ASK_PYTHON, folder)
+        found.path.append(str(program.parent))
     else:
         search = [*(f for f in beside if f not in SYSTEM_PATH), *_search_path()]
         if python := name not in ("R", "Rscript") and _which(search, "python", "python3"):
             _ask(found, python, "-c", _ASK_PYTHON, folder)
         if rscript := _which(search, "Rscript"):
             _ask(found, rscript, "-e", _ASK_R, folder)
-    if program and not (_PYTHON.fullmatch(name) and found.path):
+    if program and not (_PYTHON.fullmatch(name) and found.interpreters):
         _add(found, program, first=program.parent.name != "shims")
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         if (active := f"{os.environ.get(variable)}/bin") in _search_path():
@@ -164,7 +165,7 @@ def _ask(found: Toolchain, program: str, flag: str, question: str, folder: Path)
 
 def _add(found: Toolchain, program: Path, *, first: bool) -> None:
     folder = str(program.parent)
-    if folder not in (*found.path, "/usr/bin", "/bin"):
+    if folder not in (*found.path, *SYSTEM_PATH):
         found.path.insert(0 if first else len(found.path), folder)
     found.prefixes.extend(p for p in _installations(program) if p not in found.prefixes)
 

@@ -38,7 +38,13 @@ _VARIABLES = {
 }
 _SIGXCPU = 24  # Linux's number, whatever the host is.
 
-_idle = threading.local()
+
+class _Idle(threading.local):
+    def __init__(self) -> None:
+        self.sessions: dict[tuple[Confinement, bool], _Session] = {}
+
+
+_idle = _Idle()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,17 +72,16 @@ class Described:
 
 def describe(batch: Batch) -> Described:
     """A start costs as much as 60 programs, so a thread keeps its sandboxes for its next batch."""
-    sessions = vars(_idle)
     key = batch.confinement, any(program.draws for program in batch.programs)
-    session = sessions.pop(key, None) or _Session(*key)
+    session = _idle.sessions.pop(key, None) or _Session(*key)
     descriptions = [session.run(program, batch.seconds) for program in batch.programs]
-    sessions[key] = session
+    _idle.sessions[key] = session
     return Described(session.environment, descriptions)
 
 
 def release_sandboxes() -> None:
     """End this thread's sandboxes. A worker's end with the worker."""
-    vars(_idle).clear()
+    _idle.sessions.clear()
 
 
 def command(name: str, confinement: Confinement, *arguments: str) -> list[str]:

@@ -18,6 +18,7 @@ _ANSWER_SECONDS = 30
 _WALLS = (
     *("--network=none", "--ipc=none", "--read-only", "--cap-drop=ALL", f"--user={NOBODY}:{NOBODY}"),
     *("--security-opt=no-new-privileges", "--pids-limit=128", "--memory=3g", "--init=false"),
+    *("--ulimit=nofile=1024:1024", "--ulimit=nproc=4096:4096"),
     *("--hostname=sandbox", "--log-driver=none", "--pull=never", "--rm", "--interactive"),
 )
 _OWN_WALLS = {"docker": (), "podman": ("--read-only-tmpfs=false", "--http-proxy=false")}

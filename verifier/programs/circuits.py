@@ -73,7 +73,6 @@ def judge(
     model: str, response: Response, ending: Ending, target: Signature, expected: Circuit | None
 ) -> Cell:
     """With no `expected` circuit, the verdicts that need one are unknown."""
-    known = {"model": model, "prompt_id": response.prompt_id, "provider": response.provider}
     verdicts: dict[str, Any] = {"error_type": ending.error}
     if ending.circuits:
         circuit = ending.circuits[0]
@@ -83,7 +82,7 @@ def judge(
             verdicts |= {"ordered": None, "parameter": None}
         elif verdicts["signature"] and expected and circuit.tape == expected.tape:
             verdicts |= {"ordered": True, "parameter": circuit.parameters == expected.parameters}
-    return Cell(**known | verdicts)
+    return Cell(model, response.prompt_id, response.provider, **verdicts)
 
 
 def _circuit(stated: Any) -> Circuit:

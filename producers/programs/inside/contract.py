@@ -55,7 +55,7 @@ def reference_names(qubits: int, clbits: int, ancillas: int) -> dict[str, Any]:
 
 
 def run(code: str, registers: Sequence[int] | None, names: dict[str, Any]) -> dict[str, Any]:
-    """Of an answer, the circuit whose name sorts first; of a reference, which has `registers`, all."""
+    """Of an answer, the first circuit by name; of a reference, which has `registers`, all."""
     try:
         if registers:
             names |= reference_names(*registers)

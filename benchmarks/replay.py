@@ -1,0 +1,69 @@
+"""Times `ledger replay` on all of PQID-Bench, beside the same cells in one confined process.
+
+python benchmarks/replay.py RELEASE_DIR [MANIFEST]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import LEDGER, once, print_table
+
+from ledger.api.replay_cells import reference_programs
+from ledger.programs.program import Program
+from ledger.programs.release import Release
+from producers.programs import evaluator
+from verifier.programs import circuits
+
+# Programs can touch each other here, and one endless loop would lose them all.
+_ONE_PROCESS = """
+import json, sys
+from inside import contract
+answers, sys.stdout = sys.stdout, sys.stderr
+for line in sys.stdin:
+    print(json.dumps(contract.run(*json.loads(line), contract.answer_names())), file=answers)
+"""
+
+
+def in_one_process(release: Release) -> int:
+    """The number of cells with the target's signature."""
+    panels = {model: release.responses(model) for model in release.panels}
+    answers = [response for panel in panels.values() for response in panel.values()]
+    references = [p for tried in reference_programs(release, panels).values() for p in tried]
+    requests = [program.request for program in [Program(a.code) for a in answers] + references]
+    line = evaluator.command("bubblewrap", evaluator.Confinement(), "-c", _ONE_PROCESS)
+    ran = subprocess.run(line, input=b"".join(requests), capture_output=True, env={}, check=True)
+    endings = map(circuits.read, ran.stdout.splitlines())
+    return sum(
+        circuits.judge("", answer, ending, release.prompts[answer.prompt_id].target, None).signature
+        for answer, ending in zip(answers, endings, strict=False)
+    )
+
+
+def main(release: Path, manifest: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "work")
+        folder.mkdir()
+        peer = once([sys.executable, Path(__file__).resolve(), "--peer", release, manifest], folder)
+        rows = [["One process in one sandbox, no isolation", f"{peer.wall:.1f} s", "1"]]
+        for jobs in ("2", "1"):
+            where = ["--release-dir", release, "--manifest", manifest, "--output-dir", jobs]
+            how = ["--jobs", jobs, "--format", "json", "--acknowledge-code-execution"]
+            ours = once([*LEDGER, "replay", *where, *how], folder)
+            if json.loads(ours.output)["signature_count"] != int(peer.output):
+                sys.exit("the two evaluations disagree")
+            ratio = f"{ours.wall / peer.wall:.1f}"
+            rows.append([f"`ledger replay --jobs {jobs}`", f"{ours.wall:.1f} s", ratio])
+    print_table(rows, ["Evaluation", "Time", "Ratio"])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    if sys.argv[1] == "--peer":
+        print(in_one_process(Release.of_folder(*map(Path, sys.argv[2:]))))
+    else:
+        top, *other = (Path(argument).resolve() for argument in sys.argv[1:])
+        main(top, other[0] if other else top / "ARTIFACT_MANIFEST.tsv")
