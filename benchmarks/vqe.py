@@ -1,6 +1,6 @@
 """Times `ledger` beside QEncode and PySCF, as whole one-thread processes, and prints a table.
 
-    python benchmarks/vqe.py --snapshot snapshots/NAME     # every row; QEncode takes a quarter hour
+    python benchmarks/vqe.py --snapshot snapshots/NAME     # every row; QEncode takes half an hour
     python benchmarks/vqe.py h2 lih h10                    # chosen rows
 
 QEncode is installed into benchmarks/.peers/qencode at first need.

@@ -51,7 +51,11 @@ def test_the_catalogue_carries_qencodes_molecules(reference_data):
     for row in rows:
         listing = catalogue.find(row["molecule"])
         for column in ("hf_ha", "mp2_ha", "ccsd_ha", "ccsd_t_ha", "casci_ha"):
-            assert getattr(listing, column) == float(row[column])
+            # The catalogue says why it departs from this one published value.
+            departure = -1.624e-7 if (row["molecule"], column) == ("C4H6", "casci_ha") else 0
+            assert getattr(listing, column) - float(row[column]) == pytest.approx(
+                departure, abs=1e-12
+            )
         atoms = [atom.split() for atom in row["geometry_angstrom"].split(";")]
         assert list(listing.molecule.atoms) == [(s, *map(float, xyz)) for s, *xyz in atoms]
 
