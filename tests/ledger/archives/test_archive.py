@@ -157,6 +157,7 @@ def test_the_commands_of_its_readme(archive):
         flip(folder / bag.REPORT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [bag.MANIFEST, bag.TAG_MANIFEST, bag.SIGNATURE])
 def test_mutated_tag_files_never_pass(archive, name):
     path = unpacked(archive) / name

@@ -78,6 +78,7 @@ def test_bad_metadata_is_named(cite, text, words):
         cite(text)
 
 
+@pytest.mark.slow
 def test_mutants_are_refused_or_give_valid_files(cite):
     as_json = json.dumps(yaml.load(CITATION, yaml.BaseLoader)).encode()
     accepted = []
