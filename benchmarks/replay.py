@@ -47,15 +47,15 @@ def main(release: Path, manifest: Path) -> None:
         folder = Path(scratch, "work")
         folder.mkdir()
         peer = once([sys.executable, Path(__file__).resolve(), "--peer", release, manifest], folder)
-        rows = [["One process in one sandbox, no isolation", f"{peer.wall:.1f} s", "1"]]
-        for jobs in ("2", "1"):
-            where = ["--release-dir", release, "--manifest", manifest, "--output-dir", jobs]
-            how = ["--jobs", jobs, "--format", "json", "--acknowledge-code-execution"]
-            ours = once([*LEDGER, "replay", *where, *how], folder)
-            if json.loads(ours.output)["signature_count"] != int(peer.output):
-                sys.exit("the two evaluations disagree")
-            ratio = f"{ours.wall / peer.wall:.1f}"
-            rows.append([f"`ledger replay --jobs {jobs}`", f"{ours.wall:.1f} s", ratio])
+        where = ["--release-dir", release, "--manifest", manifest, "--output-dir", "out"]
+        how = ["--jobs", "2", "--format", "json", "--acknowledge-code-execution"]
+        ours = once([*LEDGER, "replay", *where, *how], folder)
+    if json.loads(ours.output)["signature_count"] != int(peer.output):
+        sys.exit("the two evaluations disagree")
+    rows = [
+        ["One process in one sandbox, no isolation", f"{peer.wall:.1f} s", "1"],
+        ["`ledger replay --jobs 2`", f"{ours.wall:.1f} s", f"{ours.wall / peer.wall:.1f}"],
+    ]
     print_table(rows, ["Evaluation", "Time", "Ratio"])
 
 

@@ -52,6 +52,7 @@ def serve(drawing: bool) -> None:
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(null, 1)
+    _try(walls)
     mounts = set(SCRATCH.iterdir())  # The environment itself may lie there, read-only.
     names = _warm_up(drawing)
     _send(answers, 0, json.dumps(_environment()).encode())
@@ -72,6 +73,20 @@ def serve(drawing: bool) -> None:
             code = _wait(child, seconds * _WALL_SECONDS_PER_CPU_SECOND)
             _send(answers, code, body[: min(HEADER.unpack_from(shared)[1], MAX_ANSWER)])
             body.release()
+
+
+def _try(walls: Walls) -> None:
+    """Walls that cannot be raised are this machine's fault, and must not be scored as a model's."""
+    if not (child := os.fork()):
+        try:
+            walls.raise_around_self(1)
+            os._exit(0)
+        except (OSError, ValueError) as error:
+            print(f"its limits cannot be set here: {error}", file=sys.stderr, flush=True)
+        finally:
+            os._exit(1)
+    if os.waitpid(child, 0)[1]:
+        sys.exit(1)
 
 
 def _warm_up(drawing: bool) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ledger.errors import UnavailableError
 from ledger.programs.program import Program
 from producers.programs import evaluator
 from verifier.programs import circuits
@@ -146,6 +147,14 @@ def test_random_numbers_repeat():
 )
 def test_a_bad_program_costs_one_cell(code, error):
     costs_one_cell(code, error)
+
+
+def test_limits_that_cannot_be_set_are_no_verdict(monkeypatch):
+    command = evaluator.command
+    lowered = ["/bin/sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]
+    monkeypatch.setattr(evaluator, "command", lambda *given: [*lowered, *command(*given)])
+    with pytest.raises(UnavailableError, match="limits cannot be set"):
+        evaluator.describe(evaluator.Batch([], 1, evaluator.Confinement(private=(Path("x"),))))
 
 
 def test_an_endless_program_costs_one_cell():
