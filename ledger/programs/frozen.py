@@ -59,6 +59,10 @@ def with_audit(cell: Cell, line: Mapping[str, Any]) -> Cell:
 
 def cells(release: Release) -> list[Cell]:
     """In the roster's order. Without a cell audit, `ordered` and `parameter` are None."""
+    return release.derived(_cells)
+
+
+def _cells(release: Release) -> list[Cell]:
     found = [cell_of(m, record) for m in release.panels for record in report(release, m)["records"]]
     if not release.has("cell-audit"):
         return found
@@ -71,6 +75,10 @@ def cells(release: Release) -> list[Cell]:
 
 def repeats(release: Release) -> list[Repeat]:
     """Empty if the release has no repeatability study."""
+    return release.derived(_repeats)
+
+
+def _repeats(release: Release) -> list[Repeat]:
     found = []
     for where, row in table(release, "repeats", ("run", "model", "prompt_id", *_REPEAT_FLAGS)):
         flags = [row[name] for name in _REPEAT_FLAGS]

@@ -8,7 +8,7 @@ from ledger import documents, schemas
 
 
 def load(data: bytes, schema: str, what: str) -> Iterator[Any]:
-    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
         if line.strip():
             yield schemas.load(line, schema, f"{what}, line {number}")
 

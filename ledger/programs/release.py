@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from ledger import documents, manifest, schemas
 from ledger.errors import LedgerError
@@ -20,6 +20,8 @@ from ledger.versions import Versions
 EVALUATOR = "pqid-bench-evaluator-1.1.0-safe-builtins"
 PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
 """The published scoring rules that this package implements."""
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Release:
     def __init__(self, files: Mapping[str, str], read: Callable[[str], bytes]) -> None:
         """`files` gives each name's digest, and `read` the checked bytes of a digest."""
         self.files, self._read = files, read
-        self._parsed: dict[str, Any] = {}
+        self._parsed: dict[object, Any] = {}
 
     @classmethod
     def of_manifest(cls, digest: str, read: Callable[[str], bytes]) -> Self:
@@ -98,6 +100,12 @@ class Release:
                 else schemas.load(data, schema, name)
             )
         return self._parsed[name]
+
+    def derived(self, derive: Callable[[Self], list[_Item]]) -> list[_Item]:
+        """What a function reads from this release, worked out once."""
+        if derive not in self._parsed:
+            self._parsed[derive] = derive(self)
+        return list(self._parsed[derive])
 
     def document(self, part: str) -> Any:
         return self.parsed(self.place(part), "source-row" if part in SPLITS else part)

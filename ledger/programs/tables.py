@@ -41,7 +41,7 @@ def rows(release: Release, table: str) -> list[Row]:
     if table == "cells":
         return [cell.row() for cell in frozen.cells(release)]
     if table == "repeats":
-        return [vars(repeat) for repeat in frozen.repeats(release)]
+        return [dict(vars(repeat)) for repeat in frozen.repeats(release)]
     return list(_prompts(release) if table == "prompts" else _source_rows(release))
 
 

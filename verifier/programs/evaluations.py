@@ -63,7 +63,7 @@ def _lines(path: Path) -> str:
     )
     value = {key: f"nullif(found[{n}]::varchar, 'null')" for n, key in enumerate(_KEYS, 1)}
     faults = {
-        "coalesce(len(keys), 0) = 0": "it is not a JSON object with a cell's keys",
+        "coalesce(len(keys), 0) = 0": "it is not a JSON object; the file must hold one a line",
         "len(keys) != list_unique(keys)": "a key is repeated",
     }
     for key in _KEYS[:2]:

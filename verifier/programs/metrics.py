@@ -4,6 +4,7 @@ A relation of cells has `model`, `prompt_id`, the five verdicts and `identifiabl
 its cells do not all carry is NULL, never 0.
 """
 
+import json
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, sql
+from ledger import sql
 from ledger.programs.cells import COMPONENTS
 from ledger.programs.tables import COLUMNS, Tables
 
@@ -144,7 +145,7 @@ def database(tables: Tables) -> Iterator[Any]:
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch, sql.connect() as connection:
         for name, rows in tables.items():
             path = Path(scratch, name)
-            path.write_bytes(b"".join(map(documents.dump, rows)))
+            path.write_text("\n".join(map(json.dumps, rows)))
             connection.execute(f"create table {name} as {sql.scan_lines(path, COLUMNS[name])}")
         yield connection
 
