@@ -103,6 +103,7 @@ def test_entries(visit, entries):
     assert page.locator("#gaps .point, #leaderboard td").count() == 0
 
 
+@pytest.mark.slow
 def test_programs_on_a_phone(visit, cli, monkeypatch):
     found = programs.benchmark(BENCHMARK)
     honest = dashboard_programs.gather
