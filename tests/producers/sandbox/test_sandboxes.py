@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ledger.api import doctor
 from ledger.errors import UnavailableError, UsageError
 from producers import sandbox
 from producers.programs import evaluator
@@ -100,3 +101,9 @@ def test_the_evaluator_refuses_to_serve_unconfined():
 
 def test_the_image_pins_the_qiskit_of_the_scoring_rules():
     assert f"qiskit=={evaluator.QISKIT} " in evaluator.DOCKERFILE.read_text()
+
+
+def test_doctor_names_the_usable_sandbox(tmp_path, monkeypatch):
+    assert doctor._sandbox() == {"sandbox": "bubblewrap"}
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert doctor._sandbox()["sandbox"].startswith("none (no sandbox is usable")
