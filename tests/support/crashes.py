@@ -16,6 +16,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -47,7 +48,7 @@ _ALLOW_ANY_TRACER = (0x59616D61, ctypes.c_ulong(-1))
 
 def forked(work, output, strace=None):
     """Run `work` in a child, under strace if options are given, and give its exit code."""
-    ready, go = os.pipe(), os.pipe()
+    ready = os.pipe()
     if not (child := os.fork()):
         code = 99
         try:
@@ -55,8 +56,10 @@ def forked(work, output, strace=None):
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)
             ctypes.CDLL(None).prctl(*_ALLOW_ANY_TRACER)
+            # It waits for a signal, since a read would itself be a call that strace counts.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
             os.write(ready[1], b".")
-            os.read(go[0], 1)
+            signal.sigwait([signal.SIGUSR1])
             code = work()
         except BaseException:
             traceback.print_exc()
@@ -68,9 +71,9 @@ def forked(work, output, strace=None):
             command = ["strace", "-y", "-e", "trace=%file,%desc", "-p", str(child), *strace]
             tracer = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
             assert b"attached" in (said := tracer.stderr.readline()), said
-        os.write(go[1], b".")
+        os.kill(child, signal.SIGUSR1)
         status = os.waitpid(child, 0)[1]
-    for descriptor in (*ready, *go):
+    for descriptor in ready:
         os.close(descriptor)
     return os.waitstatus_to_exitcode(status)
 
