@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger import location
+from ledger import manifest as manifests
 from ledger.api import inspection
 from ledger.api import programs_report as report
 from ledger.api.inspection import Part
@@ -101,6 +102,8 @@ def opened(
 ) -> Iterator[Source]:
     if manifest:
         raise UsageError("--manifest goes with a --release-dir in PQID-Bench's layout")
+    if release_dir and _is_plain_folder(Path(release_dir)):
+        raise UsageError(f"{release_dir} is not a PQID-Bench release, a snapshot or a ledger")
     with open_source(release_dir, ledger) as source:
         yield source
 
@@ -180,6 +183,11 @@ def judge(
     findings = audit.judge(subject, release, evidence)
     findings.checks += replay_checks
     return findings
+
+
+def _is_plain_folder(path: Path) -> bool:
+    known = (path / manifests.NAME).exists() or location.is_ledger(location.inside(path))
+    return path.is_dir() and not known
 
 
 def _release(part: Part) -> Release:

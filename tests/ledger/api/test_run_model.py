@@ -107,6 +107,7 @@ def test_nothing_is_sent_without_leave_or_in_a_dry_run(cli, words, server, monke
         (["--api-key-env", KEY], "the variable that --api-key-env names"),
         (["--api-key-file", KEY], "--api-key-file"),
         (["--run-id", KEY], "the API key is also in"),
+        (["--release-dir", SYNTHETIC / "data"], "not a PQID-Bench release"),
         (["--prompt-id", "x"], "there is no prompt x"),
         (["--temperature", "nan"], "--temperature"),
         (["--concurrency", 0], "--concurrency"),
