@@ -104,5 +104,11 @@ class Authority:
         self.tenures[key] = replace(tenure, until=min(index, tenure.until), ended=how)
 
 
+def pooled(authorities: Iterable[Authority]) -> Authority:
+    """What several logs say of keys. One that has ended in any of them has ended."""
+    tenures = [pair for authority in authorities for pair in authority.tenures.items()]
+    return Authority(tenures=dict(sorted(tenures, key=lambda pair: bool(pair[1].ended))))
+
+
 def _key(record: Record, name: str = "key") -> PublicKey:
     return PublicKey.from_openssh(record.parameters[name])

@@ -32,6 +32,8 @@ def write(path: Path, data: bytes, *, mode: int = 0o666) -> None:
 @contextmanager
 def new_file(path: Path, *, mode: int = 0o666, durable: bool = True) -> Iterator[Path]:
     """Yield an empty file, which replaces `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a regular file, and is not replaced")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _partial(path)
     try:
@@ -46,6 +48,8 @@ def new_file(path: Path, *, mode: int = 0o666, durable: bool = True) -> Iterator
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
+    if not os.fspath(path):
+        raise UsageError("a path is empty: is a shell variable unset?")
     if not Path(path).exists():
         raise UsageError(f"there is no such file or folder: {path}")
     return Path(path)

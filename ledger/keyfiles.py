@@ -93,7 +93,7 @@ def _applies(options: str, place: str) -> bool:
         raise UsageError(
             f"{place}: {found[1]} is not supported, as a record's time is only a claim"
         )
-    found = re.search(r'namespaces="([^"]*)"', options, re.I)
+    found = re.search(r'namespaces="?((?<=")[^"]*|\S*)', options, re.I)
     patterns = found[1].split(",") if found else ["*"]
     matching = [p for p in patterns if fnmatch.fnmatchcase(sshsig.NAMESPACE, p.lstrip("!"))]
     return bool(matching) and not any(pattern.startswith("!") for pattern in matching)

@@ -26,13 +26,22 @@ class Lineage:
     def made_by(self, digest: str) -> Sequence[Record]:
         return self._makers.get(digest, ())
 
+    def suppliers(self, name: str, digest: str) -> Sequence[Record]:
+        """The makers of a file under that very name; or else one maker, by choice an `add`.
+
+        Unrelated steps can make equal bytes, such as an empty file, and must not be drawn in.
+        """
+        makers = self.made_by(digest)
+        named = [m for m in makers if m.outputs.get(name) == digest != m.inputs.get(name)]
+        return named or sorted(makers, key=lambda maker: maker.step != records.ADD)[:1]
+
     def with_ancestors(self, chosen: Iterable[Record]) -> list[Record]:
         found = {record.index: record for record in chosen}
-        pending, seen = list(found.values()), set[str]()
+        pending, seen = list(found.values()), set[tuple[str, str]]()
         while pending:
-            for digest in set(pending.pop().inputs.values()) - seen:
-                seen.add(digest)
-                fresh = [maker for maker in self.made_by(digest) if maker.index not in found]
+            for file in set(pending.pop().inputs.items()) - seen:
+                seen.add(file)
+                fresh = [maker for maker in self.suppliers(*file) if maker.index not in found]
                 found |= {maker.index: maker for maker in fresh}
                 pending += fresh
         return [found[index] for index in sorted(found)]

@@ -18,7 +18,7 @@ from typing import Protocol
 
 from ledger import checkpoints, documents, files, note
 from ledger.authority import Authority
-from ledger.errors import AbsentError, LedgerError
+from ledger.errors import AbsentError, LedgerError, failing_closed
 from ledger.keys import SigningKey
 from ledger.merkle import Frontier
 from ledger.objects import Objects
@@ -42,7 +42,6 @@ class Readable(Protocol):
     def authority(self) -> Authority: ...
     def record(self, index: int) -> Record: ...
     def records(self, start: int = 0) -> Iterator[Record]: ...
-    def position(self, digest: str) -> int | None: ...
 
 
 def committed(lines: bytes, size: int) -> bytes:
@@ -166,10 +165,6 @@ class Log:
     def records(self, start: int = 0) -> Iterator[Record]:
         return map(self.record, range(start, self.size))
 
-    def position(self, digest: str) -> int | None:
-        offset = self.lines.find(digest.encode())
-        return None if offset < 0 else offset // LINE
-
     def append(self, added: Sequence[Record], authority: Authority, key: SigningKey) -> None:
         """Commit records whose objects are stored, and which `authority` has admitted."""
         frontier = self._frontier.extended(checkpoints.leaves(r.digest for r in added))
@@ -184,7 +179,7 @@ class Log:
     def write_cache(self) -> None:
         nodes = [node.hex() for node in self._frontier.nodes]
         body = documents.dump([self.size, nodes, self.authority.key_records])
-        with contextlib.suppress(OSError):  # The commit stands without it.
+        with contextlib.suppress(OSError, LedgerError):  # The commit stands without it.
             files.write(self.folder / CACHE, documents.sha256(body + self.lines).encode() + body)
 
     def _read_cache(self) -> bytes:
@@ -198,12 +193,15 @@ class Log:
         match = re.match(rb"\[([0-9]{1,9}),", body)
         if not match or documents.sha256(body + lines[: int(match[1]) * LINE]).encode() != seal:
             return None
-        size, nodes, key_records = documents.parse(body, CACHE)
-        authority = Authority()
-        for index in key_records:
-            digest = _digest_at(lines, index)
-            authority.admit(self.objects.read(digest), index, digest)
-        return Frontier(size, tuple(map(bytes.fromhex, nodes))), authority
+        with contextlib.suppress(LedgerError), failing_closed():
+            size, nodes, key_records = documents.parse(body, CACHE)
+            authority = Authority()
+            for index in key_records:
+                digest = _digest_at(lines, index)
+                authority.admit(self.objects.read(digest), index, digest)
+            if len(nodes) == size.bit_count():
+                return Frontier(size, tuple(map(bytes.fromhex, nodes))), authority
+        return None
 
 
 def _digest_at(lines: bytes, index: int) -> str:

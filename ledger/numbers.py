@@ -1,6 +1,7 @@
 """`numbers.json`: frozen numbers, each a query and the value that it gave."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -31,11 +32,15 @@ class Frozen:
             Table(**table | {"columns": {c["name"]: c["type"] for c in table["columns"]}})
             for table in document["tables"]
         ]
+        _refuse_repeats((table.name.lower() for table in tables), "a table")
+        for table in document["tables"]:
+            _refuse_repeats((column["name"].lower() for column in table["columns"]), "a column")
+        _refuse_repeats((number["name"] for number in document["numbers"]), "a number")
         values = {number["name"]: number.pop("value") for number in document["numbers"]}
-        if len(values) < len(document["numbers"]):
-            raise LedgerError(f"{NUMBERS} repeats the name of a number")
+        for number in document["numbers"]:  # To JSON Schema, 1.0 is an integer.
+            number["digits"] = None if number["digits"] is None else int(number["digits"])
         numbers = [Number(**number) for number in document["numbers"]]
-        return cls(document["log_size"], tables, numbers, values)
+        return cls(int(document["log_size"]), tables, numbers, values)
 
     def dump(self) -> bytes:
         tables = [
@@ -131,6 +136,12 @@ def brief(value: Any) -> Any:
     if isinstance(value, dict):
         return f"table of {len(value['rows'])} × {len(value['columns'])}"
     return value
+
+
+def _refuse_repeats(names: Iterable[str], what: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise LedgerError(f"{NUMBERS} repeats the name of {what}: {name}")
 
 
 def _value(number: Number, answer: confined.Answer) -> Computed | LedgerError:

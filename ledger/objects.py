@@ -104,6 +104,11 @@ class Batch:
         staged = self._staged.get(digest)
         return documents.read_bytes(Path(staged)) if staged else self._objects.read(digest)
 
+    def size(self, digest: str) -> int | None:
+        """Of a staged or stored object, if there is one."""
+        path = Path(self._staged.get(digest) or self._objects.folder / place(digest))
+        return path.stat().st_size if path.is_file() else None
+
     def commit(self, among: bytes | None = None) -> None:
         """With `among`, only the objects whose digests occur in those bytes."""
         ready = [digest for digest in self._staged if among is None or digest.encode() in among]

@@ -14,6 +14,7 @@ from ledger import checkpoints, documents, merkle, records, schemas
 from ledger.authority import Authority
 from ledger.errors import LedgerError
 from ledger.keys import PublicKey
+from ledger.lineage import Lineage
 from ledger.log import Log, split
 from ledger.objects import Objects, place
 from ledger.records import Record
@@ -43,9 +44,6 @@ class Proof:
     def records(self, start: int = 0) -> Iterator[Record]:
         return (record for index, record in self.carried.items() if index >= start)
 
-    def position(self, digest: str) -> int | None:
-        return next((r.index for r in self.carried.values() if r.digest == digest), None)
-
     def unpack(self, folder: Path) -> Objects:
         for digest, data in self.contents.items():
             (folder / place(digest)).parent.mkdir(parents=True, exist_ok=True)
@@ -53,8 +51,18 @@ class Proof:
         return Objects(folder, lambda d: None if d in self.contents else "is not in this file")
 
 
-def is_proof(path: Path) -> bool:
+def resembles_proof(path: Path) -> bool:
+    """True of a damaged one too."""
     return MARK.encode() in documents.read_bytes(path)
+
+
+def is_proof(path: Path) -> bool:
+    """Whether it is a JSON document that calls itself one. Nothing is verified."""
+    try:
+        document = resembles_proof(path) and documents.parse(documents.read_bytes(path), path.name)
+    except LedgerError:
+        return False
+    return isinstance(document, dict) and document.get("schema") == MARK
 
 
 def needed_objects(lineage: Iterable[Record]) -> set[str]:
@@ -123,6 +131,8 @@ def check(data: bytes, what: str) -> Proof:
     if document["lineage"] and (lacking := needed_objects(carried.values()) - contents.keys()):
         raise LedgerError(f"object {min(lacking)} is missing")
     target, subject = carried[document["record"]], document["subject"]
+    if retraction := Lineage(list(carried.values())).retractions.get(target.digest):
+        raise LedgerError(f"{target.label} is retracted: {retraction.parameters['reason']}")
     return Proof(
         subject, target, document["lineage"], claimed.size, signers, authority, carried, contents
     )

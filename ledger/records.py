@@ -137,11 +137,12 @@ def from_statement(
     subjects, predicate = document["subject"], document["predicate"]
     names.check_all([subject["name"] for subject in subjects], what)
     names.check_all(predicate["inputs"], what)
+    predicate["version"] = int(predicate["version"])  # To JSON Schema, 1.0 is an integer.
     return Record(
         index=index,
         digest=digest,
         outputs={subject["name"]: subject["digest"]["sha256"] for subject in subjects},
-        sizes={subject["name"]: subject["annotations"]["bytes"] for subject in subjects},
+        sizes={subject["name"]: int(subject["annotations"]["bytes"]) for subject in subjects},
         signers=signers,
         **predicate,
     )

@@ -53,7 +53,9 @@ class Store:
             document = schemas.load(index, "table-index", _INDEX)
         except LedgerError:
             return []
-        segments = [Segment(**segment) for segment in document["segments"]]
+        segments = [
+            Segment(int(s["start"]), int(s["end"]), s["files"]) for s in document["segments"]
+        ]
         fits = (
             document["layout"] == self._layout
             and document["log_sha256"] == _stamp(segments, log_lines)
@@ -82,7 +84,10 @@ class Store:
         """Add a segment that reaches the end of the log. The caller holds the lock."""
         digests = {table: files.hash_file(path)[0] for table, path in written.items()}
         segments = [*kept, Segment(kept[-1].end if kept else 0, len(log_lines) // LINE, digests)]
+        if self._folder.is_symlink():  # Even a reader comes here, in what may be a stranger's copy.
+            raise LedgerError(f"{self._folder} is a link, and nothing is written through it")
         self._folder.mkdir(exist_ok=True)
+        (self._folder / files.PARTIAL).unlink(missing_ok=True)
         for table, path in written.items():  # No sync: digests reveal what a crash tears.
             shutil.copyfile(path, self._folder / files.PARTIAL)
             (self._folder / files.PARTIAL).replace(self._folder / segments[-1].file_name(table))

@@ -48,6 +48,8 @@ class Snapshot:
     def parse(cls, data: bytes) -> Self:
         document = schemas.load_versioned(data, "snapshot", DESCRIPTION)
         del document["format"]
+        document["log_size"] = int(document["log_size"])  # To JSON Schema, 1.0 is an integer.
+        document["records"] = sorted({*map(int, document["records"])})
         return cls(**document)
 
     def dump(self) -> bytes:

@@ -55,9 +55,10 @@ class Tables:
     def retractions(self) -> Mapping[int, int]:
         """The index of each retracted record, and of the record that retracts it."""
         if self._retractions is None:
-            found = self.look_up("select record, digest from retractions")
-            places = [(self._log.position(row["digest"]), row["record"]) for row in found]
-            self._retractions = {target: by for target, by in places if target is not None}
+            query = """select records.record as target, retractions.record as retraction
+                       from retractions join records using (digest) order by all"""
+            found = self.look_up("from retractions limit 1") and self.look_up(query)
+            self._retractions = {row["target"]: row["retraction"] for row in found}
         return self._retractions
 
     @cached_property

@@ -1,12 +1,12 @@
 """`verify --full` on a part whose log is sound: every result, the tables and the numbers."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ledger import numbers, records, snapshots
-from ledger.api import judging, recomputing
+from ledger.api import core_kind, judging, recomputing
 from ledger.api.inspection import Part
 from ledger.api.registry import kinds
 from ledger.api.sources import Source
@@ -39,7 +39,7 @@ def check(part: Part, options: Options, only: Sequence[Record] | None) -> list[C
             checks += recomputing.check_snapshot_tables(
                 part.subject, part.snapshot, evidence, scratch
             )
-            return checks + list(_numbers(part, part.records[-1], lineage, scratch))
+            return checks + _numbers(part, part.records[-1], lineage, scratch)
         checks += recomputing.check_ledger_tables(part.subject, part.records, part.objects, scratch)
         for freeze in (record for record in lineage.live if record.step == records.FREEZE):
             checks += _numbers(part, freeze, lineage, scratch)
@@ -74,6 +74,10 @@ def narrowed(part: Part, source: Source, entries: Sequence[str]) -> list[Record]
     for target in found:
         if retraction := source.retraction(target.record):
             raise LedgerError(f"{target.label} is retracted: {retraction.parameters['reason']}")
+        if target.record.kind == core_kind.KIND.name:
+            raise UsageError(
+                f"{target.label} is from {target.record.label}, which claims no result"
+            )
         if target.record.digest not in standing:
             raise UsageError(f"{target.label} is in the log, but is not published here")
     return [target.record for target in found]
@@ -104,19 +108,12 @@ def _unpublished_inputs(part: Part, snapshot: Snapshot, judged: Sequence[Record]
     ]
 
 
-def _numbers(part: Part, freeze: Record, lineage: Lineage, scratch: Path) -> Iterator[Check]:
+def _numbers(part: Part, freeze: Record, lineage: Lineage, scratch: Path) -> list[Check]:
     try:
-        outputs = snapshot_rules.freeze_record(freeze).outputs
-        snapshot = Snapshot.parse(part.objects.read(outputs[snapshots.DESCRIPTION]))
-        frozen = numbers.Frozen.parse(part.objects.read(outputs[snapshots.NUMBERS]))
-        for fault in snapshot_rules.selection_faults(snapshot, freeze, part.records):
-            raise LedgerError(fault)
-        evidence = recomputing.evidence_of(snapshot, part.records, part.objects)
-        checks = recomputing.check_numbers(frozen, evidence, scratch)[0]
+        checks = recomputing.check_freeze(freeze, lineage, part.objects, scratch)[0]
     except LedgerError as error:
-        yield from_error(freeze.label, "number", error)
-        return
+        return [from_error(freeze.label, "number", error)]
     suffix = "" if part.snapshot else f" of record {freeze.index}"
-    yield from (replace(check, subject=check.subject + suffix) for check in checks)
-    if any(part.records[index].digest in lineage.retractions for index in snapshot.records):
-        yield Check(freeze.label, "number", Status.WARNING, "it rests on what was later retracted")
+    return [
+        c if c.subject == freeze.label else replace(c, subject=c.subject + suffix) for c in checks
+    ]

@@ -33,6 +33,7 @@ from ledger.progress import track
 from ledger.records import Record, Step
 from ledger.results import Outcome
 from ledger.snapshots import Snapshot
+from ledger.sql.tabular import Table
 from ledger.text import count
 
 _GUIDE = Path(__file__).parent.parent / "templates" / snapshots.GUIDE
@@ -67,12 +68,6 @@ def freeze(
             kinds(),
             workspace.log.objects,
         )
-        wanted = (
-            plan.numbers if plan and plan.numbers else _default_numbers(chosen.records, workspace)
-        )
-        values, warnings = _compute(
-            wanted, numbers.compute(wanted, tables, evidence, Path(scratch))
-        )
         snapshot = Snapshot(
             name=plan.name if plan else Path(out).resolve().name,
             release=release or (plan.release if plan else ""),
@@ -84,6 +79,19 @@ def freeze(
             tables={},
             metadata=plan.metadata if plan else {},
         )
+        stated = plan.numbers if plan else ()
+        wanted = stated or _default_numbers(chosen.records, workspace)
+        revealing = _revealing(wanted, tables, evidence, snapshot, Path(scratch))
+        # Nobody asked for a default table, so it must not give away what is withheld.
+        wanted = [n for n in wanted if stated or not (n.table and n.name in revealing)]
+        values, warnings = _compute(
+            wanted, numbers.compute(wanted, tables, evidence, Path(scratch))
+        )
+        warnings += [
+            f"{name} comes from withheld objects: its value is published, and cannot be reproduced"
+            for name in values
+            if name in revealing
+        ]
         listed = selection.published(snapshot, lineage.history)
         warnings += selection.cautions(chosen, workspace)
         frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
@@ -101,6 +109,21 @@ def _default_numbers(selected: Sequence[Record], workspace: Workspace) -> list[N
             with failing_closed():
                 found |= {number.name: number for number in kind.numbers(own, workspace.read)}
     return list(found.values())
+
+
+def _revealing(
+    wanted: Sequence[Number],
+    tables: Sequence[Table],
+    evidence: numbers.Evidence,
+    snapshot: Snapshot,
+    scratch: Path,
+) -> set[str]:
+    """The numbers that need a withheld object."""
+    if not snapshot.withheld:
+        return set()
+    public = replace(evidence, objects=snapshot.view(evidence.objects.folder, evidence.history))
+    outcomes = numbers.compute(wanted, tables, public, scratch)
+    return {name for name, outcome in outcomes.items() if isinstance(outcome, UnavailableError)}
 
 
 def _compute(

@@ -1,12 +1,13 @@
 """The integrity of whatever a path holds: sizes, digests, signatures and the log."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ledger import documents, files, location, log, manifest, objects, proofs, snapshots, sshsig
-from ledger.authority import Authority
+from ledger.authority import Authority, pooled
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError
 from ledger.keys import PublicKey
@@ -44,6 +45,8 @@ class Part:
     manifest_sha256: str | None = None
     manifest_path: Path | None = None
     """Of a folder that is no snapshot, once its manifest has been read."""
+    listed: Sequence[str] = ()
+    """Of a folder that is no snapshot, the listed files, as the disk names them."""
     facts: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -102,7 +105,7 @@ def of_proof(path: Path, scratch: Path) -> Part:
 def of_release(
     folder: Path, other_manifest: Path | None = None, hashes: Hashes | None = None, name: str = ""
 ) -> list[Part]:
-    """The folder under its manifest, then each snapshot that the manifest lists."""
+    """The folder under its manifest, then each snapshot and ledger that the manifest lists."""
     part, hashes = Part(name or str(folder), Objects(folder)), {} if hashes is None else hashes
     is_snapshot = snapshots.is_snapshot(folder)
     try:
@@ -128,8 +131,24 @@ def of_release(
         faults |= {objects.place(digest): fault for digest, fault in named.items()}
     for file, fault in faults.items():
         part.note("files", Status.FAILED, f"{file} {fault}")
-    inner = [] if is_snapshot else snapshots.listed_in(folder, listing)
-    return [part, *(p for n in inner for p in of_release(folder / n, None, hashes))]
+    return [part] if is_snapshot else [part, *_inner_parts(part, folder, hashes)]
+
+
+def _inner_parts(outer: Part, folder: Path, hashes: Hashes) -> list[Part]:
+    """Their logs also say which keys have ended, and which are one signer, for the outer part."""
+    marks = tuple(f"/{name}" for name in (log.CHECKPOINT, log.LOG, location.MARKER))
+    homes = {folder, *((folder / name).parent for name in outer.listed if name.endswith(marks))}
+    parts = [of_ledger(home) for home in sorted(homes) if location.is_ledger(home)]
+    for name in snapshots.listed_in(folder, outer.listed):
+        parts += of_release(folder / name, None, hashes)
+    outer.authority = pooled(part.authority for part in parts)
+    for key in outer.vouching:
+        if (tenure := outer.authority.tenures.get(key)) and tenure.ended:
+            detail = (
+                f"{key.id} signed the manifest, but record {tenure.until} had {tenure.ended} it"
+            )
+            outer.note("signature", Status.FAILED, detail)
+    return parts
 
 
 def _compare(
@@ -146,6 +165,9 @@ def _compare(
         own.add(path.resolve().relative_to(folder.resolve()).as_posix())
     found = {name: file for name, file in found.items() if name in listing or name not in own}
     regular = {n: f for n, f in found.items() if n in listing and f.size is not None}
+    if part.manifest_path:
+        start = len(str(folder).rstrip(os.sep)) + 1
+        part.listed = [file.path[start:].replace(os.sep, "/") for file in regular.values()]
     # A file of another size has failed already, however long it would take to hash.
     fresh = [f for n, f in regular.items() if f.size == listing[n][1] and f.path not in hashes]
     paths = [file.path for file in fresh]

@@ -1,6 +1,6 @@
 """The checks of `--full` that every kind shares: lineage and schemas, then the kind's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ledger import records, schemas
@@ -30,8 +30,10 @@ def judge(case: Case, options: Options) -> list[Check]:
     def made_by(digest: str) -> list[Record]:
         return [maker for maker in case.lineage.made_by(digest) if maker.index in judged]
 
-    for name in dict.fromkeys(record.kind for record in case.judged):
-        own = [record for record in case.judged if record.kind == name]
+    by_kind: dict[str, list[Record]] = {}
+    for record in case.judged:
+        by_kind.setdefault(record.kind, []).append(record)
+    for name, own in by_kind.items():
         if kind := kinds().get(name):
             own = [record for record in own if record.step in kind.steps]
             audit = Audit(own, case.objects.read, made_by, options, case.objects.path)
@@ -54,22 +56,27 @@ def label(record: Record, objects: Objects) -> str:
 
 def _lineage(case: Case) -> Iterator[Check]:
     faults = unsupported(case.judged)
+    retracted = {
+        digest: retraction.parameters["reason"]
+        for record in case.lineage.history
+        if (retraction := case.lineage.retractions.get(record.digest))
+        for digest in record.outputs.values()
+    }
     for record in (record for record in case.judged if record.index in faults):
-        name = next(name for name, d in record.inputs.items() if d in faults[record.index])
-        detail = f"its input {name} ({record.inputs[name][:12]}) {_why(record.inputs[name], case)}"
+        lacking = set(faults[record.index])
+        name, digest = next(file for file in record.inputs.items() if file[1] in lacking)
+        detail = f"its input {name} ({digest[:12]}) {_why(digest, case, retracted)}"
         yield Check(label(record, case.objects), "lineage", Status.FAILED, detail)
     if not faults:
         detail = f"every input of {count(len(case.judged), 'record')} traces back to a source"
         yield Check(case.subject, "lineage", Status.OK, detail)
 
 
-def _why(digest: str, case: Case) -> str:
+def _why(digest: str, case: Case, retracted: Mapping[str, str]) -> str:
     if case.lineage.made_by(digest):
         return "comes from a step that is left out, or that itself lacks an input"
-    for record in case.lineage.history:
-        retraction = case.lineage.retractions.get(record.digest)
-        if retraction and digest in record.outputs.values():
-            return f"was retracted: {retraction.parameters['reason']}"
+    if digest in retracted:
+        return f"was retracted: {retracted[digest]}"
     return "was made by no recorded step"
 
 

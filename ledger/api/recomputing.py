@@ -9,11 +9,13 @@ from ledger.api.registry import kinds
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UnavailableError
 from ledger.kinds import Number
+from ledger.lineage import Lineage
 from ledger.objects import Objects
 from ledger.records import Record
 from ledger.snapshots import Snapshot
 from ledger.sql import confined
 from ledger.text import count, sql_name
+from verifier.integrity import snapshot as snapshot_rules
 
 
 def evidence_of(snapshot: Snapshot, history: Sequence[Record], store: Objects) -> numbers.Evidence:
@@ -22,25 +24,48 @@ def evidence_of(snapshot: Snapshot, history: Sequence[Record], store: Objects) -
     )
 
 
-def check_numbers(
+def check_freeze(
+    freeze: Record, lineage: Lineage, store: Objects, scratch: Path, copy: bytes | None = None
+) -> tuple[list[Check], list[dict[str, Any]]]:
+    """Checks and rows of the report for the numbers of a freeze, or for a `copy` of them."""
+    outputs = snapshot_rules.freeze_record(freeze).outputs
+    snapshot = Snapshot.parse(store.read(outputs[snapshots.DESCRIPTION]))
+    frozen = numbers.Frozen.parse(store.read(outputs[snapshots.NUMBERS]) if copy is None else copy)
+    for fault in snapshot_rules.selection_faults(snapshot, freeze, lineage.history):
+        raise LedgerError(fault)
+    checks, report = _check_numbers(frozen, evidence_of(snapshot, lineage.history, store), scratch)
+    files = (*snapshot.objects, *(table.sha256 for table in frozen.tables))
+    if not all(map(lineage.made_by, files)) or any(
+        lineage.history[index].digest in lineage.retractions for index in snapshot.records
+    ):
+        detail = "it rests on what was later retracted"
+        checks.append(Check(freeze.label, "number", Status.WARNING, detail))
+    return checks, report
+
+
+def _check_numbers(
     frozen: numbers.Frozen, evidence: numbers.Evidence, scratch: Path
 ) -> tuple[list[Check], list[dict[str, Any]]]:
-    """One check and one row of the report for each number."""
     if frozen.log_size != len(evidence.history):
         raise LedgerError(f"the numbers saw {frozen.log_size} records, not those of their freeze")
-    unknown = evidence.unknown_kinds
-    recorded = {digest for record in evidence.history for digest in record.outputs.values()}
+    standing = Lineage(evidence.history)
     for table in frozen.tables:
-        if table.sha256 not in recorded:
-            raise LedgerError(f"the table {table.name} is the output of no record")
+        if not standing.made_by(table.sha256):
+            raise LedgerError(f"the table {table.name} is the output of no record that stands")
+    own, unknown = {table.name.lower() for table in frozen.tables}, evidence.unknown_kinds
+    judged = rows.layout(evidence.kinds).keys() - rows.HISTORY.keys()
     outcomes = numbers.compute(frozen.numbers, frozen.tables, evidence, scratch)
     checks, report = [], []
     for number in frozen.numbers:
         value, outcome = frozen.values[number.name], outcomes[number.name]
-        if unknown and _verdict(number, value, outcome).status is Status.FAILED:
+        # A missing kind may have tables of its own, and rows in those of the others.
+        if unknown and (
+            isinstance(outcome, LedgerError) or sql.mentioned(number.sql, judged - own)
+        ):
             outcome = UnavailableError(f"it may need the kind {min(unknown)}, which is missing")
+        posing = sql.mentioned(number.sql, sorted((judged & own) - {rows.RESULTS}))
         computed = None if isinstance(outcome, LedgerError) else outcome
-        checks.append(_verdict(number, value, outcome))
+        checks.append(_verdict(number, value, outcome, posing))
         report.append(
             vars(number)
             | {
@@ -59,9 +84,13 @@ def check_snapshot_tables(
     """On the columns that it states, since a later release may know more of them."""
     derived, layout = evidence.derive(scratch, list(snapshot.tables)), rows.layout(evidence.kinds)
     stored, checks = {}, []
+    unknown = evidence.unknown_kinds
+    for gap in (gap for gap in derived.gaps if not isinstance(gap.error, UnavailableError)):
+        detail = f"they lack the rows of {gap.record.label}: {gap.error}"
+        checks.append(Check(subject, "tables", Status.FAILED, detail))
     for name, columns in snapshot.tables.items():
         known = set(columns) <= layout.get(name, {}).keys()
-        if known and (name in rows.HISTORY or not evidence.unknown_kinds):
+        if known and (name in rows.HISTORY or not unknown):
             stored[name] = (evidence.objects.folder / snapshots.table_file(name), columns)
         else:
             detail = f"table {name} needs a kind or a release that is not installed"
@@ -124,7 +153,9 @@ def _compare(
     yield from faults or [Check(subject, "tables", Status.OK, detail)]
 
 
-def _verdict(number: Number, value: Any, outcome: numbers.Computed | LedgerError) -> Check:
+def _verdict(
+    number: Number, value: Any, outcome: numbers.Computed | LedgerError, posing: Sequence[str]
+) -> Check:
     if isinstance(outcome, LedgerError):
         return from_error(number.name, "number", outcome)
     both = f"frozen as {numbers.brief(value)}, recomputed as {numbers.brief(outcome.value)}"
@@ -134,6 +165,9 @@ def _verdict(number: Number, value: Any, outcome: numbers.Computed | LedgerError
         status, detail = Status.WARNING, "its query reads no evidence, so the match shows nothing"
     elif not numbers.agree(value, outcome.value, 0):
         status, detail = Status.WARNING, f"{both}: equal only within its ±{number.tolerance}"
+    elif posing:
+        status = Status.WARNING
+        detail = f"its table {posing[0]} is the author's file, not the checked results of that name"
     else:
         status, detail = Status.OK, f"{number.name} = {numbers.brief(value)}"
     return Check(number.name, "number", status, detail)

@@ -17,8 +17,6 @@ from ledger.files import existing
 from ledger.lineage import Lineage
 from ledger.location import PathLike
 from ledger.results import Row, Section
-from ledger.snapshots import Snapshot
-from verifier.integrity.snapshot import freeze_record
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
@@ -64,17 +62,13 @@ def reproduce(
     ledger: PathLike | None = None,
 ) -> Reproduction:
     """Check a release's digests and signatures, then recompute its numbers. No producer runs."""
-    target = existing(release_dir) if release_dir else verify.default_target(ledger)
+    target = verify.default_target(ledger) if release_dir is None else existing(release_dir)
     signers, report = list[Signer](), list[dict[str, Any]]()
-    with verify.inspected(target, existing(manifest) if manifest else None) as parts:
+    with verify.inspected(target, None if manifest is None else existing(manifest)) as parts:
         if not parts:
             raise UsageError(f"{target} is not a release, and holds no frozen numbers")
         checks = [check for part in parts for check in part.checks]
         checks += demands.check_signers(parts, demands.read_trust(trust), signers)
-        if parts[0].is_benchmark:
-            from ledger.api import pqid
-
-            return pqid.reproduce(parts[0], checks, signers)
         for part in (part for part in parts if part.records and not part.proof):
             try:
                 found, rows = _recompute(part)
@@ -82,6 +76,10 @@ def reproduce(
                 found, rows = [from_error(part.subject, "number", error)], []
             checks += found
             report += rows
+        if parts[0].is_benchmark:
+            from ledger.api import pqid
+
+            return pqid.reproduce(parts[0], checks, signers)
         versions = verify.versions(parts, full=True)
     if not report and not any(check.status is Status.FAILED for check in checks):
         checks.append(Check(str(target), "number", Status.SKIPPED, "it has no frozen numbers"))
@@ -93,19 +91,14 @@ def reproduce(
 
 
 def _recompute(part: Part) -> tuple[list[Check], list[dict[str, Any]]]:
-    if snapshot := part.snapshot:
-        # The copy that people read. If it is not the signed one, that has already failed.
-        data = documents.read_bytes(part.objects.folder / snapshots.NUMBERS)
-    else:
-        freezes = [r for r in Lineage(part.records).live if r.step == records.FREEZE]
-        if not freezes:
-            return [], []
-        outputs = freeze_record(freezes[-1]).outputs
-        snapshot = Snapshot.parse(part.objects.read(outputs[snapshots.DESCRIPTION]))
-        data = part.objects.read(outputs[snapshots.NUMBERS])
-    evidence = recomputing.evidence_of(snapshot, part.records, part.objects)
+    lineage = Lineage(part.records)
+    freezes = [record for record in lineage.live if record.step == records.FREEZE]
+    if not freezes:
+        return [], []
+    # The copy that people read. If it is not the signed one, that has already failed.
+    copy = documents.read_bytes(part.objects.folder / snapshots.NUMBERS) if part.snapshot else None
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
-        return recomputing.check_numbers(numbers.Frozen.parse(data), evidence, Path(scratch))
+        return recomputing.check_freeze(freezes[-1], lineage, part.objects, Path(scratch), copy)
 
 
 def _macro_name(name: str) -> str:

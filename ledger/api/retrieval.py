@@ -1,10 +1,11 @@
 """Getting stored bytes back out."""
 
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 from typing import BinaryIO
 
-from ledger import files, names
+from ledger import files, location, names
 from ledger.api.sources import open_source
 from ledger.errors import UsageError
 from ledger.location import PathLike
@@ -49,12 +50,11 @@ def restore(
         if tree:
             named = {**found.record.inputs, **found.record.outputs}
             names.check_all(named, found.record.label)
+            _refuse_unsafe(named, top)
             wanted = {top / name: digest for name, digest in named.items()}
         else:
             wanted = {top: found.digest}
         for path, digest in wanted.items():
-            if tree and (".git" in path.parts or not path.resolve().is_relative_to(top.resolve())):
-                raise UsageError(f"{path} lies in .git, or through a link outside {top}")
             if path.exists() and (not path.is_file() or files.hash_file(path)[0] != digest):
                 raise UsageError(f"{path} exists with other content, and is not replaced")
         stored = {path: source.objects.path(d) for path, d in wanted.items() if not path.exists()}
@@ -63,3 +63,14 @@ def restore(
                 shutil.copyfile(original, partial)
     listed = [{"path": str(path), "sha256": digest} for path, digest in wanted.items()]
     return Outcome([f"Restored {count(len(wanted), 'file')} to {top}."], {"files": listed})
+
+
+def _refuse_unsafe(named: Collection[str], top: Path) -> None:
+    for name in named:
+        path = top / name
+        if not {".git", location.FOLDER}.isdisjoint(name.casefold().split("/")):
+            raise UsageError(f"{path} lies in .git or {location.FOLDER}, and is not written")
+        if not path.resolve().is_relative_to(top.resolve()):
+            raise UsageError(f"{path} leads through a link to outside {top}")
+        if any(parent.as_posix() in named for parent in Path(name).parents):
+            raise UsageError(f"{path} lies under a name that the record gives to a file")

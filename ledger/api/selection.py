@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger import files, records
+from ledger import files, names, records
 from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError, failing_closed
@@ -45,12 +45,14 @@ def choose(
         digests += recorded_entries(suite, workspace)
     elif not select:
         roots += standing
+    makers = [maker for digest in digests for maker in lineage.made_by(digest)]
     for target in map(workspace.resolve, select):
         if target.record not in standing:
             raise UsageError(f"{target.label} is retracted, or is no result or file")
         roots += [target.record] if target.is_record else []
         digests += [] if target.is_record else [target.digest]
-    makers = [maker for digest in digests for maker in lineage.made_by(digest)]
+        for name, digest in target.record.outputs.items():
+            makers += lineage.suppliers(name, digest) if digest == target.digest else []
     needed = lineage.with_ancestors([*roots, *makers])
     for index, lacking in unsupported(needed).items():
         raise LedgerError(
@@ -89,10 +91,10 @@ def cautions(chosen: Selection, workspace: Workspace) -> list[str]:
         if kind := kinds().get(record.kind):
             with failing_closed():
                 reasons |= kind.cautions(record, workspace.read)
-    names = {d: name for record in chosen.records for name, d in record.outputs.items()}
+    named = {d: name for record in chosen.records for name, d in record.outputs.items()}
     grouped: dict[str, list[str]] = {}
     for digest in sorted(reasons.keys() - set(chosen.withheld)):
-        grouped.setdefault(reasons[digest], []).append(names.get(digest, digest[:12]))
+        grouped.setdefault(reasons[digest], []).append(named.get(digest, digest[:12]))
     return [
         f"{', '.join(found[:3])}{f' and {len(found) - 3} more' * (len(found) > 3)}: {reason}. "
         "To withhold it, use --exclude."
@@ -105,7 +107,7 @@ def _withheld(
 ) -> list[str]:
     withheld: set[str] = set()
     for pattern in exclude:
-        glob = pattern.removeprefix("./").rstrip("/")
+        glob = names.normalise(pattern).removeprefix("./").rstrip("/")
         matched = {
             digest
             for record in needed

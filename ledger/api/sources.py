@@ -13,6 +13,7 @@ from ledger.api.registry import kinds
 from ledger.archives import bag
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.files import existing
+from ledger.lineage import Lineage
 from ledger.location import PathLike
 from ledger.log import Log, Readable
 from ledger.numbers import Frozen
@@ -23,6 +24,8 @@ from ledger.tables import StoredTables, Tables
 from verifier.integrity.snapshot import freeze_record
 
 _HEX = re.compile("(?:sha256:)?([0-9a-f]{4,64})")
+_NEVER_A_NAME = re.compile("(?:sha256:)?[0-9a-f]{12,64}|[^/]*__sha256_[0-9a-f]+", re.I)
+"""Or else a file could pose as a digest or a result. `./NAME` still finds such a file."""
 _INDEX = re.compile("@([0-9]{1,9})")
 
 
@@ -66,23 +69,26 @@ class Source:
 
     def makers(self, digests: Sequence[str]) -> list[Record]:
         """The records, retracted or not, with one of these among their outputs."""
-        found = self._records_where("objects", "digest", digests)
-        return [record for record in found if not set(digests).isdisjoint(record.outputs.values())]
+        found, wanted = self._records_where("objects", "digest", digests), set(digests)
+        return [record for record in found if not wanted.isdisjoint(record.outputs.values())]
 
     def made_by(self, digest: str) -> list[Record]:
         return [record for record in self.makers([digest]) if not self.retraction(record)]
 
     def with_recipes(self, recipes: Sequence[str], column: str = "recipe") -> list[Record]:
-        found = self._records_where("records", column, recipes)
-        return [record for record in found if getattr(record, column) in set(recipes)]
+        found, wanted = self._records_where("records", column, recipes), set(recipes)
+        return [record for record in found if getattr(record, column) in wanted]
 
     def with_ancestors(self, record: Record) -> list[Record]:
-        found, wanted, seen = {record.index: record}, set(record.inputs.values()), set[str]()
+        found, wanted = {record.index: record}, set(record.inputs.items())
+        seen = set[tuple[str, str]]()
         while wanted:
-            makers = [m for m in self.makers(sorted(wanted)) if not self.retraction(m)]
-            found |= {maker.index: maker for maker in makers}
+            makers = self.makers(sorted({digest for _, digest in wanted}))
+            standing = Lineage([maker for maker in makers if not self.retraction(maker)])
+            fresh = {maker.index: maker for file in wanted for maker in standing.suppliers(*file)}
+            found |= fresh
             seen |= wanted
-            wanted = {digest for maker in makers for digest in maker.inputs.values()} - seen
+            wanted = {file for maker in fresh.values() for file in maker.inputs.items()} - seen
         return [found[index] for index in sorted(found)]
 
     def frozen(self) -> tuple[Record, Frozen] | None:
@@ -127,6 +133,8 @@ class Source:
         return self._targets(standing or rows, lambda row: row["id"])
 
     def _by_name(self, name: str) -> dict[str, Target]:
+        if _NEVER_A_NAME.fullmatch(name.strip()):
+            return {}
         name = names.normalise(name.removeprefix("./"))
         rows = self.tables.look_up("select * from objects where name = ? order by record", [name])
         rows = [row for row in rows if row["record"] not in self.tables.retractions()] or rows
@@ -155,10 +163,18 @@ class Source:
         for row in sorted(rows, key=lambda row: (row["record"] in retracted, row["record"])):
             if row["digest"] not in found and len(found) < 3:
                 record = self.record(row["record"])
-                if row["digest"] not in (record.digest, *record.outputs.values()):
+                if row["digest"] not in (record.digest, *record.outputs.values()) or (
+                    "id" in row and not self._bears_id(record, row["id"], row["digest"])
+                ):
                     raise LedgerError("the tables disagree with the records: delete tables/")
                 found[row["digest"]] = Target(label(row), row["digest"], record)
         return found
+
+    def _bears_id(self, record: Record, result: str, digest: str) -> bool:
+        try:
+            return self.results(record).get(result) == digest
+        except LedgerError:
+            return True  # A damaged result can still be named, to retract it. It passes no check.
 
     def _records_where(self, table: str, column: str, values: Sequence[str]) -> list[Record]:
         if not values:

@@ -1,7 +1,7 @@
 """Copying a ledger to and from another place: missing objects first, the checkpoint last."""
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -175,9 +175,12 @@ def _take(
         envelopes = dict.fromkeys(log.split(theirs.lines), documents.MAX_BYTES)
         copied = _fetch(envelopes, remote, store, batch)
         history = _verified(theirs, batch, trusted)
-        sizes = {d: r.sizes[name] for r in history.records for name, d in r.outputs.items()}
+        sizes = _sizes(history.records)
         # Where no record is taken, the remote may be a partial snapshot that mends what it can.
         copied += _fetch(sizes, remote, store, batch, required=theirs.size > shared)
+        for digest, size in sizes.items():
+            if batch.size(digest) not in (None, size):
+                raise LedgerError(f"object {digest} does not have the size that its record states")
         head, ahead, dropped = theirs, ours.size - shared, 0
         if diverged and rebase:
             head, dropped = _rebased(
@@ -199,6 +202,15 @@ def _verified(
         if check.status is Status.FAILED:
             raise LedgerError(f"the copy fails the check of its {check.check}: {check.detail}")
     return history
+
+
+def _sizes(history: Iterable[records.Record]) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for record in history:
+        for name, digest in record.outputs.items():
+            if sizes.setdefault(digest, record.sizes[name]) != record.sizes[name]:
+                raise LedgerError(f"{record.label} and an earlier one differ on the size of {name}")
+    return sizes
 
 
 def _fetch(
@@ -253,7 +265,7 @@ def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
     shared = _shared(ours, theirs)
     if shared < min(ours.size, theirs.size):
         raise LedgerError(_DIVERGED)
-    sizes = {d: r.sizes[name] for r in ledger.records() for name, d in r.outputs.items()}
+    sizes = _sizes(ledger.records())
     missing = [d for d, size in sizes.items() if present.get(objects.place(d)) != size]
     missing += [d for d in log.split(ours.lines) if objects.place(d) not in present]
     _in_parallel(lambda d: bucket.put(objects.place(d), ledger.objects.path(d)), missing, "Copying")

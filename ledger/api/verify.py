@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ledger import documents, location, proofs, snapshots
+from ledger import documents, location, proofs, records, snapshots
 from ledger import manifest as manifests
 from ledger.api import archive_inspection, inspection
 from ledger.api.demands import Demands, check_demands, read_trust
@@ -52,10 +52,11 @@ def verify(
     demands = Demands(
         read_trust(trust),
         threshold,
-        existing(since) if since else None,
+        None if since is None else existing(since),
         [*map(existing, cosignatures)],
     )
     targets = [existing(path) for path in paths] or [default_target(ledger)]
+    other_manifest = None if manifest is None else existing(manifest)
     if len(targets) > 1 and (entries or manifest or since or cosignatures):
         raise UsageError("--entry, --manifest, --since and --cosignature go with one path")
     full = full or bool(mode or cross_check or entries)
@@ -63,7 +64,7 @@ def verify(
     with Executor(jobs, scheduler) as executor, ExitStack() as stack:
         options = Options(full, mode, tolerance, cross_check, acknowledge_code_execution, executor)
         for target in [file for path in targets for file in _expand(path, manifest, checks)]:
-            parts = stack.enter_context(inspected(target, existing(manifest) if manifest else None))
+            parts = stack.enter_context(inspected(target, other_manifest))
             if not parts:
                 foreign += _foreign_entries(target, demands, entries)
                 continue
@@ -112,9 +113,11 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
             yield [inspection.of_ledger(location.inside(path))]
         else:
             yield []
+    elif manifest:
+        raise UsageError(f"--manifest goes with a folder, and {path} is a file")
     elif path.name == manifests.NAME:
         yield inspection.of_release(path.parent)
-    elif proofs.is_proof(path):
+    elif proofs.resembles_proof(path):
         with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
             yield [inspection.of_proof(path, Path(scratch))]
     else:
@@ -152,13 +155,13 @@ def _expand(path: Path, manifest: PathLike | None, checks: list[Check]) -> list[
         return [path]
     from ledger.api import qencode
 
-    loose, foreign = sorted(path.glob("*.json")), qencode.entry_files(path)
+    loose, foreign = sorted(path.glob("*.json")), set(qencode.entry_files(path))
     # By its name too, so that an entry which is damaged beyond recognition is not passed over.
-    found = [f for f in loose if f in foreign or "__sha256_" in f.name or proofs.is_proof(f)]
+    found = [f for f in loose if f in foreign or "__sha256_" in f.name or proofs.resembles_proof(f)]
     if not found:
         raise UsageError(f"{path} holds no ledger, snapshot, {manifests.NAME} or entry")
     detail = "it is no entry, and was not checked"
-    checks += [Check(str(f), "files", Status.WARNING, detail) for f in loose if f not in found]
+    checks += [Check(str(f), "files", Status.WARNING, detail) for f in sorted({*loose} - {*found})]
     return found
 
 
@@ -167,22 +170,27 @@ def _check_deeply(
 ) -> list[Check]:
     if not options.full and not parts[0].proof:
         return []
-    from ledger.api import depth
+    from ledger.api import depth, enclosed
     from ledger.api.sources import open_source
 
+    if entries and len(logs := [part.subject for part in parts if part.history]) > 1:
+        raise UsageError(f"--entry goes with one log: choose among {', '.join(logs)}")
     checks = []
     for part in parts:
         if part.proof:
             checks.append(depth.check_subject(part, part.proof))
         if not options.full:
             continue
-        if part.proof and not part.proof.lineage:
+        if part.proof and part.proof.target.step == records.FREEZE:
+            detail = "a frozen number rests on its whole snapshot: verify that"
+            checks.append(Check(part.subject, "full", Status.SKIPPED, detail))
+        elif part.proof and not part.proof.lineage:
             detail = "this proof carries no lineage to check: make one with prove --lineage"
             checks.append(Check(part.subject, "full", Status.SKIPPED, detail))
         elif part.records:
             only = None
             if entries:
-                with open_source(target) as source:
+                with open_source(target if part.proof else part.objects.folder) as source:
                     only = depth.narrowed(part, source, entries)
             checks += depth.check(part, options, only)
         elif part.is_benchmark and not entries:
@@ -191,6 +199,9 @@ def _check_deeply(
             checks += pqid.check(part, options)
         elif any(check.status is Status.FAILED for check in part.checks):
             checks.append(Check(part.subject, "full", Status.SKIPPED, "mend the faults first"))
+        elif not entries and (unchecked := enclosed.results(part.objects.folder, part.listed)):
+            detail = "it holds results, which the manifest only lists: name its path to check them"
+            checks += [Check(str(path), "full", Status.SKIPPED, detail) for path in unchecked]
         elif len(parts) == 1:
             status = Status.SKIPPED if entries else Status.NOT_APPLICABLE
             checks.append(Check(part.subject, "full", status, "it lists files, and no results"))

@@ -10,6 +10,7 @@ from ledger.errors import LedgerError
 Node = dict[str, Any]
 
 _PURE_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree"}
+_CATALOGUES = ("duckdb_", "pg_", "sqlite_", "pragma_")
 _BARE_CLOCKS = re.compile(r"current_(date|time|timestamp)|local(time|timestamp)")
 _ABOUT_THE_SESSION = re.compile(r"current_.*|pg_.*|ag[eo]|version|get_block_size|.*serialize_.*")
 
@@ -52,7 +53,7 @@ def require_repeatable(tree: Node, volatile: set[str], tables: Iterable[str]) ->
                 _refuse(f"{function}()")
         if node.get("type") == "BASE_TABLE":
             table = node["table_name"].lower()
-            if node["schema_name"] or table not in known or table.startswith(("duckdb_", "pg_")):
+            if node["schema_name"] or table not in known or table.startswith(_CATALOGUES):
                 raise LedgerError(f"there is no table {node['table_name']!r} in the evidence")
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ledger import manifest, sshsig
+from ledger import checkpoints, documents, dsse, log, manifest, merkle, records, sshsig
 from ledger.api.workspace import own_key
 
 LEDGER = [sys.executable, "-m", "ledger"]
@@ -32,6 +32,22 @@ def resign(snapshot, key=None):
     """Redo the manifest and its signature, as the holder of a key can."""
     signature = sshsig.sign(manifest.write(snapshot), own_key(key))
     (snapshot / manifest.SIGNATURE).write_bytes(signature)
+
+
+def force(step, signers, checkpoint_key=None, origin=None):
+    """Append a record behind the library's back."""
+    folder = Path(".ledger")
+    own = checkpoints.unverified((folder / "checkpoint").read_bytes()).origin
+    outputs = {name: (documents.sha256(data), len(data)) for name, data in step.outputs.items()}
+    envelope = dsse.seal(records.statement(step, origin or own, outputs), signers)
+    for data in (envelope, *step.outputs.values()):
+        object_file(folder, data).parent.mkdir(exist_ok=True)
+        if not object_file(folder, data).exists():
+            object_file(folder, data).write_bytes(data)
+    digests = [*(folder / "log.txt").read_text().split(), documents.sha256(envelope)]
+    (folder / "log.txt").write_bytes(log.join(digests))
+    claim = checkpoints.Checkpoint(own, len(digests), merkle.root(checkpoints.leaves(digests)))
+    (folder / "checkpoint").write_bytes(claim.signed(checkpoint_key or own_key(None)))
 
 
 def contents(folder):

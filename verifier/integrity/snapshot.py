@@ -49,8 +49,8 @@ def content_faults(
 ) -> Iterator[str]:
     freeze = history.records[-1]
     yield from selection_faults(snapshot, freeze, history.records)
-    sizes = snapshot.in_scope(history.records)
-    published = {*history.digests, *(sizes.keys() - set(snapshot.withheld))}
+    scope = snapshot.in_scope(history.records)
+    published = {*history.digests, *(scope.keys() - set(snapshot.withheld))}
     expected: dict[str, str | None] = dict.fromkeys(snapshots.TOP_FILES)
     expected |= dict.fromkeys(map(snapshots.table_file, snapshot.tables))
     expected |= {objects.place(digest): digest for digest in published} | dict(freeze.outputs)
@@ -67,14 +67,18 @@ def content_faults(
             yield f"{path} is in the manifest, but the log does not account for it"
         elif expected[path] not in (None, listing[path][0]):
             yield f"{path} is not what the signed log says that it is"
-        elif sizes.get(expected[path] or "") not in (None, listing[path][1]):
-            yield f"{path} does not have the size that its record states"
+    for record in history.records:
+        for name, digest in record.outputs.items():
+            found, size = listing.get(objects.place(digest), (None, None))
+            if found == digest and size != record.sizes[name]:
+                yield f"{name} does not have the size that {record.label} states"
 
 
 def coverage(snapshot: Snapshot, history: History) -> str:
     """Says how much was left out, so that a reader can see a choice of the best results."""
     retracted = {r.parameters["record"] for r in history.records if r.step == records.RETRACT}
-    steps = sum(records.is_work(r) and r.digest not in retracted for r in history.records)
-    published = f"publishes {len(snapshot.records):,} of the log's {count(steps, 'standing step')}"
+    steps = {r.index for r in history.records if records.is_work(r) and r.digest not in retracted}
+    shown = len(steps.intersection(snapshot.records))
+    published = f"publishes {shown:,} of the log's {count(len(steps), 'standing step')}"
     title = f"{snapshot.name} {snapshot.release}".strip()
     return f"{title} {published}" + f"; {len(retracted):,} retracted" * bool(retracted)

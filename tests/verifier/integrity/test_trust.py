@@ -6,31 +6,14 @@ from pathlib import Path
 
 import pytest
 from support import toy
-from support.ledgers import assert_fails, assert_refused, contents, flip, object_file
+from support.ledgers import assert_fails, assert_refused, contents, flip, force, object_file
 from support.mutations import json_mutants, mutants
 from support.study import POEM
 
 import ledger
-from ledger import checkpoints, documents, dsse, keyfiles, log, merkle, records
+from ledger import keyfiles, records
 from ledger.api.workspace import own_key
 from ledger.keys import SigningKey
-
-
-def force(step, signers, checkpoint_key=None, origin=None):
-    """Append a record behind the library's back."""
-    folder = Path(".ledger")
-    own = checkpoints.unverified((folder / "checkpoint").read_bytes()).origin
-    outputs = {name: (documents.sha256(data), len(data)) for name, data in step.outputs.items()}
-    envelope = dsse.seal(records.statement(step, origin or own, outputs), signers)
-    for data in (envelope, *step.outputs.values()):
-        object_file(folder, data).parent.mkdir(exist_ok=True)
-        if not object_file(folder, data).exists():
-            object_file(folder, data).write_bytes(data)
-    digests = [*(folder / "log.txt").read_text().split(), documents.sha256(envelope)]
-    (folder / "log.txt").write_bytes(log.join(digests))
-    claim = checkpoints.Checkpoint(own, len(digests), merkle.root(checkpoints.leaves(digests)))
-    (folder / "checkpoint").write_bytes(claim.signed(checkpoint_key or own_key(None)))
-
 
 LATE = records.Step(records.ADD, {"late.txt": b"late"})
 
