@@ -12,7 +12,7 @@ from typing import Any
 from ledger import documents, environment
 from ledger.api.run_guard import git_tree
 from ledger.api.workspace import Workspace
-from ledger.checks import Check, Status, attempt
+from ledger.checks import Check, Status, attempt, exit_code
 from ledger.errors import LedgerError, UnavailableError
 from ledger.records import Step
 from ledger.results import Result, Row, Section
@@ -45,8 +45,7 @@ class DoctorReport(Result):
 
     @property
     def exit_code(self) -> int:
-        statuses = {check.status for check in self.checks}
-        return 1 if Status.FAILED in statuses else 3 if Status.SKIPPED in statuses else 0
+        return exit_code(self.checks)
 
     def receipt(self) -> dict[str, Any]:
         """What is worth signing: all but the paths."""

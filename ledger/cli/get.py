@@ -7,7 +7,7 @@ import ledger
 from ledger.cli import options
 
 
-@click.command()
+@click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.argument("destination", required=False)
 @click.option("--tree", is_flag=True, help="Restore its step's inputs and outputs, by name.")

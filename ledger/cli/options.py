@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FORMATS = ("text", "json", "markdown", "csv")
+ABOUT_IDS = (
+    "ID is a result's id or a digest, whole or as a unique prefix; a file's name; "
+    "or @ and the number of a record."
+)
 
 
 def together(*decorators: Decorator) -> Decorator:

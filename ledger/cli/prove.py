@@ -6,7 +6,7 @@ import ledger
 from ledger.cli import options
 
 
-@click.command()
+@click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--out", metavar="FILE", help="[default: ID.proof.json]")
 @click.option("--lineage", is_flag=True, help="Carry all that it rests on, for verify --full.")
@@ -14,9 +14,5 @@ from ledger.cli import options
 @options.ledger_option
 @options.prints_result
 def command(**given: Any) -> Any:
-    """Write a small proof that a result or number is in the log.
-
-    ID is a result's id or a digest, whole or as a unique prefix; a file's name; or @ and the number
-    of a record.
-    """
+    """Write a small proof that a result or number is in the log."""
     return ledger.prove(**given)

@@ -6,7 +6,7 @@ import ledger
 from ledger.cli import options
 
 
-@click.command()
+@click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--reason", required=True, help="Why it is wrong. This is public.")
 @click.option("--cascade", is_flag=True, help="Also retract everything that rests on it.")
@@ -14,9 +14,5 @@ from ledger.cli import options
 @options.key_option
 @options.prints_result
 def command(**given: Any) -> Any:
-    """Withdraw a result or file, with a signed reason.
-
-    ID is a result's id or a digest, whole or as a unique prefix; a file's name; or @ and the number
-    of a record.
-    """
+    """Withdraw a result or file, with a signed reason."""
     return ledger.retract(**given)

@@ -6,16 +6,12 @@ import ledger
 from ledger.cli import options
 
 
-@click.command()
+@click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--check/--no-check", default=True, help="Have the verifier judge the result now.")
 @options.release_option
 @options.ledger_option
 @options.prints_result
 def command(**given: Any) -> Any:
-    """Show a result: what is claimed, checked and signed.
-
-    ID is a result's id or a digest, whole or as a unique prefix; a file's name; or @ and the number
-    of a record.
-    """
+    """Show a result: what is claimed, checked and signed."""
     return ledger.show(**given)

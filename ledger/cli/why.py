@@ -6,15 +6,11 @@ import ledger
 from ledger.cli import options
 
 
-@click.command()
+@click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @options.release_option
 @options.ledger_option
 @options.prints_result
 def command(**given: Any) -> Any:
-    """Show the lineage of a result, file or frozen number.
-
-    ID is a result's id or a digest, whole or as a unique prefix; a file's name; or @ and the number
-    of a record.
-    """
+    """Show the lineage of a result, file or frozen number."""
     return ledger.why(**given)
