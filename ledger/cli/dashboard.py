@@ -16,15 +16,9 @@ from ledger.cli import options
     show_default=True,
     help="How deeply to verify first.",
 )
-@click.option(
-    "--acknowledge-code-execution",
-    is_flag=True,
-    help="Let a replay run archived programs and commands, in the sandbox.",
-)
+@options.acknowledge_option
 @options.trust_option
-@click.option(
-    "--cosignature", "cosignatures", metavar="FILE", multiple=True, help="An auditor's statement."
-)
+@options.cosignature_option
 @options.manifest_option
 @options.worker_options
 @options.ledger_option

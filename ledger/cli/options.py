@@ -42,6 +42,14 @@ trust_option: Decorator = click.option(
 manifest_option: Decorator = click.option(
     "--manifest", metavar="FILE", help="Use another manifest."
 )
+cosignature_option: Decorator = click.option(
+    "--cosignature", "cosignatures", metavar="FILE", multiple=True, help="An auditor's statement."
+)
+acknowledge_option: Decorator = click.option(
+    "--acknowledge-code-execution",
+    is_flag=True,
+    help="Let a replay run archived programs and commands, in the sandbox.",
+)
 worker_options: Decorator = together(
     click.option("--jobs", "-j", type=click.IntRange(1), help="Processes. [default: every core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
@@ -61,11 +69,7 @@ depth_options: Decorator = together(
         help="In Ha, where a strict replay cannot give the same bytes.",
     ),
     click.option("--cross-check", is_flag=True, help="Also ask OpenFermion and PennyLane."),
-    click.option(
-        "--acknowledge-code-execution",
-        is_flag=True,
-        help="Let a replay run archived programs and commands, in the sandbox.",
-    ),
+    acknowledge_option,
     worker_options,
 )
 

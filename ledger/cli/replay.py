@@ -10,9 +10,7 @@ from ledger.cli import options
 @options.release_option
 @click.option("--responses", metavar="FILE", help="One model's answers. [default: all archived]")
 @click.option("--output-dir", metavar="DIR", required=True, help="A new folder, or one to resume.")
-@click.option(
-    "--acknowledge-code-execution", is_flag=True, help="Let the programs run, in the sandbox."
-)
+@options.acknowledge_option
 @click.option("--dry-run", is_flag=True, help="Say what would run, and how.")
 @click.option(
     "--cell-seconds", type=int, default=10, show_default=True, help="CPU time for each program."

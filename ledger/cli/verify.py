@@ -14,9 +14,7 @@ from ledger.cli import options
 )
 @options.trust_option
 @click.option("--threshold", metavar="N", type=int, help="Demand N trusted keys on the manifest.")
-@click.option(
-    "--cosignature", "cosignatures", metavar="FILE", multiple=True, help="An auditor's statement."
-)
+@options.cosignature_option
 @click.option("--since", metavar="CHECKPOINT", help="Demand that the log only appended since then.")
 @options.manifest_option
 @options.ledger_option
