@@ -1,8 +1,10 @@
 """Writes that survive a crash (temporary file, sync, rename), and hashing of many files."""
 
+import errno
 import hashlib
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import weakref
@@ -106,7 +108,7 @@ def sync(paths: Collection[Path | str]) -> None:
 
 def hash_file(path: Path | str) -> Hashed:
     digest, size = hashlib.sha256(), 0
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+    with open(path, "rb", buffering=0, opener=_regular) as file:
         while chunk := file.read(CHUNK // 4):
             digest.update(chunk)
             size += len(chunk)
@@ -130,6 +132,15 @@ def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSEr
         ]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _regular(path: str, flags: int) -> int:
+    """A pipe or a device in an object's place could be read for ever."""
+    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return descriptor
 
 
 def _try_hash(path: str) -> Hashed | OSError:

@@ -69,7 +69,7 @@ class Store:
         for segment in segments:
             if table in segment.files:
                 copies.append(copy := self._scratch / segment.file_name(table))
-                if not copy.exists():
+                if not copy.exists() and (self._folder / copy.name).is_file():
                     with contextlib.suppress(FileNotFoundError):
                         shutil.copyfile(self._folder / copy.name, self._scratch / "copying")
                         if files.hash_file(self._scratch / "copying")[0] == segment.files[table]:

@@ -1,12 +1,13 @@
 """Where a result, an object or a frozen number came from, as a tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ledger import numbers, rows, sql, text
 from ledger.api.browsing import summary
 from ledger.api.sources import Source, open_source
+from ledger.lineage import Lineage
 from ledger.location import PathLike
 from ledger.records import Record
 from ledger.results import Result, Row, Section
@@ -66,19 +67,26 @@ def _node(
     source: Source, name: str, digest: str, record: Record | None, seen: set[int], depth: int
 ) -> Node:
     if record is None:
-        makers = source.made_by(digest) or source.makers([digest])
-        if not makers:
-            return Node(name, digest, summary="no record made it")
-        record = makers[0]
+        return Node(name, digest, summary="no record made it")
     node = Node(name, digest, record.index, record.step)
     node.retracted = source.retraction(record) is not None
     node.repeated = record.index in seen or depth > MAX_DEPTH
     if not node.repeated:
         seen.update([record.index] if record.inputs or record.kind != "ledger" else [])
         node.summary = summary(source, record)
-        for input_name, input_digest in record.inputs.items():
-            node.inputs.append(_node(source, input_name, input_digest, None, seen, depth + 1))
+        node.inputs = _sources(source, record.inputs, seen, depth + 1)
     return node
+
+
+def _sources(source: Source, files: Mapping[str, str], seen: set[int], depth: int) -> list[Node]:
+    """One look-up for all the files, of which a step may read thousands."""
+    makers = source.makers(list(files.values()))
+    standing, every = Lineage([m for m in makers if not source.retraction(m)]), Lineage(makers)
+    nodes = []
+    for name, digest in files.items():
+        found = standing.suppliers(name, digest) or every.suppliers(name, digest)
+        nodes.append(_node(source, name, digest, found[0] if found else None, seen, depth))
+    return nodes
 
 
 def _number(source: Source, name: str, freeze: Record, frozen: numbers.Frozen) -> Node:
@@ -89,7 +97,7 @@ def _number(source: Source, name: str, freeze: Record, frozen: numbers.Frozen) -
     own, seen = {table.name.lower(): table.sha256 for table in frozen.tables}, set[int]()
     for table in sql.mentioned(query, {*own, *source.tables.layout}):
         if table in own:
-            node.inputs.append(_node(source, f"table {table}", own[table], None, seen, 1))
+            node.inputs += _sources(source, {f"table {table}": own[table]}, seen, 1)
         elif table in rows.HISTORY:
             node.inputs.append(Node(f"table {table}", summary="the log itself"))
         else:

@@ -32,6 +32,7 @@ def test_what_a_frozen_query_may_not_do(tmp_path):
         "select x from t using sample 1",
         "select count(*) from duckdb_settings()",
         "select count(*) from information_schema.tables",
+        "select count(*) from sqlite_master, (with sqlite_master as (select 1) select 1)",
     ]
     answers = confined.run([*queries, "select sum(x) from t"], TABLES, repeatable=True)
     assert [q for q, a in zip(queries, answers, strict=False) if type(a) is not LedgerError] == []

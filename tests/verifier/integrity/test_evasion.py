@@ -1,6 +1,7 @@
 """An author who holds the key, and tries to steer the checks away from what is false."""
 
 import json
+import os
 import shutil
 import unicodedata
 from dataclasses import replace
@@ -9,7 +10,7 @@ from unittest import mock
 
 import pytest
 from support import toy
-from support.ledgers import assert_fails, assert_refused, force, resign
+from support.ledgers import assert_fails, assert_refused, force, object_file, resign
 from support.study import NOTES, POEM
 
 import ledger
@@ -264,3 +265,17 @@ def test_a_forged_cache_is_dropped(study, body):
     seal = documents.sha256(body + Path(".ledger/log.txt").read_bytes())
     Path(".ledger/log.cache").write_bytes(seal.encode() + body)
     assert len(ledger.history().items) == 5
+
+
+def test_a_pipe_in_a_ledger_is_a_fault_and_no_hang(study):
+    for path in (object_file(study.ledger, POEM), next(study.ledger.glob("tables/records-*"))):
+        path.unlink()
+        os.mkfifo(path)
+    report = ledger.verify(full=True)
+    assert_fails(report, "missing or unreadable", "poem.txt")
+    assert "missing or damaged" in report.warnings[0]
+
+
+def test_a_namespace_restricts_a_key_even_without_its_quotes(study, cli):
+    Path("signers").write_text("me namespaces=git " + Path("author.pub").read_text())
+    assert_refused(cli("verify", "release", "--trust", "signers"), 2, "no Ed25519 public key")
