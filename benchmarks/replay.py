@@ -11,7 +11,7 @@ from pathlib import Path
 
 from timing import LEDGER, once, print_table
 
-from ledger.api.replay_cells import reference_programs
+from ledger.api.programs.replay_cells import reference_programs
 from ledger.programs.program import Program
 from ledger.programs.release import Release
 from producers.programs import evaluator

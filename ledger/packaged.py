@@ -7,3 +7,4 @@ _DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 
 SCHEMAS = _DATA / "schema"
 MANIFESTS = _DATA / "manifests"
+TEMPLATES = _PACKAGE / "templates"

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ledger import lineage, sql
-from ledger.api import judging
+from ledger.api.audit import judging
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Status, exit_code

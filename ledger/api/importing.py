@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ledger.api import programs, qencode
+from ledger.api.chemistry import qencode
+from ledger.api.programs import programs
 from ledger.api.workspace import Workspace
 from ledger.errors import UsageError
 from ledger.executor import Executor

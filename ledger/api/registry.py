@@ -9,9 +9,9 @@ from ledger.kinds import Kind
 
 _BUILT_IN = (
     "core_kind",
-    "vqe_kind",
-    "qencode_kind",
-    "programs_kind",
+    "chemistry.vqe_kind",
+    "chemistry.qencode_kind",
+    "programs.programs_kind",
     "command_kind",
 )
 

@@ -15,6 +15,6 @@ from ledger.results import Result
 @prints_result
 def command(**options: Any) -> Result:
     """Measure whether this machine computes repeatably."""
-    from ledger.api.doctor import doctor
+    from ledger.api.chemistry.doctor import doctor
 
     return doctor(**options)

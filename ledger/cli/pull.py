@@ -23,7 +23,7 @@ def command(source: str, trust: tuple[str, ...] | None, **given: Any) -> Any:
     URL is a folder, s3://BUCKET/PREFIX, or an http:// or https:// address. With no ledger here,
     this makes one. Given the DOI of a Zenodo record, it fetches and verifies the record's archive.
     """
-    from ledger.api.deposit import is_doi
+    from ledger.api.release.deposit import is_doi
 
     for_doi = {name: given.pop(name) for name in ("out", "file", "full", "url")}
     by_doi = is_doi(source)

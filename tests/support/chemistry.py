@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ledger.api.run import compute
+from ledger.api.chemistry.run import compute
 from ledger.vqe import catalogue, codec
 from ledger.vqe.documents import Entry
 from producers.chemistry.steps import perform

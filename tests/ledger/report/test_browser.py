@@ -12,7 +12,8 @@ from support import forgery
 from support.manual import ROOT
 
 import ledger
-from ledger.api import dashboard_programs, programs
+from ledger.api.programs import programs
+from ledger.api.release import dashboard_programs
 from ledger.api.workspace import Workspace
 from ledger.vqe import catalogue
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.api import doctor
+from ledger.api.chemistry import doctor
 from ledger.errors import UnavailableError, UsageError
 from producers import sandbox
 from producers.programs import evaluator

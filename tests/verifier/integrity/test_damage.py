@@ -14,7 +14,7 @@ from support.study import POEM
 
 import ledger
 from ledger import documents, manifest, numbers, schemas
-from ledger.api import freeze
+from ledger.api.release import freeze
 
 
 def test_an_untouched_snapshot_passes_and_is_left_untouched(study, cli):

@@ -15,7 +15,7 @@ from support.study import NOTES, POEM
 
 import ledger
 from ledger import documents, dsse, manifest, numbers, proofs, records
-from ledger.api import selection
+from ledger.api.release import selection
 from ledger.api.workspace import Workspace, own_key
 from ledger.packaged import SCHEMAS
 from ledger.snapshots import Snapshot

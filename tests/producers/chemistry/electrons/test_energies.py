@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from support.chemistry import WATER, verified
 
-from ledger.api.run import compute
-from ledger.api.run_chain import Maker, problem_files
-from ledger.api.run_settings import plans
+from ledger.api.chemistry.run import compute
+from ledger.api.chemistry.run_chain import Maker, problem_files
+from ledger.api.chemistry.run_settings import plans
 from ledger.errors import LedgerError
 from ledger.vqe import catalogue, codec
 from ledger.vqe.documents import Classical, Integrals

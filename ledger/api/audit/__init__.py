@@ -1,0 +1,1 @@
+"""Verifying, reproducing, proving and co-signing, for every kind of evidence."""

@@ -1,0 +1,1 @@
+"""VQE entries: making, submitting, exporting, ranking and auditing them."""

@@ -1,0 +1,1 @@
+"""Benchmarks of generated programs: asking a model, replaying, counting and comparing."""

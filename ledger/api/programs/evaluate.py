@@ -1,0 +1,98 @@
+"""`ledger evaluate`: the metrics of cells that someone has already judged. No program runs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.api.programs import programs_report as report
+from ledger.errors import LedgerError
+from ledger.files import existing
+from ledger.location import PathLike
+from ledger.programs.cells import Cell
+from ledger.programs.release import EVALUATOR, PREDICATE, Release
+from ledger.results import Result, Row, Section
+from ledger.versions import Versions
+from verifier.programs import evaluations as evaluation_files
+from verifier.programs import metrics
+from verifier.programs.metrics import Summary
+
+RUN_TYPE = "supplied_evaluation"
+SUPPLIED = "supplied left join prompts using (prompt_id)"
+
+
+@dataclass(frozen=True)
+class Evaluation(Result):
+    summary: Summary
+    models: Sequence[Summary]
+    source: str
+    made_with: Versions
+
+    def versions(self) -> Versions:
+        return self.made_with
+
+    def data(self) -> dict[str, Any]:
+        return self.summary | {"source": self.source, "by_model": list(self.models)}
+
+    def rows(self) -> Sequence[Row]:
+        lead = report.heading("summary", self.made_with)
+        lead |= {"source": self.source, "canonical_parity": None}
+        return report.csv_rows(lead, self.summary, self.models)
+
+    def sections(self) -> Sequence[Section]:
+        models = [report.model_row(model) for model in self.models]
+        return [report.summary_section(self.summary), report.models_section(models)]
+
+
+def evaluate(
+    evaluations: PathLike,
+    *,
+    release_dir: PathLike | None = None,
+    manifest: PathLike | None = None,
+) -> Evaluation:
+    """Summarise a JSON Lines file with one judged cell a line, in all and by model.
+
+    With `release_dir`, the prompts must be that release's, and the identifiable ones are counted.
+    """
+    path, prompts = existing(evaluations), list[Row]()
+    versions = Versions(RUN_TYPE, evaluator_version=EVALUATOR, predicate_version=PREDICATE)
+    if release_dir or manifest:
+        from ledger.api.programs.pqid import open_release
+
+        with open_release(release_dir, manifest) as release:
+            prompts, versions = prompt_rows(release), release.versions(RUN_TYPE)
+    with metrics.database({"prompts": prompts}) as connection:
+        evaluation_files.load(connection, path)
+        if prompts:
+            require_known_prompts(connection, path)
+        summary = metrics.summary(connection, SUPPLIED)
+        models = metrics.grouped(connection, "model", SUPPLIED)
+    return Evaluation(summary, models, str(path), versions)
+
+
+def of_cells(
+    cells: Iterable[Cell],
+    versions: Versions,
+    *,
+    source: str = "",
+    exceptions: Collection[str] | None = None,
+) -> Evaluation:
+    rows = [cell.row() for cell in cells]
+    prompts = [] if exceptions is None else _marked({row["prompt_id"] for row in rows}, exceptions)
+    with metrics.database({"cells": rows, "prompts": prompts}) as connection:
+        return Evaluation(
+            metrics.summary(connection), metrics.by_model(connection), source, versions
+        )
+
+
+def prompt_rows(release: Release) -> list[Row]:
+    return _marked(release.prompts, release.exceptions)
+
+
+def require_known_prompts(connection: Any, path: PathLike) -> None:
+    query = f"select n, prompt_id from {SUPPLIED} where identifiable is null order by n limit 1"
+    for row in metrics.select(connection, query):
+        raise LedgerError(f"{path}, line {row['n']}: the release has no prompt {row['prompt_id']}")
+
+
+def _marked(prompt_ids: Iterable[str], exceptions: Collection[str]) -> list[Row]:
+    return [{"prompt_id": name, "identifiable": name not in exceptions} for name in prompt_ids]

@@ -1,0 +1,218 @@
+"""A release in PQID-Bench's layout: opening it, and judging a checkout, which is only read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger import location
+from ledger import manifest as manifests
+from ledger.api.audit import inspection
+from ledger.api.audit.inspection import Part
+from ledger.api.audit.reports import Signer
+from ledger.api.audit.reproduce import Reproduction
+from ledger.api.programs import programs_report as report
+from ledger.api.sources import Source, open_source
+from ledger.checks import Check, Status
+from ledger.errors import LedgerError, UsageError
+from ledger.files import existing
+from ledger.kinds import Options
+from ledger.location import PathLike
+from ledger.programs import steps, tables
+from ledger.programs.cells import Cell
+from ledger.programs.layout import is_checkout
+from ledger.programs.release import Release
+from ledger.records import Record
+from ledger.results import Row, Section
+from ledger.text import count
+from ledger.versions import Versions
+from verifier.programs import audit
+from verifier.programs.metrics import EXPRESSIONS
+
+RUN_TYPE = "canonical_reproduction"
+
+
+@dataclass(frozen=True)
+class BenchmarkReproduction(Reproduction):
+    figures: audit.Figures | None = None
+
+    def data(self) -> dict[str, Any]:
+        summary = self.figures.summary if self.figures else dict.fromkeys(EXPRESSIONS)
+        return summary | _details(self.figures) | {"canonical_parity": self.passed} | super().data()
+
+    def rows(self) -> Sequence[Row]:
+        if not self.figures:
+            return []
+        lead = report.heading("summary", self.made_with)
+        lead |= {"source": self.subject, "canonical_parity": self.passed}
+        return report.csv_rows(lead, self.figures.summary, self.figures.models)
+
+    def sections(self) -> Sequence[Section]:
+        if not self.figures:
+            return [self.verdict()]
+        wrong = {number["model"] for number in self.numbers if not number["matches"]}
+        repeats = {row["model"]: _repeat_columns(row) for row in self.figures.repeatability}
+        models = [
+            report.model_row(row)
+            | repeats.get(row["model"], {})
+            | {"as stated": row["model"] not in wrong}
+            for row in self.figures.models
+        ]
+        design = [{"number": name, "count": value} for name, value in self.figures.design.items()]
+        absent = [f"not applicable: {c.check}: {c.detail}" for c in _absent(self.checks)]
+        return [
+            report.summary_section(self.figures.summary),
+            Section("Design", rows=design),
+            report.models_section(models),
+            Section(lines=absent),
+            self.verdict(),
+        ]
+
+
+@contextmanager
+def open_release(
+    release_dir: PathLike | None, manifest: PathLike | None = None, ledger: PathLike | None = None
+) -> Iterator[Release]:
+    """A checkout whose manifest holds, or the latest benchmark in a ledger, snapshot or archive."""
+    if folder := checkout_at(release_dir, ledger):
+        yield verified(folder, manifest)
+        return
+    with opened(release_dir, manifest, ledger) as source:
+        yield steps.release_of(latest(source, release_dir), source.read)
+
+
+def latest(source: Source, release_dir: PathLike | None) -> Record:
+    if not (imported := standing(source, steps.TABULATE)):
+        raise UsageError(
+            f"{release_dir or 'the ledger'} holds no benchmark of programs: "
+            "name one with --release-dir, or use ledger import"
+        )
+    return imported[-1]
+
+
+def checkout_at(release_dir: PathLike | None, ledger: PathLike | None) -> Path | None:
+    folder = existing(release_dir) if release_dir else Path()
+    return folder if (release_dir or not location.named(ledger)) and is_checkout(folder) else None
+
+
+@contextmanager
+def opened(
+    release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
+) -> Iterator[Source]:
+    if manifest:
+        raise UsageError("--manifest goes with a --release-dir in PQID-Bench's layout")
+    if release_dir and _is_plain_folder(Path(release_dir)):
+        raise UsageError(f"{release_dir} is not a PQID-Bench release, a snapshot or a ledger")
+    with open_source(release_dir, ledger) as source:
+        yield source
+
+
+def verified(folder: Path, manifest: PathLike | None) -> Release:
+    other = existing(manifest) if manifest else None
+    checks = inspection.of_release(folder, other)[0].checks
+    if faults := [check.detail for check in checks if check.status is Status.FAILED]:
+        more = f", and {count(len(faults) - 1, 'more fault')}" * (len(faults) > 1)
+        raise LedgerError(f"{folder} fails its manifest: {faults[0]}{more}")
+    return Release.of_folder(folder, other)
+
+
+def standing(source: Source, step: str) -> list[Record]:
+    """The published, unretracted records of a step, in log order."""
+    query = "select record from records where step = ? order by record"
+    found = [source.record(row["record"]) for row in source.tables.look_up(query, [step])]
+    return [
+        record
+        for record in found
+        if record.step == step
+        and not source.retraction(record)
+        and (not source.snapshot or record.index in source.snapshot.records)
+    ]
+
+
+def check(part: Part, options: Options) -> list[Check]:
+    """`verify --full` on a checkout. Adds pqid-bench's keys to the part's facts."""
+    findings, versions = _judge(part, options)
+    faults = [check for check in findings.checks if check.status is Status.FAILED]
+    of_repeats = [c.detail for c in faults if "repeatability" in f"{c.check} {c.detail}"]
+    part.facts |= _details(findings.figures) | {
+        "summary": findings.figures and asdict(versions) | findings.figures.summary,
+        "release_parity_errors": [c.detail for c in faults if c.detail not in of_repeats],
+        "repeatability_parity_errors": of_repeats,
+    }
+    return findings.checks
+
+
+def versions(part: Part) -> Versions:
+    with suppress(LedgerError):  # Some check reports it.
+        return _release(part).versions(RUN_TYPE)
+    return Versions(RUN_TYPE)
+
+
+def reproduce(part: Part, checks: Sequence[Check], signers: Sequence[Signer]) -> Reproduction:
+    findings, made_with = _judge(part, Options())
+    return BenchmarkReproduction(
+        part.subject,
+        f"{count(len(findings.numbers), 'number')} recomputed",
+        [*checks, *findings.checks],
+        signers,
+        part.facts,
+        made_with,
+        findings.numbers,
+        findings.figures,
+    )
+
+
+def judge(
+    subject: str, release: Release, found: tables.Tables | None, options: Options
+) -> audit.Findings:
+    """`found` are the tables that a ledger recorded; a checkout has none."""
+    replay_checks = list[Check]()
+
+    def evidence() -> tables.Tables:
+        known = found or tables.of_release(release)
+        if not options.mode:
+            return known
+        from ledger.api.programs import replay_modes
+
+        cells = [Cell(**row) for row in known["cells"]]
+        checks, replayed = replay_modes.check(subject, release, cells, options)
+        replay_checks.extend(checks)
+        return audit.with_ordered(known, replayed)
+
+    findings = audit.judge(subject, release, evidence)
+    findings.checks += replay_checks
+    return findings
+
+
+def _is_plain_folder(path: Path) -> bool:
+    known = (path / manifests.NAME).exists() or location.is_ledger(location.inside(path))
+    return path.is_dir() and not known
+
+
+def _release(part: Part) -> Release:
+    return Release.of_folder(part.objects.folder, part.manifest_path)
+
+
+def _judge(part: Part, options: Options) -> tuple[audit.Findings, Versions]:
+    """Despite a fault in the manifest, what can be read against its digest is judged."""
+    return judge(part.subject, _release(part), None, options), versions(part)
+
+
+def _details(figures: audit.Figures | None) -> dict[str, Any]:
+    return {
+        "design": figures.design if figures else {},
+        "by_model": list(figures.models) if figures else [],
+        "repeatability": list(figures.repeatability) if figures else [],
+    }
+
+
+def _repeat_columns(row: Row) -> dict[str, str]:
+    return {
+        "mean of repeats": report.percent(row["mean_signature_rate"]),
+        "range (points)": f"{row['signature_range_pp']:.2f}",
+    }
+
+
+def _absent(checks: Sequence[Check]) -> list[Check]:
+    return [check for check in checks if check.status is Status.NOT_APPLICABLE]

@@ -1,0 +1,1 @@
+"""Publishing: snapshots, archives, reports, deposits and copies."""

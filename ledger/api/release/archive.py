@@ -1,0 +1,172 @@
+"""`ledger archive`: a snapshot, its citation and its report, as one signed ZIP file."""
+
+import json
+import os
+import re
+import zipfile
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from ledger import documents, files, keyring, manifest, schemas, snapshots
+from ledger.api.audit import inspection, verify
+from ledger.api.audit.inspection import Part
+from ledger.api.release import dashboard
+from ledger.api.workspace import own_key
+from ledger.archives import bag, citation, crate, zips
+from ledger.archives.citation import Citation
+from ledger.checks import Status
+from ledger.errors import LedgerError, UsageError
+from ledger.keys import SigningKey
+from ledger.location import PathLike
+from ledger.packaged import TEMPLATES
+from ledger.progress import track
+from ledger.results import Outcome
+from ledger.snapshots import Snapshot
+from ledger.text import count
+
+_README = TEMPLATES / "ARCHIVE.md"
+
+
+def archive(
+    snapshot: PathLike,
+    *,
+    out: PathLike,
+    metadata: PathLike | None = None,
+    license_file: PathLike | None = None,
+    doi: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    key: PathLike | None = None,
+) -> Outcome:
+    """Verify a snapshot in full, and pack it. The key must be active in the snapshot's log.
+
+    `metadata` is a CITATION.cff or a suite file. Without it, the `[metadata]` that was frozen
+    serves, or else the CITATION.cff in the working folder.
+    """
+    folder, out = files.existing(snapshot).resolve(), Path(out)
+    if not snapshots.is_snapshot(folder):
+        raise UsageError(f"{snapshot} is not a snapshot: make one with ledger freeze")
+    if out.resolve().is_relative_to(folder):
+        raise UsageError("the archive goes outside the snapshot, whose bytes must not change")
+    [part] = inspection.of_release(folder, name=str(snapshot))
+    for check in (check for check in part.checks if check.status is Status.FAILED):
+        raise LedgerError(f"will not archive a snapshot that fails: {check.detail}")
+    assert part.snapshot  # Or a check above has failed.
+    _require_replaceable(out, folder)
+    frozen_at = _time(part.records[-1].finished)
+    cited = _citation(part.snapshot, metadata, frozen_at, doi)
+    terms = documents.read_bytes(files.existing(license_file)) if license_file else None
+    signer = _signer(part, key)
+    report = verify.verify(folder, full=True, jobs=jobs, scheduler=scheduler)
+    html, report = dashboard.page(folder, report, cited=cited)
+    if not report.valid:
+        raise LedgerError(f"will not archive a snapshot that fails: {report.errors[0]}")
+
+    described = cited.to_zenodo()
+    schemas.validate(described, "zenodo", bag.ZENODO)
+    own = {
+        bag.README: _README.read_bytes(),
+        bag.CITATION: cited.to_cff(),
+        bag.LICENSE: terms or cited.license_notice(),
+        bag.ZENODO: json.dumps(described, indent=2).encode() + b"\n",
+        bag.CRATE: crate.describe(cited, part.snapshot, part.records),
+        bag.REPORT: html,
+    }
+    info = {
+        "Bagging-Date": frozen_at.date().isoformat(),
+        "External-Description": cited.title,
+        "External-Identifier": cited.doi or "",
+    }
+    with files.new_file(out) as partial, zipfile.ZipFile(partial, "w") as packed:
+        writer = zips.Writer(packed, _top_name(part.snapshot), frozen_at)
+        total = _pack(writer, folder, report.facts["manifest_sha256"], own, info, signer)
+    digest, size = files.hash_file(out)
+    skipped = report.messages(Status.SKIPPED)
+    lines = [f"Wrote {out}: {count(total, 'file')}, {size:,} bytes, SHA-256 {digest}."]
+    if skipped:
+        lines.append(f"Warning: its report shows {count(len(skipped), 'check')} as skipped.")
+    facts = {"path": str(out), "sha256": digest, "bytes": size, "files": total, "doi": cited.doi}
+    facts |= {"manifest_sha256": part.manifest_sha256, "key": signer.public.id, "skipped": skipped}
+    return Outcome(lines, facts)
+
+
+def _pack(
+    writer: zips.Writer,
+    folder: Path,
+    verified: str,
+    own: Mapping[str, bytes],
+    info: Mapping[str, str],
+    signer: SigningKey,
+) -> int:
+    """Only what the verified manifest lists, and with the bytes that it lists."""
+    listed = documents.read_bytes(folder / manifest.NAME, manifest.MAX_BYTES)
+    expected = manifest.parse(listed) | {manifest.NAME: (verified, len(listed))}
+    payload = {name: writer.add(name, data) for name, data in sorted(own.items())}
+    for name in track(sorted([*expected, manifest.SIGNATURE]), "Packing", after=0.5):
+        member = f"{bag.SNAPSHOT}/{name}"
+        payload[member] = writer.add(member, folder / name)
+        if payload[member] != expected.get(name, payload[member]):
+            raise LedgerError(f"{name} changed while it was being packed")
+    tags = bag.tag_files(payload, info, signer)
+    for name, data in tags.items():
+        writer.add(name, data)
+    return len(payload) + len(tags)
+
+
+def _citation(
+    snapshot: Snapshot, source: PathLike | None, frozen_at: datetime, doi: str | None
+) -> Citation:
+    doi = None if doi is None else citation.parse_doi(doi)
+    if not source and snapshot.metadata:
+        given, what = snapshot.metadata, "the suite's [metadata] (--metadata replaces it)"
+    elif source or Path(citation.FILE).exists():
+        path = files.existing(source or citation.FILE)
+        given, what = citation.read(path), str(path)
+    else:
+        raise UsageError(
+            "an archive needs authors and a license: give --metadata with a CITATION.cff, "
+            "or with a suite file that has [metadata]"
+        )
+    return citation.of(given, snapshot, frozen_at.date().isoformat(), doi, what)
+
+
+def _signer(part: Part, named: PathLike | None) -> SigningKey:
+    """The key of the manifest comes first, so that the bytes do not depend on the key folder."""
+    active = part.authority.active
+    if not (named := named or os.environ.get("LEDGER_KEY")):
+        stored = {key: name for name, key in keyring.stored().items()}
+        named = next((stored[key] for key in (*part.vouching, *active) if key in stored), None)
+    if named and (key := own_key(named)).public in active:
+        return key
+    raise UsageError(
+        f"an archive is signed by an active key of the snapshot's log, such as {active[0].id}: "
+        "give it with --key"
+    )
+
+
+def _require_replaceable(out: Path, folder: Path) -> None:
+    """An earlier archive of this snapshot can be built again, so replacing it loses nothing."""
+    if not out.exists():
+        return
+    try:
+        if bag.is_zip(out):
+            with bag.opened(out) as old:
+                paths = (old / bag.SNAPSHOT / manifest.NAME, folder / manifest.NAME)
+                if paths[0].is_file() and len(set(map(files.hash_file, paths))) == 1:
+                    return
+    except LedgerError:
+        pass
+    raise UsageError(f"{out} exists and is not an archive of this snapshot: choose another --out")
+
+
+def _time(stamp: str) -> datetime:
+    try:
+        return datetime.fromisoformat(stamp.removesuffix("Z"))
+    except ValueError as error:
+        raise LedgerError(f"the snapshot's freeze is dated {stamp}, which is no time") from error
+
+
+def _top_name(snapshot: Snapshot) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.]+", "-", f"{snapshot.name}-{snapshot.release}")
+    return name[:64].strip("-.") or "release"

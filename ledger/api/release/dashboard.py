@@ -1,0 +1,191 @@
+"""`ledger dashboard`: verifies a release, and writes what was found as one HTML page."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from ledger import files, location, snapshots
+from ledger import manifest as manifests
+from ledger.api.audit import verify
+from ledger.api.audit.reports import Verification
+from ledger.api.audit.reproduce import reproduce
+from ledger.api.programs import programs
+from ledger.api.registry import kinds
+from ledger.api.release import dashboard_programs, dashboard_vqe
+from ledger.api.sources import Source, open_source
+from ledger.archives import bag, citation
+from ledger.archives.citation import Citation
+from ledger.checks import Check, Status, from_error
+from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.location import PathLike
+from ledger.programs.layout import is_checkout
+from ledger.report import findings
+from ledger.report.page import render
+from ledger.results import Row, Section
+from ledger.tables import Tables
+
+Level = Literal["integrity", "full", "strict", "certification"]
+
+_RELEASE = "this release"
+
+
+@dataclass(frozen=True)
+class Dashboard(Verification):
+    """The verification that the page shows, and `path`, where the page is."""
+
+    def sections(self) -> Sequence[Section]:
+        return [self.verdict(), Section(lines=[f"Wrote {self.facts['path']}."])]
+
+
+@dataclass
+class _Content:
+    title: str = ""
+    cited: Citation | None = None
+    description: str = ""
+    release: str = ""
+    frozen_on: str = ""
+    origin: str = ""
+    numbers: Sequence[Row] = ()
+    charted: dict[str, Any] = field(default_factory=dict)
+
+
+def dashboard(
+    release_dir: PathLike | None = None,
+    *,
+    output: PathLike,
+    level: Level = "full",
+    trust: PathLike | Sequence[PathLike] | None = None,
+    cosignatures: Sequence[PathLike] = (),
+    manifest: PathLike | None = None,
+    acknowledge_code_execution: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    ledger: PathLike | None = None,
+) -> Dashboard:
+    """Verify a ledger or a release, and write its report. A failure is written as a failure."""
+    if level not in findings.LEVELS:
+        raise UsageError(f"the level is one of {', '.join(findings.LEVELS)}, not {level!r}")
+    target = files.existing(release_dir) if release_dir else verify.default_target(ledger)
+    target, path = target.resolve(), Path(output)
+    _require_writable(path, target)
+    other = files.existing(manifest).resolve() if manifest else None
+    report = verify.verify(
+        target,
+        full=level != "integrity",
+        mode=level if level == "strict" or level == "certification" else None,
+        trust=trust,
+        cosignatures=cosignatures,
+        manifest=other,
+        acknowledge_code_execution=acknowledge_code_execution,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    html, report = page(target, report, manifest=other)
+    files.write(path, html)
+    return Dashboard(**vars(replace(report, facts={**report.facts, "path": str(path)})))
+
+
+def page(
+    target: Path,
+    report: Verification,
+    *,
+    manifest: Path | None = None,
+    cited: Citation | None = None,
+) -> tuple[bytes, Verification]:
+    """The page on a resolved path, and its verification with any fault met in reading it."""
+    content, checks = _Content(cited=cited), list(report.checks)
+    with suppress(UsageError):  # It holds no frozen numbers.
+        again = reproduce(target, manifest=manifest)
+        content.numbers, made = again.numbers, set(checks)
+        fresh = {check.check for check in again.checks} - {check.check for check in checks}
+        checks += [
+            check
+            for check in again.checks
+            if (check.check in fresh and again.numbers)
+            or (check.status is Status.FAILED and check not in made and report.valid)
+        ]
+    try:
+        with failing_closed():
+            _read(target, manifest, checks, content)
+    except UsageError as error:  # Such as a folder of several snapshots.
+        checks.append(Check(str(target), "report", Status.NOT_APPLICABLE, str(error)))
+    except LedgerError as error:
+        checks.append(from_error(str(target), "report", error))
+    report = replace(report, checks=checks)
+    return render(_top(target, report, content), content.charted), report
+
+
+def _read(target: Path, manifest: Path | None, checks: Sequence[Check], content: _Content) -> None:
+    if is_checkout(target):
+        content.title = "A benchmark of quantum programs"
+        found = programs.benchmark(target, manifest=manifest)
+        content.release = (found and found.versions.benchmark_release) or ""
+    else:
+        with open_source(target) as source:
+            if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
+                source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
+            _describe(source, content)
+            if entries := dashboard_vqe.gather(source, findings.standings(checks)):
+                content.charted["vqe"] = entries
+            found = programs.benchmark_in(source)
+    if found and found.cells:
+        content.charted["programs"] = dashboard_programs.gather(found)
+
+
+def _describe(source: Source, content: _Content) -> None:
+    content.origin = source.record(0).origin
+    if frozen := source.frozen():
+        content.frozen_on = frozen[0].finished[:10]
+    if snapshot := source.snapshot:
+        content.title, content.description = snapshot.name, snapshot.description
+        content.release = snapshot.release
+        with suppress(LedgerError):  # Metadata is optional until a snapshot is archived.
+            content.cited = content.cited or citation.of(
+                snapshot.metadata, snapshot, content.frozen_on, None, "metadata"
+            )
+
+
+def _top(target: Path, report: Verification, content: _Content) -> dict[str, Any]:
+    checks = [_without_paths(check, target) for check in report.checks]
+    cited = content.cited
+    return {
+        "title": cited.title if cited else content.title or "Ledger report",
+        "description": cited.abstract if cited else content.description,
+        "release": cited.version if cited else content.release,
+        "cited": cited,
+        "frozen_on": content.frozen_on,
+        "origin": content.origin,
+        "manifest_sha256": report.facts.get("manifest_sha256"),
+        "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
+        "level": report.level,
+        "level_meaning": findings.LEVELS[report.level],
+        "tally": findings.tally(checks),
+        "checks": checks,
+        "by_check": findings.by_check(checks),
+        "signers": report.signers,
+        "numbers": content.numbers,
+        "versions": asdict(report.versions()),
+    }
+
+
+def _without_paths(check: Check, target: Path) -> Check:
+    def plain(text: str) -> str:
+        return text.replace(f"{target}/", "").replace(str(target), _RELEASE)
+
+    if check.check == "cosignature":
+        name = Path(check.subject).name
+        return replace(check, subject=name, detail=check.detail.replace(check.subject, name))
+    return replace(check, subject=plain(check.subject), detail=plain(check.detail))
+
+
+def _require_writable(path: Path, target: Path) -> None:
+    """Before the long work. A project's folder may take the page, but no release may."""
+    if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
+        raise UsageError(f"{path} exists and is not a web page: choose another --output")
+    listed = (target / manifests.NAME).exists() and not (target / manifests.SCOPE).exists()
+    sealed = listed or bag.is_archive(target) or snapshots.is_snapshot(target)
+    inside = target if sealed or location.is_ledger(target) else target / location.FOLDER
+    if path.resolve().is_relative_to(inside):
+        raise UsageError("the page goes outside the release, whose bytes must not change")

@@ -1,0 +1,243 @@
+"""`ledger deposit` and `ledger pull DOI`: an archive to Zenodo, and back."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ledger import documents, files, names, schemas
+from ledger.api.audit import archive_inspection, verify
+from ledger.api.audit.demands import read_trust
+from ledger.api.audit.reports import Verification
+from ledger.archives import bag, citation, zenodo
+from ledger.archives.transport import Server
+from ledger.archives.zenodo import Deposit, Zenodo
+from ledger.checks import Check, Status
+from ledger.errors import LedgerError, UsageError
+from ledger.location import PathLike
+from ledger.results import Outcome
+
+TOKEN_VARIABLE = "ZENODO_TOKEN"
+
+_MARK = "ledger deposit "
+_OLD_MARK = re.compile(rf"\s*{_MARK}[0-9a-f]{{64}}")
+
+
+@dataclass(frozen=True)
+class _Release:
+    mark: str
+    """Written in the deposit's notes, by which a later run finds it, on any machine."""
+    metadata: Mapping[str, Any]
+    reserved: int | None = None
+    """The deposit whose DOI is inside the archive."""
+
+
+def deposit(
+    path: PathLike | None = None,
+    *,
+    reserve: bool = False,
+    new_version_of: str | int | None = None,
+    publish: bool = False,
+    confirm: Callable[[str], bool] | None = None,
+    sandbox: bool = False,
+    url: str | None = None,
+) -> Outcome:
+    """Upload an archive as a draft, or with `reserve` only open the draft and give its DOI.
+
+    `publish` cannot be undone, so it needs `confirm`, which is asked once the upload is checked.
+    The token is read from ZENODO_TOKEN.
+    """
+    if publish and (reserve or not confirm):
+        raise UsageError("--publish needs a confirmation, and does not go with --reserve")
+    target = files.existing(path) if path else None
+    if not reserve and not (target and bag.is_zip(target)):
+        raise UsageError("name the ZIP file that ledger archive wrote, or give --reserve")
+    previous = None if new_version_of is None else _number(str(new_version_of))
+    with Server(_address(sandbox, url), _token()) as server:
+        release, api = _release(target), Zenodo(server)
+        draft = _draft(api, release, previous)
+        if reserve or not target:
+            return _reserved(api, draft, release)
+        md5 = zenodo.md5_of(target)
+        if draft.published:
+            if md5 not in (file.md5 for file in draft.files):
+                raise UsageError(
+                    f"{draft.doi} is published, with another archive: "
+                    f"give --new-version-of {draft.id}, after --reserve if it is to hold its DOI"
+                )
+            return _outcome(draft, target, md5, f"{target} is already published as {draft.doi}.")
+        draft = api.upload(_describe(api, draft, release), target, md5)
+        if not (publish and confirm):
+            line = f"Uploaded {target} to draft {draft.id}, and the checksums agree."
+            return _outcome(draft, target, md5, line, "It is not public: --publish makes it so.")
+        held = ", ".join(file.name for file in draft.files)
+        question = f"Publish {held} on {server.url.host} as {draft.doi}? It cannot be undone."
+        if not confirm(question):
+            raise UsageError(f"not confirmed, so draft {draft.id} is unpublished: --yes confirms")
+        record = api.publish(draft)
+    lines = [f"Published {target} as {record.doi}."]
+    if release.reserved and record.doi != draft.doi:
+        lines.append(f"Warning: the server had reserved {draft.doi}, which the archive names.")
+    return _outcome(record, target, md5, *lines)
+
+
+def is_doi(text: str) -> bool:
+    try:
+        return bool(citation.parse_doi(text))
+    except UsageError:
+        return False
+
+
+def pull_doi(
+    doi: str,
+    *,
+    out: PathLike | None = None,
+    file: str | None = None,
+    full: bool = False,
+    trust: PathLike | Sequence[PathLike] | None = None,
+    url: str | None = None,
+) -> Verification:
+    """Fetch the archive of a Zenodo record, and verify it. One that fails is not kept."""
+    doi = citation.parse_doi(doi)
+    number = _number(doi)
+    read_trust(trust)  # A mistyped path should not cost a download.
+    with Server(url or _address(doi.startswith(zenodo.SANDBOX_PREFIX), None)) as server:
+        api = Zenodo(server)
+        record = api.record(number)
+        wanted = _choose(record, file)
+        path = Path(out or ".")
+        path = path / wanted.name if path.is_dir() else path
+        if path.exists() and zenodo.md5_of(path) != wanted.md5:
+            raise UsageError(f"{path} exists, and is not replaced: choose another --out")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=files.PARTIAL, dir=path.parent) as scratch:
+            copy = path if path.exists() else Path(scratch, "archive.zip")
+            if not copy.exists():
+                api.download(wanted, copy)
+            report = verify.verify(copy, full=full, trust=trust)
+            checks = archive_inspection.renamed(report.checks, copy, doi)
+            if report.valid:
+                checks.append(_check_doi(doi, record, _described(copy).get("doi")))
+            kept = all(check.status is not Status.FAILED for check in checks)
+            if kept:
+                files.sync([copy])
+                copy.replace(path)
+    facts = {key: value for key, value in report.facts.items() if key != "manifest"}
+    facts |= {"doi": record.doi or doi, "path": str(path) if kept else None}
+    subject = f"{doi}, saved as {path}" if kept else f"{doi}, not saved"
+    return replace(report, subject=subject, checks=checks, facts=facts)
+
+
+def _address(sandbox: bool, url: str | None) -> str:
+    if sandbox and url is not None:
+        raise UsageError("give --sandbox or --url, not both")
+    return url if url is not None else zenodo.SANDBOX if sandbox else zenodo.LIVE
+
+
+def _token() -> str:
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not re.fullmatch("[!-~]+", token):
+        raise UsageError(f"set {TOKEN_VARIABLE} to a personal access token of that server")
+    return token
+
+
+def _number(text: str) -> int:
+    if re.fullmatch("[0-9]{1,18}", text.strip()):
+        return int(text)
+    if (number := zenodo.record_id(citation.parse_doi(text))) is None:
+        raise UsageError(f"{text} is not one of Zenodo's DOIs: fetch its ZIP file, and verify that")
+    return number
+
+
+def _release(path: Path | None) -> _Release:
+    if path is None:
+        return _Release(_MARK + os.urandom(32).hex(), {})
+    if path.stat().st_size > zenodo.MAX_BYTES:
+        raise UsageError(f"{path} is larger than a record may be, {zenodo.MAX_BYTES:,} bytes")
+    report = verify.verify(path)
+    if not report.passed:
+        fault = (report.errors or report.messages(Status.SKIPPED))[0]
+        raise LedgerError(f"will not deposit a release that fails: {fault}")
+    if not (digest := report.facts["manifest_sha256"]):
+        raise UsageError(f"{path} is neither an archive nor a snapshot")
+    metadata = _described(path) if bag.is_archive(path) else {}
+    reserved = zenodo.record_id(metadata.get("doi", ""))
+    if reserved is not None:
+        del metadata["doi"]  # That field is for another registrar's DOI.
+    return _Release(_MARK + digest, metadata, reserved)
+
+
+def _described(archive: Path) -> dict[str, Any]:
+    with bag.opened(archive) as folder:
+        return dict(schemas.load(documents.read_bytes(folder / bag.ZENODO), "zenodo", bag.ZENODO))
+
+
+def _draft(api: Zenodo, release: _Release, previous: int | None) -> Deposit:
+    if release.reserved is not None:
+        draft = api.get(release.reserved)
+        if previous is not None and not draft.published:
+            if api.get(previous).concept != draft.concept:
+                raise UsageError(
+                    f"the archive holds the DOI {draft.doi}, which is no version of {previous}: "
+                    "reserve one with --reserve --new-version-of"
+                )
+        elif previous is not None and previous == draft.id:
+            raise UsageError(f"the archive holds the DOI of {previous} itself: reserve a new one")
+        return draft
+    if previous is None:
+        return api.find_or_create(release.mark, release.metadata)
+    old = api.get(previous)
+    if not old.published:
+        raise UsageError(f"{previous} is a draft, and only a published record has new versions")
+    done = api.find(release.mark)
+    if done and done.published and done.concept == old.concept and done.id > old.id:
+        return done
+    return api.new_version(old)
+
+
+def _describe(api: Zenodo, draft: Deposit, release: _Release) -> Deposit:
+    notes = _OLD_MARK.sub("", draft.metadata.get("notes") or "")
+    return api.describe(draft, {**release.metadata, "notes": f"{notes} {release.mark}".strip()})
+
+
+def _reserved(api: Zenodo, draft: Deposit, release: _Release) -> Outcome:
+    if draft.published:
+        raise UsageError(f"it is published as {draft.doi}: give --new-version-of {draft.id}")
+    draft = _describe(api, draft, release)
+    if not draft.doi:
+        raise LedgerError(f"the server reserved no DOI for draft {draft.id}")
+    advice = f"Put it in the archive with: ledger archive SNAPSHOT --doi {draft.doi} --out FILE"
+    return _outcome(draft, None, None, f"Reserved {draft.doi} for draft {draft.id}.", advice)
+
+
+def _outcome(found: Deposit, path: Path | None, md5: str | None, *lines: str) -> Outcome:
+    page = found.links.get("html")
+    page = page if isinstance(page, str) else None
+    others = [file.name for file in found.files if file.md5 != md5]
+    facts = {"id": found.id, "doi": found.doi, "published": found.published, "url": page}
+    more = [others and f"It also holds {', '.join(others)}.", page]
+    upload = {"file": path and path.name, "md5": md5, "other_files": others}
+    return Outcome([*lines, *(str(line) for line in more if line)], {**facts, **upload})
+
+
+def _choose(record: Deposit, name: str | None) -> zenodo.File:
+    zips = [file for file in record.files if file.name.lower().endswith(".zip")]
+    found = [file for file in record.files if file.name == name] if name else zips
+    if len(found) != 1:
+        held = ", ".join(file.name for file in record.files) or "no public file"
+        raise UsageError(f"record {record.id} holds {held}: name its archive with --file")
+    names.check_all([found[0].name], f"record {record.id}")
+    if "/" in found[0].name or found[0].name.startswith("."):
+        raise LedgerError(f"record {record.id}: {found[0].name!r} is not a plain file name")
+    return found[0]
+
+
+def _check_doi(subject: str, record: Deposit, inside: str | None) -> Check:
+    if not inside:
+        return Check(subject, "doi", Status.NOT_APPLICABLE, "the archive names no DOI")
+    if zenodo.record_id(inside) == record.id or inside.lower() == (record.doi or "").lower():
+        return Check(subject, "doi", Status.OK, f"the signed archive names this record, {inside}")
+    return Check(subject, "doi", Status.FAILED, f"the archive was signed for {inside}")

@@ -1,0 +1,249 @@
+"""Freezing numbers, and publishing them with their evidence as a signed snapshot."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ledger import (
+    files,
+    log,
+    manifest,
+    numbers,
+    objects,
+    records,
+    rows,
+    snapshots,
+    sql,
+    sshsig,
+    suites,
+)
+from ledger.api.audit import inspection
+from ledger.api.registry import kinds
+from ledger.api.release import selection
+from ledger.api.workspace import Workspace
+from ledger.checks import exit_code
+from ledger.errors import LedgerError, UnavailableError, failing_closed
+from ledger.kinds import Number
+from ledger.lineage import Lineage
+from ledger.location import PathLike
+from ledger.objects import Objects
+from ledger.packaged import TEMPLATES
+from ledger.progress import track
+from ledger.records import Record, Step
+from ledger.results import Outcome
+from ledger.snapshots import Snapshot
+from ledger.sql.tabular import Table
+from ledger.text import count
+
+_GUIDE = TEMPLATES / snapshots.GUIDE
+
+
+def freeze(
+    suite: PathLike | None = None,
+    *,
+    out: PathLike,
+    select: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    release: str | None = None,
+    dry_run: bool = False,
+    ledger: PathLike | None = None,
+    key: PathLike | None = None,
+) -> Outcome:
+    """Write a snapshot of what `select` and the suite's runs name, or else of all that stands.
+
+    `exclude` withholds objects, by digest or by a glob on their names. Their digests stay public.
+    """
+    plan = suites.load(Path(suite)) if suite else None
+    if not snapshots.is_snapshot(Path(out)):
+        files.require_vacant(Path(out))
+    workspace = Workspace(ledger, key)
+    with workspace.locked(), tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
+        lineage = Lineage(list(workspace.log.records()))
+        tables = selection.tables(plan, workspace) if plan else []
+        chosen = selection.choose(workspace, lineage, plan, select, exclude, tables)
+        evidence = numbers.Evidence(
+            lineage.history,
+            frozenset(r.index for r in chosen.records),
+            kinds(),
+            workspace.log.objects,
+        )
+        snapshot = Snapshot(
+            name=plan.name if plan else Path(out).resolve().name,
+            release=release or (plan.release if plan else ""),
+            description=plan.description if plan else "",
+            log_size=workspace.log.size,
+            records=sorted(evidence.selected),
+            objects=chosen.single,
+            withheld=chosen.withheld,
+            tables={},
+            metadata=plan.metadata if plan else {},
+        )
+        stated = plan.numbers if plan else ()
+        wanted = stated or _default_numbers(chosen.records, workspace)
+        revealing = _revealing(wanted, tables, evidence, snapshot, Path(scratch))
+        # Nobody asked for a default table, so it must not give away what is withheld.
+        wanted = [n for n in wanted if stated or not (n.table and n.name in revealing)]
+        values, warnings = _compute(
+            wanted, numbers.compute(wanted, tables, evidence, Path(scratch))
+        )
+        warnings += [
+            f"{name} comes from withheld objects: its value is published, and cannot be reproduced"
+            for name in values
+            if name in revealing
+        ]
+        listed = selection.published(snapshot, lineage.history)
+        warnings += selection.cautions(chosen, workspace)
+        frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
+        if not dry_run and not _is_done(Path(out), workspace, snapshot, frozen):
+            workspace.require_writable()
+            with files.new_folder(Path(out)) as folder:
+                _write(folder, workspace, snapshot, frozen, evidence, Path(scratch))
+    return _outcome(Path(out), snapshot, listed, values, chosen.left_out, warnings, dry_run)
+
+
+def _default_numbers(selected: Sequence[Record], workspace: Workspace) -> list[Number]:
+    found: dict[str, Number] = {}
+    for kind in kinds().values():
+        if own := [record for record in selected if record.kind == kind.name]:
+            with failing_closed():
+                found |= {number.name: number for number in kind.numbers(own, workspace.read)}
+    return list(found.values())
+
+
+def _revealing(
+    wanted: Sequence[Number],
+    tables: Sequence[Table],
+    evidence: numbers.Evidence,
+    snapshot: Snapshot,
+    scratch: Path,
+) -> set[str]:
+    """The numbers that need a withheld object."""
+    if not snapshot.withheld:
+        return set()
+    public = replace(evidence, objects=snapshot.view(evidence.objects.folder, evidence.history))
+    outcomes = numbers.compute(wanted, tables, public, scratch)
+    return {name for name, outcome in outcomes.items() if isinstance(outcome, UnavailableError)}
+
+
+def _compute(
+    wanted: Sequence[Number], outcomes: Mapping[str, numbers.Computed | LedgerError]
+) -> tuple[dict[str, Any], list[str]]:
+    values, warnings = {}, []
+    for number in wanted:
+        outcome = outcomes[number.name]
+        if isinstance(outcome, LedgerError):
+            raise LedgerError(f"cannot freeze {number.name}: {outcome}")
+        values[number.name] = outcome.value
+        if not outcome.reads_evidence:
+            warnings.append(f"the query of {number.name} reads no evidence")
+    return values, warnings
+
+
+def _is_done(out: Path, workspace: Workspace, snapshot: Snapshot, frozen: numbers.Frozen) -> bool:
+    """Whether `out` is this very freeze, whose command was cut off before it could say so."""
+    if not snapshots.is_snapshot(out):
+        return False
+    [found] = inspection.of_release(out)
+    last = workspace.log.size - 1
+    return (
+        exit_code(found.checks) == 0
+        and found.snapshot is not None
+        and found.records[-1] == workspace.log.record(last)
+        and replace(found.snapshot, log_size=last + 1, tables={}) == snapshot
+        and (out / snapshots.NUMBERS).read_bytes() == replace(frozen, log_size=last).dump()
+    )
+
+
+def _write(
+    folder: Path,
+    workspace: Workspace,
+    snapshot: Snapshot,
+    frozen: numbers.Frozen,
+    evidence: numbers.Evidence,
+    scratch: Path,
+) -> None:
+    """All that can fail on bad data comes before the record, so a refusal changes nothing."""
+    store, history = workspace.log.objects, evidence.history
+    digests = {*snapshot.in_scope(history), *(r.digest for r in history)} - set(snapshot.withheld)
+    for digest in track(digests, "Copying", len(digests), after=0.5):
+        _copy(digest, store, folder)
+    public = replace(evidence, objects=snapshot.view(folder, history))
+    snapshot = replace(snapshot, tables=_write_tables(public, folder, scratch))
+    outputs = {snapshots.DESCRIPTION: snapshot.dump(), snapshots.NUMBERS: frozen.dump()}
+    [record] = workspace.append([Step(records.FREEZE, outputs)])
+    for digest in (record.digest, *record.outputs.values()):
+        _copy(digest, store, folder)
+    fixed = outputs | snapshots.key_files(workspace.log.authority, workspace.key.public)
+    fixed[log.LOG], fixed[log.CHECKPOINT] = workspace.log.lines, workspace.log.signed_checkpoint
+    fixed[snapshots.ATTRIBUTES] = b"* -text\n"
+    guide = _GUIDE.read_bytes().replace(b"FREEZE_RECORD", objects.place(record.digest).encode())
+    for name, data in (fixed | {snapshots.GUIDE: guide}).items():
+        (folder / name).write_bytes(data)
+    (folder / manifest.SIGNATURE).write_bytes(sshsig.sign(manifest.write(folder), workspace.key))
+
+
+def _copy(digest: str, store: Objects, folder: Path) -> None:
+    copy = folder / objects.place(digest)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(store.path(digest), copy)
+
+
+def _write_tables(public: numbers.Evidence, folder: Path, scratch: Path) -> dict[str, list[str]]:
+    """From the published objects alone, so that no withheld row leaks into a table."""
+    import duckdb
+
+    derived, layout = public.derive(scratch), rows.layout(public.kinds)
+    for gap in derived.gaps:
+        if not isinstance(gap.error, UnavailableError):
+            raise LedgerError(f"cannot publish {gap.record.label}: {gap.error}")
+    (folder / "tables").mkdir()
+    with sql.connect(threads=1) as connection:
+        for name in derived.filled:
+            try:
+                sql.write_parquet(
+                    connection, derived.scans[name], folder / snapshots.table_file(name)
+                )
+            except duckdb.Error as error:
+                raise LedgerError(
+                    f"cannot write table {name}: {str(error).splitlines()[0]}"
+                ) from error
+    return {name: list(layout[name]) for name in derived.filled}
+
+
+def _outcome(
+    out: Path,
+    snapshot: Snapshot,
+    listed: Sequence[Mapping[str, Any]],
+    values: Mapping[str, Any],
+    left_out: int,
+    warnings: Sequence[str],
+    dry_run: bool,
+) -> Outcome:
+    public = [file for file in listed if not file["withheld"]]
+    lines = [
+        f"{'withhold' if file['withheld'] else 'publish '} {file['sha256'][:12]} {file['name']}"
+        for file in listed
+        if dry_run or file["withheld"]
+    ]
+    lines += [f"{name} = {numbers.brief(value)}" for name, value in values.items() if dry_run]
+    size = sum(file["bytes"] for file in public)
+    lines.append(
+        f"{'Would freeze' if dry_run else 'Froze'} {count(len(values), 'number')} with "
+        f"{count(len(public), 'object')} ({size:,} bytes) in {out}."
+    )
+    if left_out:
+        lines.append(f"The log shows {count(left_out, 'step')} whose files are left out.")
+    lines += [f"Warning: {warning}" for warning in warnings]
+    facts = {
+        "out": str(out),
+        "dry_run": dry_run,
+        "log_size": snapshot.log_size,
+        "numbers": [{"name": name, "value": value} for name, value in values.items()],
+        "objects": listed,
+        "left_out": left_out,
+        "warnings": warnings,
+    }
+    return Outcome(lines, facts)

@@ -1,0 +1,290 @@
+"""Copying a ledger to and from another place: missing objects first, the checkpoint last."""
+
+import contextlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ledger import (
+    checkpoints,
+    documents,
+    files,
+    location,
+    lock,
+    log,
+    merkle,
+    note,
+    objects,
+    records,
+    remotes,
+    schemas,
+)
+from ledger.api.audit.demands import read_trust
+from ledger.api.workspace import Workspace
+from ledger.checks import Status
+from ledger.errors import AbsentError, LedgerError, UsageError
+from ledger.keys import PublicKey, SigningKey
+from ledger.location import PathLike
+from ledger.objects import Batch, Objects
+from ledger.progress import track
+from ledger.remotes import Remote
+from ledger.results import Outcome
+from ledger.text import count
+from ledger.versions import FORMAT
+from verifier.integrity import history as history_rules
+from verifier.integrity.trust import Trust, check_signers
+
+_Value = TypeVar("_Value")
+
+_TRANSFERS = 8
+_DIVERGED = "the two histories have diverged, and neither was changed: run ledger pull --rebase"
+
+
+@dataclass(frozen=True)
+class _Head:
+    """A checkpoint and the lines that hash to its root. Its signatures are not yet checked."""
+
+    signed: bytes = b""
+    lines: bytes = b""
+
+    @property
+    def size(self) -> int:
+        return len(self.lines) // log.LINE
+
+
+@dataclass(frozen=True)
+class _Moved:
+    records: int
+    objects: int
+    ahead: int = 0
+    """Records that only the receiving side has."""
+    dropped: int = 0
+
+
+def push(url: PathLike, *, ledger: PathLike | None = None) -> Outcome:
+    """Copy the ledger to a folder or an s3:// URL, if that only appends to what is there."""
+    workspace = Workspace(ledger)
+    location.require_format(workspace.folder)
+    with remotes.connect(str(url)) as remote:
+        if isinstance(remote, remotes.Bucket):
+            workspace.log.refresh()
+            moved = _upload(workspace.log, remote)
+        elif isinstance(remote, remotes.Folder):
+            moved = _receive(Workspace(remote.path).folder, remotes.Folder(workspace.folder))
+        else:
+            raise UsageError("a web server can only be pulled from: push to a folder or to S3")
+    lines = [f"Pushed {count(moved.records, 'record')} and {count(moved.objects, 'object')}."]
+    if moved.ahead:
+        lines.append(f"The remote has {count(moved.ahead, 'record')} more: run ledger pull.")
+    return Outcome(lines, {"records": moved.records, "objects": moved.objects})
+
+
+def pull(
+    url: PathLike,
+    *,
+    rebase: bool = False,
+    trust: PathLike | Sequence[PathLike] | None = None,
+    ledger: PathLike | None = None,
+    key: PathLike | None = None,
+) -> Outcome:
+    """Check another copy's signatures and digests, and take what it adds. Mends damaged objects.
+
+    With `rebase`, records that only this copy has are appended again after the remote's.
+    """
+    workspace, trusted = Workspace(ledger, key), read_trust(trust)
+    with remotes.connect(str(url)) as remote:
+        if isinstance(remote, remotes.Folder):
+            remote = remotes.Folder(location.inside(files.existing(remote.path)))
+        moved = _receive(
+            workspace.folder, remote, trusted, (lambda: workspace.key) if rebase else None
+        )
+    with workspace.locked():
+        workspace.log.write_cache()
+        workspace.tables.store()
+    lines = [f"Pulled {count(moved.records, 'record')} and {count(moved.objects, 'object')}."]
+    if moved.ahead:
+        lines.append(
+            f"The remote lacks {count(moved.ahead, 'record')} of this copy: run ledger push."
+        )
+    if moved.dropped:
+        lines.append("A freeze counts the records before it, so none was moved: freeze again.")
+    return Outcome(
+        lines, {"records": moved.records, "objects": moved.objects, "ahead": moved.ahead}
+    )
+
+
+def _head(remote: Remote) -> _Head:
+    with contextlib.suppress(AbsentError):  # A snapshot has none.
+        marker = remotes.read(remote, location.MARKER, note.MAX_BYTES)
+        schemas.load_versioned(marker, "ledger", f"the remote's {location.MARKER}")
+    signed, lines = log.read_head(lambda name, limit: remotes.read(remote, name, limit))
+    claimed = checkpoints.unverified(signed)
+    lines = log.committed(lines, claimed.size)
+    if merkle.root(checkpoints.leaves(log.split(lines))) != claimed.root:
+        raise LedgerError("the log does not match its checkpoint")
+    return _Head(signed, lines)
+
+
+def _shared(ours: _Head, theirs: _Head) -> int:
+    """How many records two logs have in common at their start."""
+    pairs = zip(log.split(ours.lines), log.split(theirs.lines), strict=False)
+    shared = next((n for n, (a, b) in enumerate(pairs) if a != b), min(ours.size, theirs.size))
+    if ours.size and theirs.size and not shared:
+        origins = " and ".join(
+            checkpoints.unverified(head.signed).origin for head in (ours, theirs)
+        )
+        raise LedgerError(f"{origins} are different ledgers: name a new place for the copy")
+    return shared
+
+
+def _receive(
+    folder: Path,
+    remote: Remote,
+    trusted: Sequence[PublicKey] | None = None,
+    rebase: Callable[[], SigningKey] | None = None,
+) -> _Moved:
+    if location.is_ledger(folder):
+        location.require_format(folder)
+        with lock.held(folder):
+            return _take(folder, _head(remotes.Folder(folder)), remote, trusted, rebase)
+    try:
+        with files.new_folder(folder) as partial:
+            location.mark(partial)
+            return _take(partial, _Head(), remote, trusted, None)
+    except OSError:
+        if not location.is_ledger(folder):
+            raise
+    return _receive(folder, remote, trusted, rebase)  # Another process made it first.
+
+
+def _take(
+    folder: Path,
+    ours: _Head,
+    remote: Remote,
+    trusted: Sequence[PublicKey] | None,
+    rebase: Callable[[], SigningKey] | None,
+) -> _Moved:
+    theirs, store = _head(remote), Objects(folder)
+    shared = _shared(ours, theirs)
+    diverged = shared < min(ours.size, theirs.size)
+    if diverged and not rebase:
+        raise LedgerError(_DIVERGED)
+    with Batch(store) as batch:
+        envelopes = dict.fromkeys(log.split(theirs.lines), documents.MAX_BYTES)
+        copied = _fetch(envelopes, remote, store, batch)
+        history = _verified(theirs, batch, trusted)
+        sizes = _sizes(history.records)
+        # Where no record is taken, the remote may be a partial snapshot that mends what it can.
+        copied += _fetch(sizes, remote, store, batch, required=theirs.size > shared)
+        for digest, size in sizes.items():
+            if batch.size(digest) not in (None, size):
+                raise LedgerError(f"object {digest} does not have the size that its record states")
+        head, ahead, dropped = theirs, ours.size - shared, 0
+        if diverged and rebase:
+            head, dropped = _rebased(
+                theirs, history, log.split(ours.lines)[shared:], store, rebase()
+            )
+            ahead = head.size - theirs.size
+        batch.commit()
+    if theirs.size > shared:
+        log.publish(folder, ours.lines, head.lines, head.signed)
+    return _Moved(theirs.size - shared, copied, ahead, dropped)
+
+
+def _verified(
+    head: _Head, batch: Batch, trusted: Sequence[PublicKey] | None
+) -> history_rules.History:
+    history = history_rules.replay("", head.signed, head.lines, batch.read)
+    signers = {*history.checkpoint_signers, *(k for r in history.records for k in r.signers)}
+    for check in (*history.checks, *check_signers("", signers, Trust(trusted, history.authority))):
+        if check.status is Status.FAILED:
+            raise LedgerError(f"the copy fails the check of its {check.check}: {check.detail}")
+    return history
+
+
+def _sizes(history: Iterable[records.Record]) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for record in history:
+        for name, digest in record.outputs.items():
+            if sizes.setdefault(digest, record.sizes[name]) != record.sizes[name]:
+                raise LedgerError(f"{record.label} and an earlier one differ on the size of {name}")
+    return sizes
+
+
+def _fetch(
+    sizes: Mapping[str, int], remote: Remote, store: Objects, batch: Batch, *, required: bool = True
+) -> int:
+    def fetch(digest: str) -> bool:
+        try:
+            chunks = remotes.bounded(remote, objects.place(digest), sizes[digest])
+            if batch.put_chunks(chunks, digest)[0] != digest:
+                raise LedgerError(f"the copy's object {digest} is damaged")
+        except AbsentError:
+            if required:
+                raise
+            return False
+        return True
+
+    return sum(_in_parallel(fetch, [d for d in sizes if not store.holds(d)], "Copying"))
+
+
+def _rebased(
+    theirs: _Head,
+    history: history_rules.History,
+    own: Sequence[str],
+    store: Objects,
+    key: SigningKey,
+) -> tuple[_Head, int]:
+    """The envelopes are unchanged: a record does not state its place."""
+    digests, dropped = dict.fromkeys(history.digests), set[str]()
+    for digest in (digest for digest in own if digest not in digests):
+        try:
+            record = history.authority.admit(store.read(digest), len(digests), digest)
+        except LedgerError as error:
+            raise LedgerError(f"cannot rebase, and nothing was changed: {error}") from error
+        if record.step == records.FREEZE or (
+            record.step == records.RETRACT and record.parameters["record"] in dropped
+        ):
+            dropped.add(digest)
+        else:
+            digests[digest] = None
+    if len(digests) == theirs.size:
+        return theirs, len(dropped)
+    if key.public not in history.authority.active:
+        raise UsageError(f"the key {key.public.id} may not sign the rebased log: give --key")
+    root = merkle.root(checkpoints.leaves(digests))
+    signed = checkpoints.Checkpoint(history.authority.origin, len(digests), root).signed(key)
+    return _Head(signed, log.join(digests)), len(dropped)
+
+
+def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
+    ours, present = _Head(ledger.signed_checkpoint, ledger.lines), bucket.sizes("")
+    theirs = _head(bucket) if log.CHECKPOINT in present else _Head()
+    shared = _shared(ours, theirs)
+    if shared < min(ours.size, theirs.size):
+        raise LedgerError(_DIVERGED)
+    sizes = _sizes(ledger.records())
+    missing = [d for d, size in sizes.items() if present.get(objects.place(d)) != size]
+    missing += [d for d in log.split(ours.lines) if objects.place(d) not in present]
+    _in_parallel(lambda d: bucket.put(objects.place(d), ledger.objects.path(d)), missing, "Copying")
+    if ours.size > shared:
+        bucket.put(location.MARKER, documents.dump({"format": FORMAT}))
+        # Named by its root, so that a push which loses the race cannot damage the winner's log.
+        bucket.put(log.name_by_root(ours.signed), ours.lines)
+        if not bucket.swap(log.CHECKPOINT, ours.signed):
+            return _upload(ledger, bucket)
+        if theirs.size:
+            bucket.delete(log.name_by_root(theirs.signed))
+    return _Moved(ours.size - shared, len(missing), theirs.size - shared)
+
+
+def _in_parallel(
+    work: Callable[[str], _Value], digests: Collection[str], label: str
+) -> list[_Value]:
+    pool = ThreadPoolExecutor(_TRANSFERS)
+    try:
+        return list(track(pool.map(work, digests), label, len(digests), after=0.5))
+    finally:
+        pool.shutdown(cancel_futures=True)
