@@ -57,5 +57,6 @@ def test_without_pyscf_the_proof_is_skipped(cli, recorded, monkeypatch):
 
 
 def test_the_kinds_load_no_numpy():
-    program = "import sys, ledger.api.chemistry.vqe_kind, ledger.api.chemistry.qencode; sys.exit('numpy' in sys.modules)"
+    modules = "ledger.api.chemistry.vqe_kind, ledger.api.chemistry.qencode"
+    program = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
