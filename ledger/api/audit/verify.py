@@ -18,6 +18,7 @@ from ledger.executor import Executor
 from ledger.files import existing
 from ledger.kinds import Mode, Options
 from ledger.location import PathLike
+from ledger.text import count
 from ledger.versions import Versions
 
 
@@ -77,6 +78,7 @@ def verify(
 
             checks += qencode.check(foreign, options, demands.trusted)
     subject = str(targets[0]) if len(targets) == 1 else f"{len(targets)} paths"
+    subject = f"{count(len(entries), 'entry', 'entries')} of {subject}" if entries else subject
     level = mode or ("full" if full else "integrity")
     facts = {key: value for part in reversed(every) for key, value in part.facts.items()}
     facts["manifest_sha256"] = every[0].manifest_sha256 if every and len(targets) == 1 else None

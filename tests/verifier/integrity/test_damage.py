@@ -148,7 +148,9 @@ def test_a_false_claim_that_the_key_s_holder_signed(study):
     ledger.freeze(out="false")
     assert ledger.verify("false").passed
     assert ledger.verify("false", full=True).errors == [f"{false}: lines: the text has 3 lines"]
-    assert ledger.verify("false", entries=[study.poem]).passed
+    assert str(ledger.verify("false", entries=[study.poem])).endswith(
+        "Passed: 1 entry of false (full)."
+    )
     assert ledger.show(false).exit_code == 1
 
 
