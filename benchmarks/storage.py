@@ -1,6 +1,6 @@
 """Times the store beside hashlib, bagit, git and DVC, and against itself at two sizes.
 
-python benchmarks/storage.py                  # every row: about ten minutes, and 10 GB of disk
+python benchmarks/storage.py                  # every row: about ten minutes, and 15 GB of disk
 python benchmarks/storage.py start large      # chosen rows
 """
 
@@ -54,9 +54,20 @@ def write_files(folder: Path, count: int, size: int) -> Path:
     (folder / "data").mkdir(parents=True)
     chance = random.Random(count)
     for number in range(count):
-        (folder / "data" / f"{number:05}.bin").write_bytes(chance.randbytes(size))
+        # In pieces, since Linux counts this process's peak memory as each child's too.
+        with (folder / "data" / f"{number:05}.bin").open("wb") as file:
+            file.writelines(chance.randbytes(min(size, 2**20)) for _ in range(0, size, 2**20))
     os.sync()
     return folder
+
+
+def from_disk(command: Sequence[str | Path], folder: Path) -> Timing:
+    """With none of the folder's files in the page cache, which may hold only a small ledger."""
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with Path(parent, name).open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return once(command, folder)
 
 
 def start(top: Path) -> Iterator[Row]:
@@ -120,8 +131,9 @@ def million(top: Path) -> Iterator[Row]:
     verifying = []
     for span in (("0", "10000"), ("10000", "100000")):
         once([sys.executable, "-c", FILL, *span], full)
-        verifying.append(timed([*LEDGER, "verify"], full))
-    yield row("`verify`, 100,000 records", verifying[1], "10,000 records", verifying[0], 10, 1000)
+        verifying.append(median(lambda: from_disk([*LEDGER, "verify"], full)))
+    work = "`verify` from disk, 100,000 records"
+    yield row(work, verifying[1], "10,000 records", verifying[0], 10, 1000)
 
     def add_one(folder: Path) -> Timing:
         (folder / "one").write_bytes(os.urandom(100))
@@ -144,7 +156,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("rows", nargs="*", help=", ".join(ROWS))
     rows = []
-    for name in parser.parse_args().rows or ROWS:
-        with tempfile.TemporaryDirectory() as scratch:
+    # Nothing is deleted between rows: ext4 can make files slowly just after many were deleted.
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in parser.parse_args().rows or ROWS:
             rows += ROWS[name](Path(scratch))
     print_table(rows, ["Work", "ledger", "Peer", "Ratio", "Target", ""])
