@@ -19,6 +19,8 @@ _Task = TypeVar("_Task")
 _Value = TypeVar("_Value")
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky would take a large molecule's memory for a leak, restart the worker and warn the user.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _CONNECT_SECONDS = 10
 
 
@@ -66,7 +68,10 @@ class Executor:
 
         if self._workers is None:
             self._workers = loky.ProcessPoolExecutor(
-                self.jobs, env=_ONE_THREAD, initializer=_follow_parent, initargs=(os.getpid(),)
+                self.jobs,
+                env=_ONE_THREAD | _NO_RESTARTS,
+                initializer=_follow_parent,
+                initargs=(os.getpid(),),
             )
             self._cleanup.callback(self._workers.shutdown, kill_workers=True)
         positions = {self._workers.submit(function, task): n for n, task in enumerate(tasks)}
