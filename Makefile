@@ -42,4 +42,4 @@ docs: $(READY)
 
 # After a change under manifests/, schema/ or snapshots/.
 manifest: $(READY)
-	$(BIN)/python -c "import pathlib, ledger.manifest; ledger.manifest.write(pathlib.Path())"
+	$(BIN)/python -c "import pathlib, ledger.release.manifest; ledger.release.manifest.write(pathlib.Path())"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from timing import LEDGER, median, once, peer, print_table
 
-from ledger import manifest
+from ledger.release import manifest
 
 AUDIT = "artifacts/analysis_154/pqid_bench_ordered_operand_cell_audit.jsonl"
 FLAGS = ("execution", "assembly", "signature", "ordered_match", "parameter_match")

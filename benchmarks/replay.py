@@ -11,9 +11,9 @@ from pathlib import Path
 
 from timing import LEDGER, once, print_table
 
-from ledger.api.programs.replay_cells import reference_programs
-from ledger.programs.program import Program
-from ledger.programs.release import Release
+from ledger.api.programs.replay.cells import reference_programs
+from ledger.formats.programs.program import Program
+from ledger.formats.programs.release import Release
 from producers.programs import evaluator
 from verifier.programs import circuits
 

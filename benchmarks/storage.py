@@ -15,7 +15,7 @@ from pathlib import Path
 
 from timing import LEDGER, Timing, median, once, peer, print_table
 
-from ledger import manifest
+from ledger.release import manifest
 
 HASH_ON_TWO_THREADS = """
 import glob, hashlib

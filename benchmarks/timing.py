@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from ledger import environment
+from ledger.runtime import environment
 
 LEDGER = (sys.executable, "-m", "ledger")
 PEERS = Path(__file__).resolve().parent / ".peers"

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from ledger.checks import Check
-from ledger.executor import Executor
+from ledger.disk.schemas import Schema
 from ledger.records import Record
 from ledger.results import Row, Section
-from ledger.schemas import Schema
+from ledger.runtime.executor import Executor
 
 Read = Callable[[str], bytes]
 """An object's bytes, checked against its digest.

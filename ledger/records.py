@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, names, schemas
-from ledger.environment import describe, now
-from ledger.keys import PublicKey
+from ledger.disk import documents, names, schemas
+from ledger.runtime.environment import describe, now
+from ledger.signing.keys import PublicKey
 
 STATEMENT = "https://in-toto.io/Statement/v1"
 PREDICATE = "urn:artifact-ledger:step:1"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ledger import text
+from ledger.output import text
 from ledger.versions import Versions
 
 Row = Mapping[str, Any]

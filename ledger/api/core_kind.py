@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledger import documents, records, snapshots
+from ledger import records
 from ledger.checks import Check, attempt
+from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.keys import PublicKey
 from ledger.kinds import Audit, Kind, Number, Read
+from ledger.output.text import count
 from ledger.records import Record
-from ledger.text import count
+from ledger.release import snapshots
+from ledger.signing.keys import PublicKey
 
 
 def _check(audit: Audit) -> Iterator[Check]:

@@ -9,10 +9,10 @@ from ledger.kinds import Kind
 
 _BUILT_IN = (
     "core_kind",
-    "chemistry.vqe_kind",
-    "chemistry.qencode_kind",
-    "programs.programs_kind",
-    "command_kind",
+    "chemistry.kind",
+    "chemistry.qencode.kind",
+    "programs.kind",
+    "command.kind",
 )
 
 

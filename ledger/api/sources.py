@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, location, manifest, names, proofs, records, snapshots
+from ledger import records
 from ledger.api.registry import kinds
-from ledger.archives import bag
+from ledger.disk import documents, names
+from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.files import existing
-from ledger.lineage import Lineage
-from ledger.location import PathLike
-from ledger.log import Log, Readable
-from ledger.numbers import Frozen
-from ledger.objects import Objects
 from ledger.records import Record
-from ledger.snapshots import Snapshot
-from ledger.tables import StoredTables, Tables
+from ledger.release import location, manifest, proofs, snapshots
+from ledger.release.archives import bag
+from ledger.release.location import PathLike
+from ledger.release.numbers import Frozen
+from ledger.release.snapshots import Snapshot
+from ledger.store.lineage import Lineage
+from ledger.store.log import Log, Readable
+from ledger.store.objects import Objects
+from ledger.store.tables import StoredTables, Tables
 from verifier.integrity.snapshot import freeze_record
 
 _HEX = re.compile("(?:sha256:)?([0-9a-f]{4,64})")

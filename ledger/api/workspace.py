@@ -8,19 +8,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, dsse, files, location, lock, names, records, schemas
+from ledger import records
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, Target
-from ledger.authority import Authority
+from ledger.disk import documents, files, names, schemas
+from ledger.disk.files import Hashed
 from ledger.errors import LedgerError, UsageError
-from ledger.files import Hashed
-from ledger.keys import SigningKey
-from ledger.location import PathLike
-from ledger.log import Log, read_folder_head
-from ledger.objects import Batch
-from ledger.progress import note, track
+from ledger.output.progress import note, track
 from ledger.records import Record, Step
-from ledger.tables import StoredTables
+from ledger.release import location
+from ledger.release.location import PathLike
+from ledger.signing import dsse
+from ledger.signing.keys import SigningKey
+from ledger.store import lock
+from ledger.store.authority import Authority
+from ledger.store.log import Log, read_folder_head
+from ledger.store.objects import Batch
+from ledger.store.tables import StoredTables
 
 
 class Workspace:
@@ -50,7 +54,7 @@ class Workspace:
     @property
     def key_path(self) -> Path:
         """The named key; else a stored key that the ledger accepts; else the default."""
-        from ledger import keyring
+        from ledger.signing import keyring
 
         if self._named_key:
             return keyring.locate(Path(self._named_key))
@@ -196,7 +200,7 @@ class Workspace:
 
 def own_key(key: PathLike | None) -> SigningKey:
     """The named key, or else the default one, which is made at first need."""
-    from ledger import keyfiles, keyring
+    from ledger.signing import keyfiles, keyring
 
     named = key or os.environ.get("LEDGER_KEY")
     if not named and keyring.make_default():

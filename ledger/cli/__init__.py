@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from ledger.errors import LedgerError
-from ledger.text import for_terminal
+from ledger.output.text import for_terminal
 from ledger.versions import PACKAGE
 
 # A command is `command` in the module of its name, with _ for -, and `import_` for `import`.

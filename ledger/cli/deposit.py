@@ -4,7 +4,7 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.text import for_terminal
+from ledger.output.text import for_terminal
 
 
 def _ask(question: str) -> bool:

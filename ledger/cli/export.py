@@ -51,7 +51,7 @@ def hamiltonian(out_dir: str | None, **given: Any) -> Any:
     The folder gets it for PennyLane, OpenFermion and Qiskit, and as an FCIDUMP. Keep problem.json:
     it fixes the orbitals, and ledger submit needs it.
     """
-    from ledger.files import require_vacant
+    from ledger.disk.files import require_vacant
 
     if out_dir:
         require_vacant(Path(out_dir))

@@ -23,7 +23,7 @@ def command(target: str, destination: str | None, tree: bool, form: str, **given
     if destination or tree:
         options.report(ledger.restore(target, destination or ".", tree=tree, **given), form)
     else:
-        from ledger.api.retrieval import stream
+        from ledger.api.inspect.retrieval import stream
 
         stream(target, sys.stdout.buffer, **given)
         sys.stdout.buffer.flush()

@@ -108,7 +108,7 @@ def report(result: "Result", form: str, output: str | None = None) -> None:
     text = str(result) if form == "text" else getattr(result, f"to_{form}")()
     click.echo(text)
     if output:
-        from ledger import files
+        from ledger.disk import files
 
         files.write(Path(output), f"{text}\n".encode())
     click.get_current_context().exit(result.exit_code)

@@ -101,7 +101,7 @@ def command(adapt_engine: str | None, **options: Any) -> Result:
     \b
     Example: ledger run --molecule LiH --mapping parity --ansatz uccsd
     """
-    from ledger.api.chemistry.run import run
+    from ledger.api.chemistry.run.producing import run
 
     if adapt_engine == "qnode":
         options["backend"] = options["backend"] or "default.qubit"

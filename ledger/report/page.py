@@ -13,7 +13,7 @@ from typing import Any
 
 import jinja2
 
-from ledger.text import count, for_terminal
+from ledger.output.text import count, for_terminal
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

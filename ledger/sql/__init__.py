@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger.kinds import Columns
-from ledger.text import sql_name, sql_string
+from ledger.output.text import sql_name, sql_string
 
 
 def connect(**settings: Any) -> Any:

@@ -15,10 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from ledger import documents, sql
+from ledger import sql
+from ledger.disk import documents
 from ledger.errors import LedgerError
 from ledger.kinds import Columns
-from ledger.text import sql_name, sql_string
+from ledger.output.text import sql_name, sql_string
 
 TYPES = ("VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE", "JSON")
 HEADER_LINES = 20

@@ -12,8 +12,8 @@ import duckdb
 
 from ledger import sql
 from ledger.errors import LedgerError
+from ledger.output.text import sql_name
 from ledger.sql import syntax
-from ledger.text import sql_name
 
 _FAULTS = (duckdb.Error, LedgerError, MemoryError, RecursionError, ValueError, ArithmeticError)
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ledger import documents, schemas
-from ledger.vqe import codec
-from ledger.vqe.documents import Ansatz, Circuit, Gate, Hamiltonian
+from ledger.disk import documents, schemas
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Ansatz, Circuit, Gate, Hamiltonian
 from producers.chemistry.engine.encoding import Encoding, stored_encoding
 from producers.chemistry.engine.fermions import Excitation
 from producers.chemistry.engine.paulis import unit_rotations

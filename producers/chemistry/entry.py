@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ledger.documents import sha256
+from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
 from producers.chemistry.engine.encoding import stored_encoding
 from producers.chemistry.engine.measurement import measure, pose, projection
 from producers.chemistry.engine.simulation import simulate

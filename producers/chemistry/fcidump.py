@@ -6,9 +6,9 @@ PySCF's own reader stops at a blank line, and takes an orbital energy for the co
 import re
 from dataclasses import dataclass
 
-from ledger.documents import decode
+from ledger.disk.documents import decode
 from ledger.errors import LedgerError
-from ledger.vqe.documents import MAX_ACTIVE_ORBITALS
+from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS
 from producers.chemistry.geometry import read_number
 
 MAX_BYTES = 16 * 2**20

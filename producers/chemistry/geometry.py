@@ -6,7 +6,7 @@ PySCF's own reader passes coordinates to `eval`, and ignores a wrong atom count.
 import re
 
 from ledger.errors import LedgerError
-from ledger.vqe.documents import Atom
+from ledger.formats.chemistry.documents import Atom
 
 MAX_ATOMS = 64
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([ed][+-]?[0-9]+)?", re.IGNORECASE)

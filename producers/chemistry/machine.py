@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from typing import Any
 
-from ledger import environment
+from ledger.runtime import environment
 
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pyscf")
 

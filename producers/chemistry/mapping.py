@@ -1,8 +1,8 @@
 """Integrals to a qubit Hamiltonian and its decode map."""
 
-from ledger.documents import sha256
-from ledger.vqe import codec
-from ledger.vqe.documents import Hamiltonian, Integrals, MappingName
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Hamiltonian, Integrals, MappingName
 from producers.chemistry.engine.encoding import build_encoding
 from producers.chemistry.engine.paulis import qubit_terms
 from producers.chemistry.engine.sector import hamiltonian_operator, target_sector

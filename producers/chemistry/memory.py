@@ -5,7 +5,7 @@ from math import comb
 from pathlib import Path
 
 from ledger.errors import UsageError
-from ledger.vqe.documents import MAX_ACTIVE_ORBITALS
+from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _PAIR_BYTES = 9  # Two indices and a sign.

@@ -2,10 +2,10 @@
 
 import json
 
-from ledger.documents import sha256
-from ledger.vqe import catalogue, codec
-from ledger.vqe import steps as names
-from ledger.vqe.documents import Integrals, Molecule
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry.documents import Integrals, Molecule
 from producers.chemistry.engine.kernels import always_compile
 from producers.chemistry.steps import perform
 

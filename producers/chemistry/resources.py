@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ledger.vqe.documents import Circuit, Resources
+from ledger.formats.chemistry.documents import Circuit, Resources
 
 _QUARTER_TURN = 1.5707963267948966
 _CLIFFORD_RADIANS = 1e-12

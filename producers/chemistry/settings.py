@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from ledger import schemas
+from ledger.disk import schemas
 
 Optimizer = Literal["bfgs", "adam", "l-bfgs-b", "cobyla"]
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ledger.errors import LedgerError, UnavailableError
-from ledger.vqe import codec
-from ledger.vqe import steps as names
-from ledger.vqe.documents import Integrals, Molecule
-from ledger.vqe.ids import MAPPING_CODES
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry.documents import Integrals, Molecule
+from ledger.formats.chemistry.ids import MAPPING_CODES
 from producers.chemistry.memory import require_room
 from producers.chemistry.settings import read_search
 

@@ -19,9 +19,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ledger import names
-from ledger.commands import Command, Rerun
+from ledger.disk import names
 from ledger.errors import LedgerError, UnavailableError
+from ledger.formats.command.commands import Command, Rerun
 from producers.command import toolchain
 from producers.sandbox import bubblewrap
 from producers.sandbox.view import SCRATCH, View, private_folders

@@ -14,8 +14,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ledger import documents, files, keyring, schemas
+from ledger.disk import documents, files, schemas
 from ledger.errors import UnavailableError
+from ledger.signing import keyring
 from producers.sandbox.view import installed_under
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")

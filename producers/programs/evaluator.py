@@ -14,11 +14,11 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ledger import documents
+from ledger.disk import documents
+from ledger.disk.packaged import SCHEMAS
 from ledger.errors import LedgerError, UnavailableError, import_extra
-from ledger.packaged import SCHEMAS
-from ledger.programs.cells import TIMEOUT
-from ledger.programs.program import Program
+from ledger.formats.programs.cells import TIMEOUT
+from ledger.formats.programs.program import Program
 from producers import sandbox
 from producers.sandbox import bubblewrap, container
 from producers.sandbox.view import SCRATCH, View, installed_under, private_folders

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ledger.errors import UnavailableError
-from ledger.progress import note
+from ledger.output.progress import note
 from producers.sandbox.bubblewrap import NOBODY
 from producers.sandbox.view import View
 

@@ -42,7 +42,8 @@ def installed_under(prefix: Path) -> list[Path]:
 
 def private_folders(others: Iterable[Path]) -> list[Path]:
     """With those that any user has: home, the keys, and the working folder."""
-    from ledger import keyring, location
+    from ledger.release import location
+    from ledger.signing import keyring
 
     key = Path(os.environ.get("LEDGER_KEY") or keyring.folder())
     return [Path.home(), keyring.folder(), key, location.find(None), Path.cwd(), *others]

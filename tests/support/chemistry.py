@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ledger.api.chemistry.run import compute
-from ledger.vqe import catalogue, codec
-from ledger.vqe.documents import Entry
+from ledger.api.chemistry.run.producing import compute
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Entry
 from producers.chemistry.steps import perform
 from verifier.chemistry import Verifier
 

@@ -26,9 +26,10 @@ from pathlib import Path
 from unittest import mock
 
 import ledger
-from ledger import environment, sql
+from ledger import sql
 from ledger.api.workspace import Workspace
 from ledger.cli import execute
+from ledger.runtime import environment
 from ledger.sql import confined
 
 FAULTS = ["signal=KILL", "error=ENOSPC", "error=EIO"]

@@ -15,10 +15,9 @@ from scipy import sparse
 from scipy.linalg import hadamard
 from scipy.optimize import minimize_scalar
 
-from ledger.documents import sha256
-from ledger.records import Step
-from ledger.vqe import codec
-from ledger.vqe.documents import (
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import (
     Atom,
     Circuit,
     Entry,
@@ -30,7 +29,8 @@ from ledger.vqe.documents import (
     Term,
     Trace,
 )
-from ledger.vqe.ids import entry_id
+from ledger.formats.chemistry.ids import entry_id
+from ledger.records import Step
 
 MATRICES = {
     "i": np.eye(2),

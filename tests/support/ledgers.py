@@ -5,8 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ledger import checkpoints, documents, dsse, log, manifest, merkle, records, sshsig
+from ledger import records
 from ledger.api.workspace import own_key
+from ledger.disk import documents
+from ledger.release import manifest
+from ledger.signing import dsse, sshsig
+from ledger.store import checkpoints, log, merkle
 
 LEDGER = [sys.executable, "-m", "ledger"]
 

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from ledger import manifest
+from ledger.release import manifest
 
 SYNTHETIC = Path(__file__).parents[2] / "examples" / "synthetic-benchmark"
 CAREFUL, SLOPPY, BROKEN = "synthetic-careful", "synthetic-sloppy", "synthetic-broken"

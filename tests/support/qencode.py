@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from support import forgery
 
-from ledger.vqe import catalogue
-from ledger.vqe.documents import Gate
+from ledger.formats.chemistry import catalogue
+from ledger.formats.chemistry.documents import Gate
 
 UNHASHED = "created_utc|entry_id|entry_hash_sha256|signature_b64|signing_key_id"
 

@@ -45,8 +45,8 @@ def study(frozen_study, tmp_path, monkeypatch):
 @pytest.fixture
 def new_key(tmp_path_factory):
     """Makes a key that is in nobody's key folder, and gives its private and public files."""
-    from ledger import keyfiles
-    from ledger.keys import SigningKey
+    from ledger.signing import keyfiles
+    from ledger.signing.keys import SigningKey
 
     def make():
         path, key = tmp_path_factory.mktemp("key") / "key", SigningKey()

@@ -6,8 +6,8 @@ import sys
 import pytest
 from support.manual import ROOT, run_page
 
-from ledger import rows
 from ledger.api.registry import kinds
+from ledger.store import rows
 
 
 @pytest.mark.slow

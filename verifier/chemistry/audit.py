@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from ledger import documents
 from ledger.checks import Check, Status, attempt, from_error
+from ledger.disk import documents
 from ledger.errors import LedgerError
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as s
+from ledger.formats.chemistry.documents import Entry
+from ledger.formats.chemistry.ids import entry_id
 from ledger.kinds import Audit
+from ledger.output.text import count
 from ledger.records import Record
-from ledger.text import count
-from ledger.vqe import codec
-from ledger.vqe import steps as s
-from ledger.vqe.documents import Entry
-from ledger.vqe.ids import entry_id
 from verifier.chemistry import lineage, replay
 from verifier.chemistry.findings import PASSING, Findings, worst
 from verifier.chemistry.judge import Verifier, require_all_passed

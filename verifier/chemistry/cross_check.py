@@ -11,13 +11,13 @@ from typing import Any
 
 from ledger.checks import Check, Status, attempt, from_error
 from ledger.errors import LedgerError, import_extra
-from ledger.executor import Executor
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals, Term
 from ledger.kinds import Read
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit, Entry, Hamiltonian, Integrals, Term
+from ledger.runtime.executor import Executor
 from verifier.chemistry import policy
 from verifier.chemistry.findings import PASSING, numerics
-from verifier.qencode.entry import ForeignEntry
+from verifier.chemistry.qencode.entry import ForeignEntry
 
 NAME = "cross-check"
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ledger import documents
 from ledger.checks import Check, Status, from_error
+from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
-from ledger.executor import Executor
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Entry, Molecule
+from ledger.formats.chemistry.ids import entry_id
 from ledger.kinds import Read
-from ledger.vqe import codec
-from ledger.vqe.documents import Entry, Molecule
-from ledger.vqe.ids import entry_id
+from ledger.runtime.executor import Executor
 from verifier.chemistry import policy
 from verifier.chemistry.findings import PASSING, Findings, numerics, worst
 

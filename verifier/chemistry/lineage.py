@@ -6,11 +6,11 @@ The rules are the table of steps in docs/vqe-format.md.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ledger import documents
+from ledger.disk import documents
+from ledger.formats.chemistry import steps as s
+from ledger.formats.chemistry.documents import Entry
 from ledger.kinds import Read
 from ledger.records import Record
-from ledger.vqe import steps as s
-from ledger.vqe.documents import Entry
 from verifier.chemistry.policy import require
 
 MadeBy = Callable[[str], Sequence[Record]]

@@ -5,21 +5,19 @@ from functools import cache
 
 from ledger.checks import from_error
 from ledger.errors import LedgerError
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit, Classical, Entry, Hamiltonian, Integrals, Molecule
-from verifier.chemistry import (
-    claims,
-    decoding,
-    fcidump,
-    mapping,
-    orbitals,
-    qubits,
-    reference,
-    resources,
-    shapes,
-    state,
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import (
+    Circuit,
+    Classical,
+    Entry,
+    Hamiltonian,
+    Integrals,
+    Molecule,
 )
+from verifier.chemistry import shapes
+from verifier.chemistry.circuit import claims, decoding, mapping, qubits, resources, state
 from verifier.chemistry.findings import Findings
+from verifier.chemistry.problem import fcidump, orbitals, reference
 
 Objects = Mapping[str, bytes]
 

@@ -10,14 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger import documents
+from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
-from ledger.executor import Executor
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as s
+from ledger.formats.chemistry.documents import Classical, Entry, Integrals, Trace
 from ledger.kinds import Read
 from ledger.records import Record, recipe
-from ledger.vqe import codec
-from ledger.vqe import steps as s
-from ledger.vqe.documents import Classical, Entry, Integrals, Trace
+from ledger.runtime.executor import Executor
 from verifier.chemistry import policy
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.lineage import STEP_ORDER

@@ -1,7 +1,14 @@
 """What the schemas cannot say: that the parts of a document, and of a chain, fit one another."""
 
-from ledger.vqe import catalogue
-from ledger.vqe.documents import Circuit, Classical, Entry, Hamiltonian, Integrals, Molecule
+from ledger.formats.chemistry import catalogue
+from ledger.formats.chemistry.documents import (
+    Circuit,
+    Classical,
+    Entry,
+    Hamiltonian,
+    Integrals,
+    Molecule,
+)
 from verifier.chemistry import policy
 from verifier.chemistry.policy import require
 

@@ -9,15 +9,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ledger import checkpoints, log, merkle, records
-from ledger.authority import Authority
+from ledger import records
 from ledger.checks import Check, Status, attempt, from_error
 from ledger.errors import LedgerError
-from ledger.keys import PublicKey
 from ledger.kinds import Read
-from ledger.progress import track
+from ledger.output.progress import track
+from ledger.output.text import count
 from ledger.records import Record
-from ledger.text import count
+from ledger.signing.keys import PublicKey
+from ledger.store import checkpoints, log, merkle
+from ledger.store.authority import Authority
 
 
 @dataclass

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ledger import documents
-from ledger.files import Hashed
-from ledger.manifest import Found, Listing
+from ledger.disk import documents
+from ledger.disk.files import Hashed
+from ledger.release.manifest import Found, Listing
 
 
 @dataclass

@@ -10,13 +10,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledger import documents, log, objects, records, snapshots
+from ledger import records
+from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.keys import PublicKey
-from ledger.manifest import Listing
+from ledger.output.text import count
 from ledger.records import Record
-from ledger.snapshots import DESCRIPTION, NUMBERS, Snapshot
-from ledger.text import count
+from ledger.release import snapshots
+from ledger.release.manifest import Listing
+from ledger.release.snapshots import DESCRIPTION, NUMBERS, Snapshot
+from ledger.signing.keys import PublicKey
+from ledger.store import log, objects
 from verifier.integrity.history import History
 
 

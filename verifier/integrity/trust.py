@@ -11,12 +11,12 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from ledger.authority import Authority
 from ledger.checks import Check, Status
-from ledger.cosignatures import Cosignature
 from ledger.errors import LedgerError
-from ledger.keys import PublicKey
-from ledger.text import count
+from ledger.output.text import count
+from ledger.release.cosignatures import Cosignature
+from ledger.signing.keys import PublicKey
+from ledger.store.authority import Authority
 
 
 @dataclass(frozen=True)

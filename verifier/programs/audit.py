@@ -8,10 +8,10 @@ from typing import Any
 
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.programs.cells import Cell
-from ledger.programs.release import Release
-from ledger.programs.tables import Tables
-from ledger.text import count
+from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.release import Release
+from ledger.formats.programs.tables import Tables
+from ledger.output.text import count
 from verifier.programs import claims, consistency, metrics
 from verifier.programs.claims import Claim
 from verifier.programs.metrics import Summary

@@ -14,10 +14,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ledger import schemas
+from ledger.disk import schemas
 from ledger.errors import LedgerError
-from ledger.programs.cells import Cell
-from ledger.programs.prompts import Response, Signature
+from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.prompts import Response, Signature
 
 DECIMALS = 12
 

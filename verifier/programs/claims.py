@@ -11,10 +11,10 @@ from functools import reduce
 from typing import Any
 
 from ledger.errors import LedgerError
-from ledger.programs import frozen
-from ledger.programs.cells import COMPONENTS
-from ledger.programs.layout import SPLITS
-from ledger.programs.release import Release
+from ledger.formats.programs import frozen
+from ledger.formats.programs.cells import COMPONENTS
+from ledger.formats.programs.layout import SPLITS
+from ledger.formats.programs.release import Release
 
 ROUNDING = 1e-12
 """Two orders of summing doubles may differ by this much. A count must be exact."""

@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ledger.errors import UnavailableError
-from ledger.programs import frozen, tables
-from ledger.programs.cells import COMPONENTS, EMPTY, Cell
-from ledger.programs.layout import from_artifacts
-from ledger.programs.prompts import Response, Signature
-from ledger.programs.release import EVALUATOR, PREDICATE, Panel, Release
+from ledger.formats.programs import frozen, tables
+from ledger.formats.programs.cells import COMPONENTS, EMPTY, Cell
+from ledger.formats.programs.layout import from_artifacts
+from ledger.formats.programs.prompts import Response, Signature
+from ledger.formats.programs.release import EVALUATOR, PREDICATE, Panel, Release
 
 Faults = Iterator[str]
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ledger.checks import Check, Status
-from ledger.programs.cells import COMPONENTS, VERDICTS, Cell
-from ledger.text import count
+from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
+from ledger.output.text import count
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ledger.errors import LedgerError
-from ledger.programs.cells import FLAG_NAMES
-from ledger.text import sql_string
+from ledger.formats.programs.cells import FLAG_NAMES
+from ledger.output.text import sql_string
 
 MAX_LINE = 4 * 2**20
 

@@ -5,10 +5,10 @@ That shows that no answer was edited on its own. Nothing here shows that a provi
 
 from collections.abc import Iterator, Mapping
 
-from ledger import schemas
+from ledger.disk import schemas
 from ledger.errors import LedgerError
+from ledger.formats.programs import lines, replies, steps
 from ledger.kinds import Read
-from ledger.programs import lines, replies, steps
 
 
 def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:

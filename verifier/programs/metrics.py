@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ledger import sql
-from ledger.programs.cells import COMPONENTS
-from ledger.programs.tables import COLUMNS, Tables
+from ledger.formats.programs.cells import COMPONENTS
+from ledger.formats.programs.tables import COLUMNS, Tables
 
 Summary = dict[str, Any]
 

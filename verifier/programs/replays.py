@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ledger.checks import Check, Status
-from ledger.programs import frozen
-from ledger.programs.cells import VERDICTS, Cell
-from ledger.programs.prompts import Response, parse_responses
-from ledger.programs.release import Release
-from ledger.programs.steps import RESPONSES
-from ledger.text import count
+from ledger.formats.programs import frozen
+from ledger.formats.programs.cells import VERDICTS, Cell
+from ledger.formats.programs.prompts import Response, parse_responses
+from ledger.formats.programs.release import Release
+from ledger.formats.programs.steps import RESPONSES
+from ledger.output.text import count
 from verifier.programs import audit, consistency
 
 

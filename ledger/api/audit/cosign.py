@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ledger import cosignatures, environment, files
 from ledger.api.audit.verify import verify
 from ledger.api.workspace import own_key
 from ledger.checks import Status
+from ledger.disk import files
 from ledger.errors import LedgerError, UsageError
 from ledger.kinds import Mode, Options
-from ledger.location import PathLike
+from ledger.release import cosignatures
+from ledger.release.location import PathLike
 from ledger.results import Outcome
+from ledger.runtime import environment
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from ledger import files, proofs, records, snapshots
+from ledger import records
 from ledger.api.sources import Source, open_source
 from ledger.api.workspace import Workspace
+from ledger.disk import files
 from ledger.errors import LedgerError, UsageError
-from ledger.location import PathLike
-from ledger.log import Log
+from ledger.release import proofs, snapshots
+from ledger.release.location import PathLike
 from ledger.results import Outcome
+from ledger.store.log import Log
 
 _SMALL_BYTES = 2**20
 

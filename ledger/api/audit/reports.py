@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ledger.checks import Check, Status, exit_code
-from ledger.keys import PublicKey
+from ledger.output.text import count
 from ledger.results import Result, Row, Section
-from ledger.text import count
+from ledger.signing.keys import PublicKey
 from ledger.versions import Versions
 
 _LEVELS = {"integrity": "integrity only; --full also checks the results"}

@@ -7,16 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, numbers, records, snapshots, text
-from ledger.api.audit import demands, recomputing, verify
-from ledger.api.audit.inspection import Part
+from ledger import records
+from ledger.api.audit import verify
 from ledger.api.audit.reports import Signer, Verification
 from ledger.checks import Check, Status, from_error
+from ledger.disk import documents
+from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
-from ledger.files import existing
-from ledger.lineage import Lineage
-from ledger.location import PathLike
+from ledger.output import text
+from ledger.release import numbers, snapshots
+from ledger.release.location import PathLike
 from ledger.results import Row, Section
+from ledger.store.lineage import Lineage
+from verifier.engine import recomputing
+from verifier.integrity import demands
+from verifier.integrity.inspection import Part
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 

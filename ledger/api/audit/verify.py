@@ -5,21 +5,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ledger import documents, location, proofs, records, snapshots
-from ledger import manifest as manifests
-from ledger.api.audit import archive_inspection, inspection
-from ledger.api.audit.demands import Demands, check_demands, read_trust
-from ledger.api.audit.inspection import Part
+from ledger import records
 from ledger.api.audit.reports import Signer, Verification
-from ledger.archives import bag
 from ledger.checks import Check, Status
+from ledger.disk import documents
+from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
-from ledger.executor import Executor
-from ledger.files import existing
 from ledger.kinds import Mode, Options
-from ledger.location import PathLike
-from ledger.text import count
+from ledger.output.text import count
+from ledger.release import location, proofs, snapshots
+from ledger.release import manifest as manifests
+from ledger.release.archives import bag
+from ledger.release.location import PathLike
+from ledger.runtime.executor import Executor
 from ledger.versions import Versions
+from verifier.integrity import archive, inspection
+from verifier.integrity.demands import Demands, check_demands, read_trust
+from verifier.integrity.inspection import Part
 
 
 def verify(
@@ -74,7 +76,7 @@ def verify(
             checks += check_demands(parts, demands, signers)
             checks += _check_deeply(target, parts, options, entries)
         if foreign:
-            from ledger.api.chemistry import qencode
+            from ledger.api.chemistry.qencode import entries as qencode
 
             checks += qencode.check(foreign, options, demands.trusted)
     subject = str(targets[0]) if len(targets) == 1 else f"{len(targets)} paths"
@@ -106,7 +108,7 @@ def inspected(path: Path, manifest: Path | None = None) -> Iterator[list[Part]]:
     if bag.is_archive(path):
         if manifest:
             raise UsageError("an archive is checked against its own manifests, not --manifest")
-        with archive_inspection.of_archive(path) as part:
+        with archive.of_archive(path) as part:
             yield [part]
     elif path.is_dir():
         if manifest or _is_release(path):
@@ -155,7 +157,7 @@ def _expand(path: Path, manifest: PathLike | None, checks: list[Check]) -> list[
         return [path]
     if location.is_ledger(location.inside(path)):
         return [path]
-    from ledger.api.chemistry import qencode
+    from ledger.api.chemistry.qencode import entries as qencode
 
     loose, foreign = sorted(path.glob("*.json")), set(qencode.entry_files(path))
     # By its name too, so that an entry which is damaged beyond recognition is not passed over.
@@ -172,8 +174,8 @@ def _check_deeply(
 ) -> list[Check]:
     if not options.full and not parts[0].proof:
         return []
-    from ledger.api.audit import depth, enclosed
     from ledger.api.sources import open_source
+    from verifier.engine import depth, enclosed
 
     if entries and len(logs := [part.subject for part in parts if part.history]) > 1:
         raise UsageError(f"--entry goes with one log: choose among {', '.join(logs)}")
@@ -211,7 +213,7 @@ def _check_deeply(
 
 
 def _foreign_entries(target: Path, demands: Demands, entries: Sequence[str]) -> list[Path]:
-    from ledger.api.chemistry import qencode
+    from ledger.api.chemistry.qencode import entries as qencode
 
     found = qencode.entry_files(target)
     if not found:

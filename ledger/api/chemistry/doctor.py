@@ -9,16 +9,17 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, environment
-from ledger.api.chemistry.run_guard import git_tree
+from ledger.api.chemistry.run.guard import git_tree
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status, attempt, exit_code
+from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Integrals
 from ledger.records import Step
 from ledger.results import Result, Row, Section
+from ledger.runtime import environment
 from ledger.versions import Versions
-from ledger.vqe import catalogue, codec
-from ledger.vqe.documents import Integrals
 from producers import sandbox
 from producers.chemistry import machine, probes
 

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ledger.api.chemistry.vqe_tables import geometry_text
+from ledger.api.chemistry.tables import geometry_text
+from ledger.disk.packaged import MANIFESTS
 from ledger.errors import UsageError
-from ledger.packaged import MANIFESTS
+from ledger.formats.chemistry import catalogue
+from ledger.formats.chemistry.documents import Molecule, Tier
+from ledger.formats.chemistry.ids import basis_label
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
-from ledger.vqe import catalogue
-from ledger.vqe.documents import Molecule, Tier
-from ledger.vqe.ids import basis_label
 from verifier.chemistry import policy
 
 _THIN_SHARE = 0.2

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ledger import documents, environment, files, progress
-from ledger.api.chemistry.export_problem import (
+from ledger.api.chemistry.export.problem import (
     PROBLEM_FILE,
     Problem,
     load_problem,
@@ -16,26 +15,29 @@ from ledger.api.chemistry.export_problem import (
     problem_objects,
     require_proven,
 )
-from ledger.api.chemistry.run_chain import Digests, Maker, problem_files
-from ledger.api.chemistry.run_molecules import Subject
-from ledger.api.chemistry.run_report import RunReport
-from ledger.api.chemistry.vqe_tables import entry_row
+from ledger.api.chemistry.run.chain import Digests, Maker, problem_files
+from ledger.api.chemistry.run.molecules import Subject
+from ledger.api.chemistry.run.report import RunReport
+from ledger.api.chemistry.tables import entry_row
 from ledger.api.workspace import Workspace
-from ledger.documents import sha256
+from ledger.disk import documents, files
+from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
-from ledger.location import PathLike
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry.documents import Entry
+from ledger.output import progress
+from ledger.output.text import count
 from ledger.records import Step
-from ledger.text import count
-from ledger.vqe import codec
-from ledger.vqe import steps as names
-from ledger.vqe.documents import Entry
+from ledger.release.location import PathLike
+from ledger.runtime import environment
 from producers.chemistry import machine
+from producers.chemistry.interop import from_qasm
+from producers.chemistry.interop.from_pennylane import read_pennylane
+from producers.chemistry.interop.from_qiskit import read_qiskit
+from producers.chemistry.interop.reading import Reading
 from producers.chemistry.memory import require_room
 from producers.chemistry.steps import VERSIONS
-from producers.interop import from_qasm
-from producers.interop.from_pennylane import read_pennylane
-from producers.interop.from_qiskit import read_qiskit
-from producers.interop.reading import Reading
 from verifier.chemistry import policy, shapes
 
 QubitOrder = Literal["given", "reversed"]

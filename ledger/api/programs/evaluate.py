@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.api.programs import programs_report as report
+from ledger.api.programs import report
+from ledger.disk.files import existing
 from ledger.errors import LedgerError
-from ledger.files import existing
-from ledger.location import PathLike
-from ledger.programs.cells import Cell
-from ledger.programs.release import EVALUATOR, PREDICATE, Release
+from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.release import EVALUATOR, PREDICATE, Release
+from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs import evaluations as evaluation_files

@@ -6,27 +6,27 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger import location
-from ledger import manifest as manifests
-from ledger.api.audit import inspection
-from ledger.api.audit.inspection import Part
 from ledger.api.audit.reports import Signer
 from ledger.api.audit.reproduce import Reproduction
-from ledger.api.programs import programs_report as report
+from ledger.api.programs import report
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Status
+from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
-from ledger.files import existing
+from ledger.formats.programs import steps, tables
+from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.layout import is_checkout
+from ledger.formats.programs.release import Release
 from ledger.kinds import Options
-from ledger.location import PathLike
-from ledger.programs import steps, tables
-from ledger.programs.cells import Cell
-from ledger.programs.layout import is_checkout
-from ledger.programs.release import Release
+from ledger.output.text import count
 from ledger.records import Record
+from ledger.release import location
+from ledger.release import manifest as manifests
+from ledger.release.location import PathLike
 from ledger.results import Row, Section
-from ledger.text import count
 from ledger.versions import Versions
+from verifier.integrity import inspection
+from verifier.integrity.inspection import Part
 from verifier.programs import audit
 from verifier.programs.metrics import EXPRESSIONS
 
@@ -173,10 +173,10 @@ def judge(
         known = found or tables.of_release(release)
         if not options.mode:
             return known
-        from ledger.api.programs import replay_modes
+        from ledger.api.programs.replay import modes
 
         cells = [Cell(**row) for row in known["cells"]]
-        checks, replayed = replay_modes.check(subject, release, cells, options)
+        checks, replayed = modes.check(subject, release, cells, options)
         replay_checks.extend(checks)
         return audit.with_ordered(known, replayed)
 

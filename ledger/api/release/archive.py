@@ -8,22 +8,25 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from ledger import documents, files, keyring, manifest, schemas, snapshots
-from ledger.api.audit import inspection, verify
-from ledger.api.audit.inspection import Part
+from ledger.api.audit import verify
 from ledger.api.release import dashboard
 from ledger.api.workspace import own_key
-from ledger.archives import bag, citation, crate, zips
-from ledger.archives.citation import Citation
 from ledger.checks import Status
+from ledger.disk import documents, files, schemas
+from ledger.disk.packaged import TEMPLATES
 from ledger.errors import LedgerError, UsageError
-from ledger.keys import SigningKey
-from ledger.location import PathLike
-from ledger.packaged import TEMPLATES
-from ledger.progress import track
+from ledger.output.progress import track
+from ledger.output.text import count
+from ledger.release import manifest, snapshots
+from ledger.release.archives import bag, citation, crate, zips
+from ledger.release.archives.citation import Citation
+from ledger.release.location import PathLike
+from ledger.release.snapshots import Snapshot
 from ledger.results import Outcome
-from ledger.snapshots import Snapshot
-from ledger.text import count
+from ledger.signing import keyring
+from ledger.signing.keys import SigningKey
+from verifier.integrity import inspection
+from verifier.integrity.inspection import Part
 
 _README = TEMPLATES / "ARCHIVE.md"
 

@@ -6,25 +6,26 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ledger import files, location, snapshots
-from ledger import manifest as manifests
 from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification
 from ledger.api.audit.reproduce import reproduce
-from ledger.api.programs import programs
+from ledger.api.chemistry import section as dashboard_vqe
+from ledger.api.programs import benchmarks, section
 from ledger.api.registry import kinds
-from ledger.api.release import dashboard_programs, dashboard_vqe
 from ledger.api.sources import Source, open_source
-from ledger.archives import bag, citation
-from ledger.archives.citation import Citation
 from ledger.checks import Check, Status, from_error
+from ledger.disk import files
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.location import PathLike
-from ledger.programs.layout import is_checkout
+from ledger.formats.programs.layout import is_checkout
+from ledger.release import location, snapshots
+from ledger.release import manifest as manifests
+from ledger.release.archives import bag, citation
+from ledger.release.archives.citation import Citation
+from ledger.release.location import PathLike
 from ledger.report import findings
 from ledger.report.page import render
 from ledger.results import Row, Section
-from ledger.tables import Tables
+from ledger.store.tables import Tables
 
 Level = Literal["integrity", "full", "strict", "certification"]
 
@@ -120,7 +121,7 @@ def page(
 def _read(target: Path, manifest: Path | None, checks: Sequence[Check], content: _Content) -> None:
     if is_checkout(target):
         content.title = "A benchmark of quantum programs"
-        found = programs.benchmark(target, manifest=manifest)
+        found = benchmarks.benchmark(target, manifest=manifest)
         content.release = (found and found.versions.benchmark_release) or ""
     else:
         with open_source(target) as source:
@@ -129,9 +130,9 @@ def _read(target: Path, manifest: Path | None, checks: Sequence[Check], content:
             _describe(source, content)
             if entries := dashboard_vqe.gather(source, findings.standings(checks)):
                 content.charted["vqe"] = entries
-            found = programs.benchmark_in(source)
+            found = benchmarks.benchmark_in(source)
     if found and found.cells:
-        content.charted["programs"] = dashboard_programs.gather(found)
+        content.charted["programs"] = section.gather(found)
 
 
 def _describe(source: Source, content: _Content) -> None:

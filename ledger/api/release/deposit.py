@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger import documents, files, names, schemas
-from ledger.api.audit import archive_inspection, verify
-from ledger.api.audit.demands import read_trust
+from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification
-from ledger.archives import bag, citation, zenodo
-from ledger.archives.transport import Server
-from ledger.archives.zenodo import Deposit, Zenodo
 from ledger.checks import Check, Status
+from ledger.disk import documents, files, names, schemas
 from ledger.errors import LedgerError, UsageError
-from ledger.location import PathLike
+from ledger.release.archives import bag, citation, zenodo
+from ledger.release.archives.transport import Server
+from ledger.release.archives.zenodo import Deposit, Zenodo
+from ledger.release.location import PathLike
 from ledger.results import Outcome
+from verifier.integrity import archive as archive_inspection
+from verifier.integrity.demands import read_trust
 
 TOKEN_VARIABLE = "ZENODO_TOKEN"
 

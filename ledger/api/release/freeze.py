@@ -7,36 +7,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ledger import (
-    files,
-    log,
-    manifest,
-    numbers,
-    objects,
-    records,
-    rows,
-    snapshots,
-    sql,
-    sshsig,
-    suites,
-)
-from ledger.api.audit import inspection
+from ledger import records, sql
 from ledger.api.registry import kinds
 from ledger.api.release import selection
 from ledger.api.workspace import Workspace
 from ledger.checks import exit_code
+from ledger.disk import files
+from ledger.disk.packaged import TEMPLATES
 from ledger.errors import LedgerError, UnavailableError, failing_closed
 from ledger.kinds import Number
-from ledger.lineage import Lineage
-from ledger.location import PathLike
-from ledger.objects import Objects
-from ledger.packaged import TEMPLATES
-from ledger.progress import track
+from ledger.output.progress import track
+from ledger.output.text import count
 from ledger.records import Record, Step
+from ledger.release import manifest, numbers, snapshots, suites
+from ledger.release.location import PathLike
+from ledger.release.snapshots import Snapshot
 from ledger.results import Outcome
-from ledger.snapshots import Snapshot
+from ledger.signing import sshsig
 from ledger.sql.tabular import Table
-from ledger.text import count
+from ledger.store import log, objects, rows
+from ledger.store.lineage import Lineage
+from ledger.store.objects import Objects
+from verifier.integrity import inspection
 
 _GUIDE = TEMPLATES / snapshots.GUIDE
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ledger import files, names, records
+from ledger import records
 from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
+from ledger.disk import files, names
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.lineage import Lineage, unsupported
 from ledger.records import Record
-from ledger.snapshots import Snapshot
+from ledger.release.snapshots import Snapshot
+from ledger.release.suites import Suite
 from ledger.sql import tabular
-from ledger.suites import Suite
+from ledger.store.lineage import Lineage, unsupported
 
 _SYNONYMS = {"TEXT": "VARCHAR", "STRING": "VARCHAR", "FLOAT": "DOUBLE", "BOOL": "BOOLEAN"}
 _SYNONYMS |= {"INT": "BIGINT", "INTEGER": "BIGINT"}
@@ -40,7 +41,7 @@ def choose(
     standing = [record for record in lineage.live if records.is_work(record)]
     roots, digests = [], [table.sha256 for table in tables]
     if suite and suite.runs:
-        from ledger.api.chemistry.run import recorded_entries
+        from ledger.api.chemistry.run.producing import recorded_entries
 
         digests += recorded_entries(suite, workspace)
     elif not select:

@@ -7,33 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from ledger import (
-    checkpoints,
-    documents,
-    files,
-    location,
-    lock,
-    log,
-    merkle,
-    note,
-    objects,
-    records,
-    remotes,
-    schemas,
-)
-from ledger.api.audit.demands import read_trust
+from ledger import records
 from ledger.api.workspace import Workspace
 from ledger.checks import Status
+from ledger.disk import documents, files, schemas
 from ledger.errors import AbsentError, LedgerError, UsageError
-from ledger.keys import PublicKey, SigningKey
-from ledger.location import PathLike
-from ledger.objects import Batch, Objects
-from ledger.progress import track
-from ledger.remotes import Remote
+from ledger.output.progress import track
+from ledger.output.text import count
+from ledger.release import location
+from ledger.release.location import PathLike
 from ledger.results import Outcome
-from ledger.text import count
+from ledger.signing import note
+from ledger.signing.keys import PublicKey, SigningKey
+from ledger.store import checkpoints, lock, log, merkle, objects, remotes
+from ledger.store.objects import Batch, Objects
+from ledger.store.remotes import Remote
 from ledger.versions import FORMAT
 from verifier.integrity import history as history_rules
+from verifier.integrity.demands import read_trust
 from verifier.integrity.trust import Trust, check_signers
 
 _Value = TypeVar("_Value")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ledger.errors import UsageError
-from ledger.vqe.documents import Molecule
+from ledger.formats.chemistry.documents import Molecule
 
 _DEGENERATE_HA = 1e-4
 _DEFAULT_PAIRS = 2

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ledger.errors import LedgerError
-from ledger.vqe.documents import Molecule
+from ledger.formats.chemistry.documents import Molecule
 from producers.chemistry.electrons.reference import Reference
 from producers.chemistry.engine.arithmetic import Reals
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from math import isfinite
 
-from ledger.documents import sha256
-from ledger.vqe import codec
-from ledger.vqe.documents import Classical, ClassicalEnergy, Molecule
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Classical, ClassicalEnergy, Molecule
 from producers.chemistry.electrons.mean_field import System, converged, hartree_fock, system_of
 
 _MOST_COUPLED_CLUSTER_FUNCTIONS = 160

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ledger.documents import sha256
-from ledger.vqe import catalogue, codec
-from ledger.vqe.documents import Integrals, Molecule
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Integrals, Molecule
 from producers.chemistry.electrons.active_space import arrangement, cut_shells, require_possible
 from producers.chemistry.electrons.casscf import localised_start, optimise_orbitals
 from producers.chemistry.electrons.mean_field import hartree_fock, system_of, without_symmetry

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ledger.errors import LedgerError, UnavailableError, UsageError
-from ledger.vqe.documents import MAX_ATOMIC_ORBITALS, Atom, Molecule
+from ledger.formats.chemistry.documents import MAX_ATOMIC_ORBITALS, Atom, Molecule
 
 _ABELIAN_SUBGROUPS = {"SO3": "D2h", "Dooh": "D2h", "Coov": "C2v"}
 _CLOSEST_ANGSTROM = 0.1

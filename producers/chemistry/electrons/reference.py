@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ledger.errors import LedgerError
-from ledger.vqe.documents import Integrals
+from ledger.formats.chemistry.documents import Integrals
 from producers.chemistry.engine.arithmetic import Masks, Reals
 from producers.chemistry.engine.binary import null_space
 from producers.chemistry.engine.measurement import Problem

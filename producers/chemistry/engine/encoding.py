@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledger.vqe.documents import Hamiltonian, MappingName
+from ledger.formats.chemistry.documents import Hamiltonian, MappingName
 from producers.chemistry.engine.arithmetic import Masks
 from producers.chemistry.engine.binary import (
     combine,

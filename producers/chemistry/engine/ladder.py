@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ledger.vqe.documents import Gate
+from ledger.formats.chemistry.documents import Gate
 from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines
 from producers.chemistry.engine.kernels import helper, kernel
 

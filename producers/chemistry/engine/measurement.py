@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ledger.vqe.documents import Integrals
+from ledger.formats.chemistry.documents import Integrals
 from producers.chemistry.engine.arithmetic import Masks, Reals, dot
 from producers.chemistry.engine.determinants import Matrix, build_matrix, build_space, has_parities
 from producers.chemistry.engine.fermions import Operator, spin_excess, spin_masks

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, combinations_with_replacement
 
-from ledger.vqe.documents import Gate, Term
+from ledger.formats.chemistry.documents import Gate, Term
 from producers.chemistry.engine.binary import combine, multiply, parity
 from producers.chemistry.engine.encoding import Encoding
 from producers.chemistry.engine.fermions import Excitation, Operator

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ledger.vqe.documents import Integrals
+from ledger.formats.chemistry.documents import Integrals
 from producers.chemistry.engine.arithmetic import Masks, Reals
 from producers.chemistry.engine.binary import mask
 from producers.chemistry.engine.determinants import (

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ledger.vqe.documents import Gate
+from ledger.formats.chemistry.documents import Gate
 from producers.chemistry.engine.arithmetic import PI, Masks, Reals, cosines_and_sines
 from producers.chemistry.engine.binary import mask, parity
 from producers.chemistry.engine.kernels import helper, kernel

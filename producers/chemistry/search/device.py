@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ledger.errors import UnavailableError, import_extra
-from ledger.vqe.documents import Gate
+from ledger.formats.chemistry.documents import Gate
 from producers.chemistry.engine.arithmetic import Reals
 from producers.chemistry.engine.descent import Objective
 from producers.chemistry.engine.encoding import Encoding

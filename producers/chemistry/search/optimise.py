@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from ledger.documents import sha256
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit, Hamiltonian, Integrals, Trace
-from ledger.vqe.steps import AMPLITUDES_FILE, CIRCUIT_FILE, TRACE_FILE
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Circuit, Hamiltonian, Integrals, Trace
+from ledger.formats.chemistry.steps import AMPLITUDES_FILE, CIRCUIT_FILE, TRACE_FILE
 from producers.chemistry.amplitudes import Amplitudes, start_bits
 from producers.chemistry.engine.determinants import Matrix, build_matrix, build_space
 from producers.chemistry.engine.encoding import stored_encoding

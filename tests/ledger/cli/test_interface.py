@@ -70,7 +70,8 @@ def test_bad_usage_is_one_line_and_changes_nothing(cli, arguments, words):
 
 def test_long_work_shows_a_progress_bar_only_on_a_terminal():
     script = (
-        "import time, ledger.progress as p; [time.sleep(0.1) for _ in p.track('abc', 'Working', 3)]"
+        "import time, ledger.output.progress as p;"
+        "[time.sleep(0.1) for _ in p.track('abc', 'Working', 3)]"
     )
     command, (screen, terminal) = [sys.executable, "-c", script], pty.openpty()
     subprocess.run(command, stderr=terminal, check=True, env=os.environ | {"TERM": "xterm"})

@@ -12,10 +12,9 @@ from support import forgery
 from support.manual import ROOT
 
 import ledger
-from ledger.api.programs import programs
-from ledger.api.release import dashboard_programs
+from ledger.api.programs import benchmarks, section
 from ledger.api.workspace import Workspace
-from ledger.vqe import catalogue
+from ledger.formats.chemistry import catalogue
 
 MARKUP = "</script><img src=x onerror=alert(1)><a href='#planted'>&amp;%{x}</a>"
 BENCHMARK = ROOT / "examples/synthetic-benchmark"
@@ -106,15 +105,15 @@ def test_entries(visit, entries):
 
 @pytest.mark.slow
 def test_programs_on_a_phone(visit, cli, monkeypatch):
-    found = programs.benchmark(BENCHMARK)
-    honest = dashboard_programs.gather
+    found = benchmarks.benchmark(BENCHMARK)
+    honest = section.gather
 
     def planted(benchmark):
         gathered = honest(benchmark)
         gathered["models"][0] |= {"model": "<a href='#planted'>m", "provider": MARKUP}
         return gathered
 
-    monkeypatch.setattr(dashboard_programs, "gather", planted)
+    monkeypatch.setattr(section, "gather", planted)
     assert cli("dashboard", "--release-dir", BENCHMARK, "--output", "a.html").exit_code == 0
     page = visit("a.html", width=360)
     assert page.inner_text("#verification h2") == "Verified, but unsigned"

@@ -10,7 +10,7 @@ from support.manual import run_page
 from support.study import POEM
 
 import ledger
-from ledger import schemas
+from ledger.disk import schemas
 
 
 def words(path="report.html"):

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from ledger import numbers
 from ledger.errors import LedgerError, UnavailableError
+from ledger.release import numbers
 from ledger.sql import confined
 
 TABLES = {"t": "select unnest([3, 1, 2]) as x"}

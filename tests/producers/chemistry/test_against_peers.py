@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from support.chemistry import ANSATZE, MAPPINGS, entry_of, mapped, searched, stored
 
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit, Gate, Hamiltonian, Integrals
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Circuit, Gate, Hamiltonian, Integrals
 from producers.chemistry.steps import perform
 
 

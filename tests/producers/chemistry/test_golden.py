@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from support.chemistry import MAPPINGS, mapped, searched, stored
 
-from ledger.documents import sha256
+from ledger.disk.documents import sha256
 from producers.chemistry import probes
 from producers.chemistry.engine import kernels
 from producers.chemistry.steps import VERSIONS

@@ -8,7 +8,7 @@ import pytest
 from support.chemistry import WATER, mapped, searched, stored, verified
 from support.mutations import json_mutants, mutants
 
-from ledger.documents import decode
+from ledger.disk.documents import decode
 from ledger.errors import LedgerError
 from producers.chemistry.amplitudes import load_amplitudes
 from producers.chemistry.fcidump import read_fcidump

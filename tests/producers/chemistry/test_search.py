@@ -96,7 +96,7 @@ def test_a_cation_needs_the_penalty_to_keep_its_electrons():
     ids=str,
 )
 def test_every_optimiser_and_backend_recovers_the_correlation(settings, portable, ansatz):
-    from ledger.api.chemistry.run import compute
+    from ledger.api.chemistry.run.producing import compute
 
     digest, objects = compute({"molecule": "BeH2", "ansatz": ansatz, "classical": False} | settings)
     (trace,) = (json.loads(data) for data in objects.values() if b"vqe-trace" in data)

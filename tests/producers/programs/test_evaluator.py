@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ledger.errors import UnavailableError
-from ledger.programs.program import Program
+from ledger.formats.programs.program import Program
 from producers.programs import evaluator
 from verifier.programs import circuits
 

@@ -7,10 +7,10 @@ from support import qencode
 from support.chemistry import MAPPINGS, entry_of, mapped, searched, stored
 
 from ledger.checks import Check, Status
-from ledger.documents import sha256
-from ledger.executor import Executor
-from ledger.vqe import codec
-from ledger.vqe.documents import Hamiltonian
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Hamiltonian
+from ledger.runtime.executor import Executor
 from verifier.chemistry import cross_check
 
 

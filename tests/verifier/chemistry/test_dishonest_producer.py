@@ -12,10 +12,10 @@ from support import forgery
 from support.forgery import chain, circuit_of, graded, hamiltonian_of, integrals_of, molecule
 
 from ledger.api.workspace import Workspace
-from ledger.documents import sha256
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Classical, ClassicalEnergy, Gate, Term
 from ledger.records import Step
-from ledger.vqe import catalogue, codec
-from ledger.vqe.documents import Classical, ClassicalEnergy, Gate, Term
 from verifier.chemistry import Verifier
 
 H4 = molecule("chain", "H 0 0 0; H 0 0 0.9; H 0 0 1.8; H 0 0 2.7", 2, 3)

@@ -11,10 +11,10 @@ from support import forgery
 from support.forgery import chain, hamiltonian_of, integrals_of, molecule
 
 from ledger.checks import Status
-from ledger.documents import sha256
+from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError
-from ledger.executor import Executor
-from ledger.vqe.documents import Circuit, Gate
+from ledger.formats.chemistry.documents import Circuit, Gate
+from ledger.runtime.executor import Executor
 from verifier.chemistry import Verifier, links
 
 WATER = "O 0 0 0; H 0 0.757 0.586; H 0 -0.757 0.586"

@@ -8,12 +8,14 @@ import pytest
 from support import forgery
 from support.mutations import json_mutants, mutants
 
-from ledger import documents
 from ledger.checks import Status
+from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.vqe import codec
-from ledger.vqe.documents import Gate, Term
-from verifier.chemistry import Verifier, fcidump, qubits
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Gate, Term
+from verifier.chemistry import Verifier
+from verifier.chemistry.circuit import qubits
+from verifier.chemistry.problem import fcidump
 
 ORDER = ("molecule", "integrals", "hamiltonian", "circuit", "entry")
 

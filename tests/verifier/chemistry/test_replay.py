@@ -8,11 +8,11 @@ import pytest
 from support import forgery
 from support.manual import run_page
 
-from ledger import documents
 from ledger.api.workspace import Workspace
+from ledger.disk import documents
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Circuit
 from ledger.records import Step
-from ledger.vqe import codec
-from ledger.vqe.documents import Circuit
 from producers.chemistry import steps as producer
 
 H4 = forgery.molecule("chain", "H 0 0 0; H 0 0 0.9; H 0 0 1.8; H 0 0 2.7", 4, 4)

@@ -13,8 +13,9 @@ from support.ledgers import assert_fails, contents, failures, flip, object_file,
 from support.study import POEM
 
 import ledger
-from ledger import documents, manifest, numbers, schemas
 from ledger.api.release import freeze
+from ledger.disk import documents, schemas
+from ledger.release import manifest, numbers
 
 
 def test_an_untouched_snapshot_passes_and_is_left_untouched(study, cli):

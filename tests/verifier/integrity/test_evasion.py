@@ -14,11 +14,14 @@ from support.ledgers import assert_fails, assert_refused, force, object_file, re
 from support.study import NOTES, POEM
 
 import ledger
-from ledger import documents, dsse, manifest, numbers, proofs, records
+from ledger import records
 from ledger.api.release import selection
 from ledger.api.workspace import Workspace, own_key
-from ledger.packaged import SCHEMAS
-from ledger.snapshots import Snapshot
+from ledger.disk import documents
+from ledger.disk.packaged import SCHEMAS
+from ledger.release import manifest, numbers, proofs
+from ledger.release.snapshots import Snapshot
+from ledger.signing import dsse
 
 FALSE_TOTAL = {"total_lines": numbers.Computed(5, True)}
 

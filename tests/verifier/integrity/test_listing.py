@@ -11,7 +11,7 @@ from support.mutations import mutants
 from support.study import POEM
 
 import ledger
-from ledger import manifest
+from ledger.release import manifest
 
 FILES = {"data/café.csv": b"x\n1\n", "notes.txt": b"a\nb\n"}
 ROWS = "".join(f"{n}\t{len(d)}\t{hashlib.sha256(d).hexdigest()}\n" for n, d in FILES.items())

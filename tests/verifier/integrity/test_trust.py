@@ -11,9 +11,10 @@ from support.mutations import json_mutants, mutants
 from support.study import POEM
 
 import ledger
-from ledger import keyfiles, records
+from ledger import records
 from ledger.api.workspace import own_key
-from ledger.keys import SigningKey
+from ledger.signing import keyfiles
+from ledger.signing.keys import SigningKey
 
 LATE = records.Step(records.ADD, {"late.txt": b"late"})
 
@@ -169,7 +170,7 @@ def test_cosign_refuses_a_failure_and_a_place_inside_the_release(study, cli):
 
 
 def test_a_mutated_cosignature_never_says_anything_else(study):
-    from ledger import cosignatures
+    from ledger.release import cosignatures
 
     data = Path(ledger.cosign(study.release).facts["path"]).read_bytes()
     original, refused = cosignatures.open_verified(data, "it"), 0

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from support.mutations import json_mutants, mutants
 
-from ledger.programs.cells import VERDICTS, Cell
-from ledger.programs.prompts import Response, Signature
+from ledger.formats.programs.cells import VERDICTS, Cell
+from ledger.formats.programs.prompts import Response, Signature
 from verifier.programs import circuits, differences
 
 H, RZ, BARRIER = ["h", [0], [], []], ["rz", [1], [], [0.5]], ["barrier", [0, 1], [], []]

@@ -8,7 +8,7 @@ from support.ledgers import assert_fails
 from support.mutations import json_mutants, mutants
 
 import ledger
-from ledger import proofs
+from ledger.release import proofs
 
 
 @pytest.mark.parametrize("source", [None, "release"])

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from ledger import schemas
 from ledger.api.chemistry import doctor
+from ledger.disk import schemas
 from producers.chemistry import probes
 from producers.chemistry.engine import descent
 

@@ -9,9 +9,9 @@ import pytest
 from support.manual import ROOT, blocks, run_page
 
 import ledger
-from ledger import schemas
-from ledger.packaged import MANIFESTS
-from ledger.vqe import catalogue
+from ledger.disk import schemas
+from ledger.disk.packaged import MANIFESTS
+from ledger.formats.chemistry import catalogue
 
 LIH = -7.9837729770
 PUBLISHED = tomllib.loads((MANIFESTS / "published-gaps.toml").read_text())

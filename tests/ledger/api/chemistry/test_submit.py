@@ -11,12 +11,13 @@ from support.manual import run_page
 from support.mutations import json_mutants
 
 import ledger
-from ledger import LedgerError, UnavailableError, UsageError, schemas
-from ledger.api.chemistry.export_problem import stored_problem
-from ledger.documents import sha256
-from ledger.vqe import codec
+from ledger import LedgerError, UnavailableError, UsageError
+from ledger.api.chemistry.export.problem import stored_problem
+from ledger.disk import schemas
+from ledger.disk.documents import sha256
+from ledger.formats.chemistry import codec
+from producers.chemistry.interop import qasm_worker
 from producers.chemistry.steps import perform
-from producers.interop import qasm_worker
 
 H2_HA, LIH_HA, LIH_HF_HA = -1.1312865113, -7.9837729770, -7.9836422316  # QEncode's.
 

@@ -11,8 +11,8 @@ from support.ledgers import assert_refused
 from support.programs import BROKEN, CAREFUL, SLOPPY, SYNTHETIC, read_lines, write_lines
 
 import ledger
-from ledger import schemas
-from ledger.programs.release import Release
+from ledger.disk import schemas
+from ledger.formats.programs.release import Release
 from verifier.programs import bootstrap
 from verifier.programs.metrics import RATES
 

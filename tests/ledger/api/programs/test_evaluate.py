@@ -9,7 +9,7 @@ from support.mutations import mutants
 from support.programs import SYNTHETIC, counts, write_lines
 
 import ledger
-from ledger import schemas
+from ledger.disk import schemas
 from ledger.errors import LedgerError
 
 AUDIT = programs.file(SYNTHETIC, "*cell_audit.jsonl")

@@ -12,11 +12,12 @@ from support.mutations import json_mutants, mutants
 from support.programs import BROKEN, CAREFUL, SLOPPY, SYNTHETIC, counts
 
 import ledger
-from ledger import manifest, schemas
+from ledger.disk import schemas
 from ledger.errors import LedgerError
-from ledger.programs import frozen, tables
-from ledger.programs.prompts import Response
-from ledger.programs.release import Release
+from ledger.formats.programs import frozen, tables
+from ledger.formats.programs.prompts import Response
+from ledger.formats.programs.release import Release
+from ledger.release import manifest
 from verifier.programs import claims
 
 REPORT = f"{SLOPPY}/*report.json"
@@ -83,7 +84,7 @@ def test_without_the_cell_audit_ordered_counts_are_null_and_no_skip(release):
 
 @pytest.mark.slow
 def test_a_replay_tests_the_ordered_counts_that_a_release_only_states(release, monkeypatch):
-    monkeypatch.setattr("ledger.programs.program.CELL_SECONDS", 1)
+    monkeypatch.setattr("ledger.formats.programs.program.CELL_SECONDS", 1)
     programs.remove(release, AUDIT)
     programs.edit(release, ORDERED, lambda d: d["by_model"][1].update(ordered_wire_tape_matches=4))
     assert ledger.verify(release, full=True).passed

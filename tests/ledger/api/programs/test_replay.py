@@ -11,10 +11,13 @@ from support.mutations import mutants
 from support.servers import free_ports, running
 
 import ledger
-from ledger import manifest, schemas
-from ledger.api.programs import replay_cells, replay_journal, replay_report
-from ledger.programs import frozen, program
-from ledger.programs.release import Release
+from ledger.api.programs.replay import cells as replay_cells
+from ledger.api.programs.replay import journal as replay_journal
+from ledger.api.programs.replay import report as replay_report
+from ledger.disk import schemas
+from ledger.formats.programs import frozen, program
+from ledger.formats.programs.release import Release
+from ledger.release import manifest
 from verifier.programs import differences
 
 SYNTHETIC = Path(__file__).parents[4] / "examples" / "synthetic-benchmark"

@@ -16,12 +16,12 @@ from support.programs import SLOPPY, SYNTHETIC, counts, read_lines
 from support.servers import running, wait_until
 
 import ledger
-from ledger import schemas
 from ledger.api.workspace import Workspace
+from ledger.disk import schemas
 from ledger.errors import LedgerError, UsageError
-from ledger.programs import replies, steps
+from ledger.formats.programs import replies, steps
 from ledger.records import Step
-from producers.programs import endpoint
+from producers.programs.live import endpoint
 
 KEY = "sk-Zq7/made+up/for-this-test0"
 AGREED = "--acknowledge-third-party-prompt-export"

@@ -13,8 +13,9 @@ from support.ledgers import assert_refused, contents, force, object_file
 from support.study import POEM
 
 import ledger
-from ledger import documents, records
+from ledger import records
 from ledger.api.workspace import Workspace, own_key
+from ledger.disk import documents
 from ledger.kinds import Number
 
 

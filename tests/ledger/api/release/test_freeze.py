@@ -6,7 +6,8 @@ from support.mutations import mutants
 from support.study import NOTES, POEM
 
 import ledger
-from ledger import schemas, suites
+from ledger.disk import schemas
+from ledger.release import suites
 
 
 def test_a_selection_leaves_out_what_was_added_beside_it_and_says_so(study):

@@ -15,7 +15,7 @@ from support.servers import free_ports, running, wait_until
 from support.study import POEM
 
 import ledger
-from ledger import remotes
+from ledger.store import remotes
 
 
 @pytest.fixture(scope="module")

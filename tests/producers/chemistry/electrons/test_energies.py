@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from support.chemistry import WATER, verified
 
-from ledger.api.chemistry.run import compute
-from ledger.api.chemistry.run_chain import Maker, problem_files
-from ledger.api.chemistry.run_settings import plans
+from ledger.api.chemistry.run.chain import Maker, problem_files
+from ledger.api.chemistry.run.producing import compute
+from ledger.api.chemistry.run.settings import plans
 from ledger.errors import LedgerError
-from ledger.vqe import catalogue, codec
-from ledger.vqe.documents import Classical, Integrals
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Classical, Integrals
 from producers.chemistry.electrons import mean_field
 from producers.chemistry.steps import perform
 

@@ -7,8 +7,8 @@ import pytest
 from scipy.linalg import expm
 from support.chemistry import stored
 
-from ledger.vqe import codec
-from ledger.vqe.documents import Integrals
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Integrals
 from producers.chemistry.engine import kernels
 from producers.chemistry.engine.arithmetic import cosines_and_sines
 from producers.chemistry.engine.binary import echelon, null_space, parity

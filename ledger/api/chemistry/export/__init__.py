@@ -1,0 +1,1 @@
+"""Writing a problem or a circuit for use in other tools."""

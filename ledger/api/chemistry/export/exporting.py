@@ -1,0 +1,140 @@
+"""`export`: a problem to optimise elsewhere, and an entry's circuit to take away."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+from ledger.api.chemistry.export.problem import (
+    Problem,
+    priced,
+    problem_objects,
+    require_proven,
+    stored_problem,
+)
+from ledger.api.chemistry.run.chain import Recorded, problem_files
+from ledger.api.chemistry.run.settings import Settings, plans
+from ledger.api.sources import open_source
+from ledger.api.workspace import Workspace
+from ledger.errors import LedgerError, UsageError
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry.documents import Circuit, Entry
+from ledger.formats.chemistry.ids import entry_id
+from ledger.output import progress
+from ledger.release.location import PathLike
+from ledger.results import Result, Row
+from ledger.versions import Versions
+from producers.chemistry.interop import to_libraries
+from producers.chemistry.interop.to_qasm import write_qasm
+from producers.chemistry.memory import require_room
+from verifier.chemistry.shapes import require_circuit_shape
+
+
+@dataclass(frozen=True)
+class ExportedCircuit(Result):
+    """An entry's circuit, start state included. It prints as OpenQASM 3."""
+
+    id: str
+    entry: Entry = field(repr=False)
+    circuit: Circuit = field(repr=False)
+    problem: Problem
+    """Its Hamiltonian, with `to_pennylane`, `to_openfermion` and `to_qiskit`."""
+
+    def to_qasm3(self) -> str:
+        return self._qasm(3)
+
+    def to_qasm2(self) -> str:
+        return self._qasm(2)
+
+    def to_pennylane(self) -> Any:
+        """A tape that measures the energy."""
+        return to_libraries.pennylane_tape(self.circuit, self.problem.hamiltonian.terms)
+
+    def to_openfermion(self) -> Any:
+        """The Hamiltonian, as a `QubitOperator`. OpenFermion has no circuits of its own."""
+        return self.problem.to_openfermion()
+
+    def data(self) -> dict[str, Any]:
+        return {**self.rows()[0], "qasm3": self.to_qasm3()}
+
+    def rows(self) -> Sequence[Row]:
+        copied = ("energy_ha", "circuit_sha256", "hamiltonian_sha256")
+        facts = {name: getattr(self.entry, name) for name in copied}
+        return [{"id": self.id, "qubits": self.problem.qubits, **facts}]
+
+    def versions(self) -> Versions:
+        return Versions("vqe")
+
+    def to_markdown(self) -> str:
+        return f"```qasm\n{self}\n```"
+
+    def __str__(self) -> str:
+        return self.to_qasm3()
+
+    def _qasm(self, version: int) -> str:
+        energy = f"{self.entry.energy_ha!r} Ha, where q[i] is qubit i of the Hamiltonian"
+        return write_qasm(self.circuit, version, comments=[self.id, energy])
+
+
+def export_circuit(
+    entry: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
+) -> ExportedCircuit:
+    """The circuit and the problem of an entry, named by a prefix of its id or digest."""
+    with open_source(release_dir, ledger) as source:
+        found = source.resolve(entry)
+        if found.record.step != names.ENTRY_STEP or names.ENTRY_FILE not in found.record.outputs:
+            raise UsageError(
+                f"{found.label} comes from {found.record.step}, and only an entry of ledger run or "
+                "ledger submit can be exported: ledger get gives its bytes"
+            )
+        if retraction := source.retraction(found.record):
+            raise LedgerError(f"{found.label} is retracted: {retraction.parameters['reason']}")
+        digest = found.record.outputs[names.ENTRY_FILE]
+        stored = codec.load(Entry, source.read(digest))
+        circuit = codec.load(Circuit, source.read(stored.circuit_sha256))
+        problem = stored_problem(stored.hamiltonian_sha256, source.read)
+    require_circuit_shape(circuit, problem.qubits)
+    return ExportedCircuit(entry_id(stored, digest), stored, circuit, problem)
+
+
+def export_hamiltonian(
+    *,
+    entry: str | None = None,
+    release_dir: PathLike | None = None,
+    ledger: PathLike | None = None,
+    **settings: Unpack[Settings],
+) -> Problem:
+    """The verified problem that `settings` describe as they would to `run`, or that of an entry.
+
+        problem = export_hamiltonian(molecule="LiH", mapping="jw").save("lih")
+
+    Orbitals that the ledger already has are reused. Nothing is recorded.
+    """
+    described = any(value is not None for value in settings.values())
+    if described == (entry is not None) or (described and release_dir is not None):
+        raise UsageError(
+            "give a molecule (--molecule, --xyz, --geometry or --fcidump), or else only --entry"
+        )
+    if entry is not None:
+        problem = export_circuit(entry, release_dir=release_dir, ledger=ledger).problem
+    else:
+        problem = _posed(settings, Workspace(ledger))
+    # Better to learn of a fault now than after the user's own search.
+    for warning in require_proven(priced(problem_objects(problem), problem.start, ())):
+        progress.note(f"Warning: {warning}")
+    return problem
+
+
+def _posed(settings: Settings, workspace: Workspace) -> Problem:
+    plan, *others = plans(settings)
+    if others:
+        raise UsageError("export one molecule under one mapping at a time")
+    molecule = plan.subject.molecule
+    require_room(molecule.active_electrons, molecule.active_orbitals, molecule.spin)
+    recorded = Recorded(workspace)
+    problem_files(plan.subject, plan.mapping, plan.tapered, recorded)
+    maker = recorded.maker(plan.subject)
+    digests = problem_files(plan.subject, plan.mapping, plan.tapered, maker)
+    for warning in (each for step in maker.steps for each in step.notes.get("warnings", ())):
+        progress.note(f"Warning: {warning}")
+    return stored_problem(digests[names.HAMILTONIAN_FILE], maker.objects.__getitem__)

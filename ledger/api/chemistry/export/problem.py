@@ -1,0 +1,223 @@
+"""A problem: the molecule, orbitals and decode map that fix what a circuit's qubits mean.
+
+Its file is JSON, with the three stored documents inside (schema/vqe-problem.schema.json). It is not
+signed and need not be: no entry is made from it unless the verifier passes all three.
+"""
+
+import base64
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ledger.disk import documents, files, schemas
+from ledger.disk.documents import sha256
+from ledger.errors import LedgerError
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry.documents import Circuit, Gate, Hamiltonian, Integrals, Molecule, Term
+from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
+from ledger.kinds import Read
+from ledger.output.text import count
+from ledger.release.location import PathLike
+from ledger.results import Result, Row, Section
+from ledger.versions import Versions
+from producers.chemistry.interop import to_libraries
+from verifier.chemistry import policy
+
+PROBLEM_FILE = "problem.json"
+_SCHEMA = "vqe-problem"
+
+
+@dataclass(frozen=True, repr=False)
+class Problem(Result):
+    """What to optimise. Qubit i is wire i in PennyLane, and qubit i in OpenFermion and Qiskit."""
+
+    molecule: Molecule
+    integrals: Integrals
+    hamiltonian: Hamiltonian
+    fcidump: bytes | None = None
+    files: Sequence[str] = ()
+    """What `save` wrote, the problem file first."""
+
+    @property
+    def qubits(self) -> int:
+        return self.hamiltonian.qubits
+
+    @property
+    def start(self) -> str:
+        """The Hartree–Fock state's bits, qubit 0 first."""
+        from producers.chemistry.engine.encoding import stored_encoding
+        from producers.chemistry.engine.sector import target_sector
+
+        state = stored_encoding(self.hamiltonian).encode(target_sector(self.integrals).start)
+        return "".join(str(state >> qubit & 1) for qubit in range(self.qubits))
+
+    def to_pennylane(self) -> Any:
+        """The Hamiltonian, as a `qml.Hamiltonian`."""
+        return to_libraries.pennylane_hamiltonian(self.hamiltonian.terms)
+
+    def to_openfermion(self) -> Any:
+        """The Hamiltonian, as a `QubitOperator`."""
+        return to_libraries.openfermion_operator(self.hamiltonian.terms)
+
+    def to_qiskit(self) -> Any:
+        """The Hamiltonian, as a `SparsePauliOp`."""
+        return to_libraries.qiskit_operator(self.hamiltonian.terms)
+
+    def save(self, out_dir: PathLike | None = None) -> "Problem":
+        """Write the problem file, and the Hamiltonian for each library, to a new folder."""
+        folder, terms = Path(out_dir or self._name()), self.hamiltonian.terms
+        contents = {
+            PROBLEM_FILE: _dump(self),
+            "pennylane.json": self._operator(terms, self.start, "first"),
+            "qiskit.json": self._operator(
+                to_libraries.qiskit_terms(terms), self.start[::-1], "last"
+            ),
+            "openfermion.data": to_libraries.openfermion_text(terms).encode(),
+            "FCIDUMP": to_libraries.fcidump_text(self.integrals).encode(),
+        }
+        with files.new_folder(folder) as partial:
+            for name, data in contents.items():
+                (partial / name).write_bytes(data)
+        return replace(self, files=[os.fspath(folder / name) for name in contents])
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "molecule": self.molecule.name,
+            "mapping": self.hamiltonian.mapping,
+            "tapered": self.hamiltonian.tapered,
+            "qubits": self.qubits,
+            "terms": len(self.hamiltonian.terms),
+            "start": self.start,
+            "hf_ha": self.integrals.hf_ha,
+            "reference_ha": self.integrals.reference_ha,
+            "hamiltonian_sha256": sha256(codec.dump(self.hamiltonian)),
+            "problem_file": self.files[0] if self.files else None,
+            "files": list(self.files),
+        }
+
+    def rows(self) -> Sequence[Row]:
+        return [self.data()]
+
+    def versions(self) -> Versions:
+        return Versions("vqe", evaluator_version=policy.VERSION)
+
+    def sections(self) -> Sequence[Section]:
+        flipped = ", ".join(str(qubit) for qubit, bit in enumerate(self.start) if bit == "1")
+        facts = [
+            f"Hamiltonian: {count(len(self.hamiltonian.terms), 'term')} on "
+            + count(self.qubits, "qubit"),
+            f"Reference:   {self.integrals.reference_ha:.10f} Ha",
+            f"Start:       X on qubits [{flipped}] gives the Hartree–Fock determinant",
+            "Qubit order: qubit i is qubit i in every library. In a string, qubit 0 is the first",
+            "             character for PennyLane, and the last for Qiskit.",
+        ]
+        written = [
+            f"Wrote {', '.join(Path(path).name for path in self.files)}.",
+            *(f"When optimised: ledger submit CIRCUIT.qasm --problem {p}" for p in self.files[:1]),
+        ]
+        return [Section(self._name(), facts), Section(lines=written if self.files else ())]
+
+    def __repr__(self) -> str:
+        return f"<Problem {self._name()}>"
+
+    def _name(self) -> str:
+        molecule, hamiltonian = self.molecule, self.hamiltonian
+        parts = [molecule.name, basis_label(molecule.basis), MAPPING_CODES[hamiltonian.mapping]]
+        parts += ["casscf"] * (molecule.orbitals == "casscf")
+        return "_".join([*parts, "tapered" if hamiltonian.tapered else "untapered"])
+
+    def _operator(self, terms: Sequence[Term], start: str, place: str) -> bytes:
+        return documents.dump(
+            {
+                "schema": "vqe-operator/1",
+                "qubit_order": f"qubit 0 is the {place} character of start and of each term",
+                "qubits": self.qubits,
+                "start": start,
+                "hf_ha": self.integrals.hf_ha,
+                "reference_ha": self.integrals.reference_ha,
+                "terms": terms,
+            }
+        )
+
+
+def stored_problem(hamiltonian_sha256: str, read: Read) -> Problem:
+    hamiltonian = codec.load(Hamiltonian, read(hamiltonian_sha256))
+    integrals = codec.load(Integrals, read(hamiltonian.integrals_sha256))
+    molecule = codec.load(Molecule, read(integrals.molecule_sha256))
+    given = molecule.fcidump_sha256
+    return Problem(molecule, integrals, hamiltonian, read(given) if given else None)
+
+
+def load_problem(data: bytes, what: str) -> Problem:
+    """Read a stranger's problem file, however it was indented since. Nothing is verified yet."""
+    fields = documents.parse(data, what)
+    if not isinstance(fields, dict) or fields.get("schema") != f"{_SCHEMA}/1":
+        raise LedgerError(
+            f"{what} is not a problem file of this release: give the {PROBLEM_FILE} that "
+            "ledger export hamiltonian wrote"
+        )
+    schemas.validate(fields, _SCHEMA, what)
+    try:
+        given = fields["fcidump"]
+        return Problem(
+            codec.from_json(Molecule, fields["molecule"]),
+            codec.from_json(Integrals, fields["integrals"]),
+            codec.from_json(Hamiltonian, fields["hamiltonian"]),
+            None if given is None else base64.b64decode(given, validate=True),
+        )
+    except (LedgerError, ValueError) as error:
+        raise LedgerError(f"{what}: {error}") from error
+
+
+def problem_objects(problem: Problem) -> dict[str, bytes]:
+    """The stored files by name, once it is plain that they belong together."""
+    found = {
+        names.MOLECULE_FILE: codec.dump(problem.molecule),
+        names.INTEGRALS_FILE: codec.dump(problem.integrals),
+        names.HAMILTONIAN_FILE: codec.dump(problem.hamiltonian),
+    }
+    if problem.fcidump is not None:
+        found[names.FCIDUMP_FILE] = problem.fcidump
+    for name, stated in (
+        (names.FCIDUMP_FILE, problem.molecule.fcidump_sha256),
+        (names.MOLECULE_FILE, problem.integrals.molecule_sha256),
+        (names.INTEGRALS_FILE, problem.hamiltonian.integrals_sha256),
+    ):
+        if stated != (sha256(found[name]) if name in found else None):
+            raise LedgerError(f"its {name.removesuffix('.json')} has been changed since the export")
+    return found
+
+
+def priced(objects: Mapping[str, bytes], start: str, gates: Sequence[Gate]) -> dict[str, bytes]:
+    """A problem's files, with those of a circuit and of the entry that it earns."""
+    from producers.chemistry.steps import perform
+
+    circuit = Circuit(
+        hamiltonian_sha256=sha256(objects[names.HAMILTONIAN_FILE]),
+        ansatz="submitted",
+        start=start,
+        gates=tuple(gates),
+    )
+    found = {**objects, names.CIRCUIT_FILE: codec.dump(circuit)}
+    return found | dict(perform(names.ENTRY_STEP, {}, found).outputs)
+
+
+def require_proven(objects: Mapping[str, bytes]) -> list[str]:
+    """The verifier's warnings on what `priced` gave."""
+    from verifier.chemistry import Verifier
+
+    by_digest, entry = {sha256(d): d for d in objects.values()}, sha256(objects[names.ENTRY_FILE])
+    return Verifier().require_passed([entry], by_digest.__getitem__)[entry]
+
+
+def _dump(problem: Problem) -> bytes:
+    given = problem.fcidump
+    parts = {
+        name: documents.parse(codec.dump(getattr(problem, name)), name)
+        for name in ("molecule", "integrals", "hamiltonian")
+    }
+    encoded = None if given is None else base64.b64encode(given).decode()
+    return documents.dump({"schema": f"{_SCHEMA}/1", **parts, "fcidump": encoded})

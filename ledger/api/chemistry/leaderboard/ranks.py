@@ -1,0 +1,118 @@
+"""The rules of the leaderboards, as pure functions on rows of the table `entries`.
+
+accuracy   certified entries, by gap
+cost       those that beat Hartree–Fock, by two-qubit gates and then depth
+balanced   the same entries, by the mean of their places by gap and by cost, each scaled to 0..1
+research   the other proven entries, by gap
+unranked   imported entries whose energy failed the audit, or could not be checked
+
+Each problem has its own boards. Equal keys share a rank, and the next rank is skipped: 1, 1, 3.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from ledger.formats.chemistry.ids import basis_label
+from ledger.results import Row
+from verifier.chemistry import policy
+
+BOARDS = ("accuracy", "cost", "balanced", "research", "unranked")
+
+_PROVEN = ("verified", "consistent")
+_GAP_DECIMALS = 6  # In mHa: the verifier holds an energy to 1e-9 Ha and no closer.
+
+
+def rank(entries: Iterable[Row], *, every_entry: bool = False) -> list[dict[str, Any]]:
+    """A row for each place on each board: the entry, with `board`, `problem`, `rank`, `balance`."""
+    distinct = {entry["entry_sha256"]: entry for entry in entries}
+    places = [
+        {"problem": problem, "balance": None, **place}
+        for problem, rivals in _problems(distinct.values())
+        for place in _boards(rivals, every_entry)
+    ]
+    return sorted(places, key=lambda place: BOARDS.index(place["board"]))
+
+
+def _boards(rivals: Sequence[Row], every_entry: bool) -> Iterator[Row]:
+    proven = [entry for entry in rivals if entry["verdict"] in _PROVEN]
+    standing = proven if every_entry else _best_of_each_method(proven)
+    certified = [entry for entry in standing if entry["tier"] == "certified"]
+    # Otherwise the empty circuit would win wherever Hartree–Fock is within the threshold.
+    priced = [entry for entry in certified if entry["beats_hartree_fock"]]
+    places = zip(priced, _ranks(priced, _gap), _ranks(priced, _cost), strict=True)
+    span = 2 * max(len(priced) - 1, 1)
+    balanced = [{**entry, "balance": (gap + cost - 2) / span} for entry, gap, cost in places]
+
+    yield from _board("accuracy", certified, _gap)
+    yield from _board("cost", priced, _cost)
+    yield from _board("balanced", balanced, lambda entry: entry["balance"])
+    yield from _board("research", [e for e in standing if e["tier"] != "certified"], _gap)
+    for entry in sorted(rivals, key=lambda entry: entry["id"]):
+        if entry["verdict"] not in _PROVEN:
+            yield {**entry, "board": "unranked", "rank": None, "tier": None}
+
+
+def _board(name: str, entries: Sequence[Row], key: Callable[[Row], Any]) -> list[Row]:
+    places = zip(entries, _ranks(entries, key), strict=True)
+    rows: list[Row] = [{**entry, "board": name, "rank": rank} for entry, rank in places]
+    return sorted(rows, key=lambda row: (row["rank"], _gap(row), row["id"]))
+
+
+def _ranks(entries: Sequence[Row], key: Callable[[Row], Any]) -> list[int]:
+    ascending = sorted(map(key, entries))
+    return [bisect_left(ascending, key(entry)) + 1 for entry in entries]
+
+
+def _gap(entry: Row) -> float:
+    return round(float(entry["gap_mha"]), _GAP_DECIMALS)
+
+
+def _cost(entry: Row) -> tuple[int, int]:
+    return entry["two_qubit_gates"], entry["depth"]
+
+
+def _best_of_each_method(entries: Sequence[Row]) -> list[Row]:
+    """Submitted circuits have no ansatz in common, so each is a method of its own."""
+    best: dict[tuple[str, ...], Row] = {}
+    for entry in sorted(
+        entries, key=lambda e: (e["tier"] != "certified", _gap(e), _cost(e), e["id"])
+    ):
+        ansatz = entry["entry_sha256"] if entry["ansatz"] == "submitted" else entry["ansatz"]
+        best.setdefault((entry["origin"], entry["mapping"], ansatz), entry)
+    return list(best.values())
+
+
+def _problems(entries: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
+    """Each problem's label and entries. Problems that would read alike are numbered."""
+    alike = defaultdict(list)
+    for entry in entries:
+        alike[_label(entry)].append(entry)
+    for label in sorted(alike, key=str.casefold):
+        problems = list(_told_apart(alike[label]))
+        for number, rivals in enumerate(problems, 1):
+            yield f"{label} #{number}" if len(problems) > 1 else label, rivals
+
+
+def _label(entry: Row) -> str:
+    if entry["molecule"] is None:
+        return "unreadable"
+    space = f"({entry['active_electrons']},{entry['active_orbitals']})"
+    return f"{entry['molecule']} {basis_label(entry['basis'])} {space} {entry['orbitals']}"
+
+
+def _told_apart(entries: Sequence[Row]) -> Iterator[list[Row]]:
+    """A name proves nothing, and one geometry can have several choices of active orbitals."""
+    systems = defaultdict(list)
+    for entry in entries:
+        system = entry["geometry"] or entry["molecule_sha256"], entry["charge"], entry["spin"]
+        systems[repr(system)].append(entry)
+    for _, members in sorted(systems.items()):
+        rivals: list[Row] = []
+        for entry in sorted(members, key=lambda entry: entry["reference_ha"]):
+            if rivals and entry["reference_ha"] - rivals[0]["reference_ha"] > policy.CATALOGUE_HA:
+                yield rivals
+                rivals = []
+            rivals.append(entry)
+        yield rivals

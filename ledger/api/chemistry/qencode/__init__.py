@@ -1,0 +1,1 @@
+"""Entry files of the QEncode Benchmark Suite: checking and importing them."""

@@ -1,0 +1,1 @@
+"""Making VQE entries from a molecule or a suite file."""

@@ -1,0 +1,206 @@
+"""`run`: make VQE entries, have the verifier pass them, and only then sign them into the ledger."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from ledger.api.chemistry.run.chain import Batch, Maker, Recorded, complete, entry_digest
+from ledger.api.chemistry.run.guard import Guard, read_guard
+from ledger.api.chemistry.run.report import RunReport
+from ledger.api.chemistry.run.settings import Plan, Settings, plans
+from ledger.api.chemistry.tables import entry_row
+from ledger.api.workspace import Workspace
+from ledger.disk import documents
+from ledger.errors import LedgerError, UsageError
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.steps import ENTRY_FILE
+from ledger.output import progress
+from ledger.output.text import count
+from ledger.records import Step
+from ledger.release import suites
+from ledger.runtime.executor import Executor
+from producers.chemistry import machine
+from producers.chemistry.memory import require_room
+from verifier.chemistry import Verifier
+
+
+def run(
+    suite: str | Path | None = None,
+    *,
+    ledger: str | Path | None = None,
+    key: str | Path | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    out_dir: str | Path | None = None,
+    dry_run: bool = False,
+    allow_dirty: bool = False,
+    allow_env_drift: bool = False,
+    **settings: Unpack[Settings],
+) -> RunReport:
+    """Make the entries of a suite file, or the ones that `settings` describe.
+
+        run(molecule="LiH", mapping="parity", ansatz="uccsd")
+
+    Beside a suite, `settings` override those of each [[run]]. Steps that are already recorded are
+    reused, and each molecule is recorded as soon as it has passed, so a killed suite resumes.
+    """
+    loaded = None if suite is None else suites.load(suite)
+    wanted = _distinct(plans(settings)) if loaded is None else _suite_plans(loaded, settings)
+    for plan in wanted:
+        molecule, leaks = plan.subject.molecule, plan.search.ansatz == "hea"
+        require_room(
+            molecule.active_electrons, molecule.active_orbitals, molecule.spin, every_state=leaks
+        )
+    if out_dir is not None and Path(out_dir).exists() and not Path(out_dir).is_dir():
+        raise UsageError(f"{out_dir} is not a folder")
+    guard = read_guard(
+        loaded.guard if loaded else {},
+        loaded.path.parent if loaded else Path(),
+        allow_dirty=allow_dirty,
+        allow_env_drift=allow_env_drift,
+    )
+    guard.overrides(machine.installed(guard.versions))
+
+    workspace, release = Workspace(ledger, key), loaded.release if loaded else None
+    recorded = Recorded(workspace)
+    before = [entry_digest(plan, recorded) for plan in wanted]
+    if dry_run:
+        return RunReport(entries=(), planned=list(map(_described, wanted, before)), release=release)
+    with Executor(jobs, scheduler) as executor:
+        missing = [plan for plan, digest in zip(wanted, before, strict=True) if digest is None]
+        _make(missing, workspace, guard, executor)
+
+    digests = [entry_digest(plan, recorded) for plan in wanted]
+    rows = [entry_row(digest, workspace.read) for digest in dict.fromkeys(digests) if digest]
+    noted = [record.notes.get("warnings", ()) for record in recorded.found.values()]
+    warnings = list(dict.fromkeys(warning for each in noted for warning in each))
+    for warning in warnings:
+        progress.note(f"Warning: {warning}")
+    return RunReport(
+        entries=rows,
+        reused=len(set(before) - {None}),
+        warnings=warnings,
+        files=[] if out_dir is None else _write_files(workspace, rows, Path(out_dir)),
+        release=release,
+    )
+
+
+def recorded_entries(suite: suites.Suite, workspace: Workspace) -> list[str]:
+    """The digests of a suite's entries, all of which must have been made."""
+    recorded, wanted = Recorded(workspace), _suite_plans(suite, {})
+    digests = [entry_digest(plan, recorded) for plan in wanted]
+    if None in digests:
+        first = wanted[digests.index(None)]
+        raise LedgerError(
+            f"the ledger lacks {digests.count(None)} of the suite's {len(wanted)} entries, such as "
+            f"{first.subject.molecule.name} {first.mapping} {first.search.ansatz}: "
+            f"run `ledger run {suite.path}` first"
+        )
+    return [digest for digest in dict.fromkeys(digests) if digest]
+
+
+def compute(settings: Mapping[str, Any]) -> tuple[str, dict[str, bytes]]:
+    """One entry's digest and its objects by digest, neither verified nor recorded."""
+    (plan,) = plans(settings)
+    maker = Maker(plan.subject)
+    return str(entry_digest(plan, maker)), maker.objects
+
+
+def _suite_plans(suite: suites.Suite, overrides: Mapping[str, Any]) -> list[Plan]:
+    if not suite.runs:
+        raise UsageError(f"{suite.path} has no [[run]]")
+    given = {name: value for name, value in overrides.items() if value is not None}
+    found = []
+    for number, settings in enumerate(suite.runs, 1):
+        try:
+            found += plans({**settings, **given}, folder=suite.path.parent)
+        except LedgerError as error:
+            raise type(error)(f"{suite.path}, [[run]] {number}: {error}") from error
+    return _distinct(found)
+
+
+def _distinct(wanted: Sequence[Plan]) -> list[Plan]:
+    return list({documents.dump(_described(plan, None)): plan for plan in wanted}.values())
+
+
+def _described(plan: Plan, digest: str | None) -> dict[str, Any]:
+    molecule = plan.subject.molecule
+    return {
+        "molecule": molecule.name,
+        "basis": molecule.basis,
+        "active_space": [molecule.active_electrons, molecule.active_orbitals],
+        "orbitals": molecule.orbitals,
+        "mapping": plan.mapping,
+        "tapered": plan.tapered,
+        "classical": plan.classical,
+        "recorded": digest is not None,
+        "search": plan.search.parameters(),
+        "molecule_sha256": documents.sha256(codec.dump(molecule)),
+    }
+
+
+def _make(missing: Sequence[Plan], workspace: Workspace, guard: Guard, executor: Executor) -> None:
+    """A molecule that fails is not recorded, and does not hold up the others."""
+    if missing:
+        workspace.require_writable()
+    by_molecule = defaultdict(list)
+    for plan in missing:
+        by_molecule[codec.dump(plan.subject.molecule)].append(plan)
+    batches = []
+    for group in by_molecule.values():
+        recorded = Recorded(workspace)
+        for plan in group:
+            entry_digest(plan, recorded)
+        batches.append(Batch(group, recorded.maker(group[0].subject), list(guard.versions)))
+
+    faults = []
+    for position, made in executor.completed(complete, batches, "Running"):
+        try:
+            if isinstance(made, LedgerError):
+                raise made
+            passed = _passed(made, batches[position], guard)
+        except LedgerError as error:
+            faults.append(error)
+            continue
+        workspace.append(passed)
+    if len(batches) == 1 and faults:
+        raise faults[0]
+    if faults:
+        others = count(len(batches) - len(faults), "other molecule")
+        raise type(faults[0])(f"{'; '.join(map(str, faults))} ({others} recorded)")
+
+
+def _passed(steps: Sequence[Step], batch: Batch, guard: Guard) -> list[Step]:
+    """The verifier runs here, beside the key: a worker's word is not taken."""
+    objects = dict(batch.maker.objects)
+    entries = {}
+    for position, step in enumerate(steps):
+        for name, data in step.outputs.items():
+            assert isinstance(data, bytes)
+            objects[documents.sha256(data)] = data
+            if name == ENTRY_FILE:
+                entries[position] = documents.sha256(data)
+    warnings = Verifier().require_passed(list(entries.values()), objects.__getitem__)
+
+    signed, molecule = [], batch.maker.subject.molecule.name
+    for position, step in enumerate(steps):
+        said = [*step.notes.get("warnings", ()), *warnings.get(entries.get(position, ""), ())]
+        notes: dict[str, Any] = {"warnings": [f"{molecule}: {w}" for w in said]} if said else {}
+        notes |= guard.overrides(step.environment)
+        signed.append(
+            replace(step, notes=notes, environment={**step.environment, **guard.git_state()})
+        )
+    return signed
+
+
+def _write_files(
+    workspace: Workspace, rows: Sequence[Mapping[str, Any]], folder: Path
+) -> list[str]:
+    from ledger.api.audit.proofs import write_entry_file
+
+    paths = [folder / f"{row['id']}.json" for row in rows]
+    for row, path in zip(rows, paths, strict=True):
+        write_entry_file(workspace, row["id"], path)
+    return list(map(str, paths))

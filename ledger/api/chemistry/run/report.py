@@ -1,0 +1,96 @@
+"""What `run` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.output.text import count
+from ledger.results import Result, Row, Section
+from ledger.versions import Versions
+from verifier.chemistry import policy
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunReport(Result):
+    entries: Sequence[Row]
+    """Rows of the table `entries`, in the order asked for; none in a dry run."""
+    planned: Sequence[Row] = ()
+    """In a dry run: each entry's settings, and whether it is already recorded."""
+    reused: int = 0
+    """How many of the entries were already in the ledger."""
+    warnings: Sequence[str] = ()
+    files: Sequence[str] = ()
+    release: str | None = None
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "entries": [dict(row) for row in self.entries],
+            "planned": [dict(row) for row in self.planned],
+            "reused": self.reused,
+            "warnings": list(self.warnings),
+            "files": list(self.files),
+        }
+
+    def rows(self) -> Sequence[Row]:
+        return self.entries or self.planned
+
+    def versions(self) -> Versions:
+        return Versions("vqe", benchmark_release=self.release, evaluator_version=policy.VERSION)
+
+    def sections(self) -> Sequence[Section]:
+        if self.planned:
+            return [
+                Section(lines=["A dry run: nothing was computed or written."], rows=self.planned)
+            ]
+        if len(self.entries) == 1:
+            shown = Section(lines=_in_full(self.entries[0]))
+        else:
+            shown = Section(rows=[_in_brief(entry) for entry in self.entries])
+        new = len(self.entries) - self.reused
+        lines = [f"Verified and recorded {count(new, 'entry', 'entries')}."] if new else []
+        if self.reused:
+            lines.append(f"Reused {count(self.reused, 'recorded entry', 'recorded entries')}.")
+        if self.files:
+            written = self.files[0] if len(self.files) == 1 else count(len(self.files), "file")
+            lines.append(f"Wrote {written}.")
+        return [shown, Section(lines=lines)]
+
+
+def _in_brief(entry: Row) -> Row:
+    return {
+        "id": entry["id"],
+        "gap/mHa": f"{entry['gap_mha']:8.4f}",
+        "tier": _tier(entry),
+        "correlation": _share(entry),
+        "qubits": entry["qubits"],
+        "two-qubit gates": entry["two_qubit_gates"],
+    }
+
+
+def _in_full(entry: Row) -> list[str]:
+    space = " in ".join(count(entry[f"active_{noun}s"], noun) for noun in ("electron", "orbital"))
+    return [
+        entry["id"],
+        f"Energy:      {entry['energy_ha']:.9f} Ha",
+        f"Reference:   {entry['reference_ha']:.9f} Ha ({space})",
+        f"Gap:         {entry['gap_mha']:.4f} mHa, margin {entry['margin_mha']:.4f} mHa",
+        f"Tier:        {_tier(entry)}",
+        f"Correlation: {_share(entry)} recovered",
+        f"State:       leak {entry['leak']:.1e}, <S^2> {entry['spin_squared']:.6f}",
+        f"Circuit:     {count(entry['qubits'], 'qubit')}, depth {entry['depth']:,}, "
+        f"{entry['one_qubit_gates']:,} one-qubit and {entry['two_qubit_gates']:,} two-qubit gates, "
+        f"{count(entry['non_clifford_rotations'], 'rotation')}, about {entry['t_estimate']:,} T",
+    ]
+
+
+def _tier(entry: Row) -> str:
+    remarks = {
+        "chemical accuracy": entry["chemical_accuracy"],
+        "no better than Hartree-Fock": not entry["beats_hartree_fock"],
+    }
+    return ", ".join([entry["tier"], *(remark for remark, holds in remarks.items() if holds)])
+
+
+def _share(entry: Row) -> str:
+    share = entry["correlation_share"]
+    return f"{share:.2%}" if share is not None and entry["beats_hartree_fock"] else "none"

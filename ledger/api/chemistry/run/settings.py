@@ -1,0 +1,142 @@
+"""From what a user asks for, in flags or in a suite's [[run]], to plans with nothing left open."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import product
+from pathlib import Path
+from typing import Any, TypedDict, cast
+
+from ledger.api.chemistry.run.molecules import Subject, subjects
+from ledger.disk import documents, schemas
+from ledger.errors import LedgerError, UsageError
+from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, MappingName
+from producers.chemistry.settings import Search, read_search
+
+_SPELLINGS: Mapping[str, Mapping[str, Sequence[str]]] = {
+    "mapping": {
+        "jordan_wigner": ("jw",),
+        "parity": ("p", "par"),
+        "bravyi_kitaev": ("bk",),
+    },
+    "ansatz": {"uccsd": (), "hea": ("hardware_efficient",), "adapt": ()},
+    "optimizer": {"bfgs": (), "l-bfgs-b": ("lbfgsb", "lbfgs"), "cobyla": (), "adam": ()},
+    "backend": {"portable": (), "default.qubit": (), "lightning.qubit": (), "lightning.gpu": ()},
+    "orbital_opt": {"hf": (), "casscf": ()},
+}
+
+
+class Settings(TypedDict, total=False):
+    """The keys of a [[run]]. Lists of molecules, mappings and ansätze give every combination."""
+
+    molecule: str | Sequence[str]
+    xyz: str | Path
+    geometry: str
+    fcidump: str | Path
+    scan: Sequence[float]
+    basis: str
+    charge: int
+    spin: int
+    active_space: Sequence[int]
+    active_orbitals: Sequence[int]
+    orbital_opt: str
+    mapping: str | Sequence[str]
+    taper: bool
+    classical: bool
+    ansatz: str | Sequence[str]
+    optimizer: str
+    backend: str
+    max_iter: int
+    learning_rate: float
+    multistart: int
+    seed: int
+    reps: int
+    adapt_threshold: float
+    adapt_max_ops: int
+    adapt_inner: str
+    target_mha: float
+    early_stop: bool
+    penalty: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that decides one entry."""
+
+    subject: Subject
+    mapping: MappingName
+    tapered: bool
+    search: Search
+    classical: bool
+
+
+def plans(settings: Mapping[str, Any], *, folder: Path = Path()) -> list[Plan]:
+    """Files are named relative to `folder`."""
+    checked = checked_settings(settings)
+    mappings = [spelled("mapping", name) for name in _each(checked.get("mapping", "jw"))]
+    searches = list(_searches(checked))
+    tapered = checked.get("taper", True)
+    found = subjects(checked, folder)
+    if not tapered and any(s.molecule.active_orbitals == MAX_ACTIVE_ORBITALS for s in found):
+        raise UsageError(f"{MAX_ACTIVE_ORBITALS} active orbitals are too many to verify untapered")
+    return [
+        Plan(
+            subject,
+            cast(MappingName, mapping),
+            tapered,
+            search,
+            classical=checked.get("classical", True) and subject.fcidump is None,
+        )
+        for subject, search, mapping in product(found, searches, mappings)
+    ]
+
+
+def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As plain JSON values of the right types; None stands for a setting that was not given."""
+    given = {
+        key: str(value) if isinstance(value, Path) else value
+        for key, value in settings.items()
+        if value is not None
+    }
+    if unknown := sorted(given.keys() - Settings.__annotations__):
+        raise UsageError(
+            f"unknown setting {unknown[0]!r}; there are {', '.join(Settings.__annotations__)}"
+        )
+    try:
+        plain: dict[str, Any] = documents.parse(documents.dump(given), "the settings")
+        schemas.validate(plain, "vqe-suite-run", "the settings")
+    except LedgerError as error:
+        raise UsageError(str(error)) from error
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"the settings must be text, finite numbers and lists: {error}") from error
+    if "orbital_opt" in plain:
+        plain["orbital_opt"] = spelled("orbital_opt", plain["orbital_opt"])
+    return plain
+
+
+def spelled(setting: str, value: str) -> str:
+    """The recorded name for any accepted spelling."""
+    typed = value.strip().lower().replace("-", "_")
+    for name, others in _SPELLINGS[setting].items():
+        if typed in (name.replace("-", "_"), *others):
+            return name
+    raise UsageError(f"unknown {setting} {value!r}; choose from {', '.join(_SPELLINGS[setting])}")
+
+
+def _searches(settings: Mapping[str, Any]) -> Iterator[Search]:
+    shared = {
+        field.name: settings[field.name] for field in fields(Search) if field.name in settings
+    }
+    shared |= {key: spelled(key, shared[key]) for key in ("optimizer", "backend") if key in shared}
+    inner = spelled("optimizer", settings["adapt_inner"]) if "adapt_inner" in settings else None
+    for name in _each(settings.get("ansatz", "uccsd")):
+        own = {"ansatz": spelled("ansatz", name)}
+        if inner and own["ansatz"] == "adapt":
+            own["optimizer"] = inner
+        try:
+            yield read_search(shared | own)
+        except LedgerError as error:
+            raise UsageError(str(error)) from error
+
+
+def _each(value: str | Sequence[str]) -> Sequence[str]:
+    return [value] if isinstance(value, str) else value

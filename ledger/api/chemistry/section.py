@@ -1,0 +1,79 @@
+"""The VQE section of the report: entries, their places, their searches and their lineage."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ledger.api.chemistry.leaderboard.ranks import rank
+from ledger.api.inspect.browsing import summary
+from ledger.api.sources import Source
+from ledger.errors import LedgerError
+from ledger.formats.chemistry import codec, steps
+from ledger.formats.chemistry.documents import Trace
+from ledger.records import Record
+from ledger.results import Row
+from ledger.store.lineage import Lineage
+from verifier.chemistry import policy
+
+_SHOWN = (
+    *("id", "origin", "molecule", "mapping", "ansatz", "tapered", "record", "energy_ha"),
+    *("reference_ha", "hf_ha", "gap_mha", "leak", "qubits", "two_qubit_gates", "depth"),
+    *("t_estimate", "chemical_accuracy"),
+)
+
+
+def gather(source: Source, standings: Mapping[str, str]) -> dict[str, Any] | None:
+    """An entry that failed its check is listed as failed, and is neither ranked nor charted."""
+    rows = source.query("select * from entries order by record")
+    if not rows:
+        return None
+    rows = [
+        row | {"verdict": "failed"} if standings.get(row["id"]) == "failed" else row for row in rows
+    ]
+    history = list(source.log.records())
+    lineage, by_index = Lineage(history), {record.index: record for record in history}
+    entries: dict[str, dict[str, Any]] = {}
+    used: dict[int, Record] = {}
+    for place in rank(rows, every_entry=True):
+        if place["id"] not in entries:
+            ancestry = lineage.with_ancestors([by_index[place["record"]]])
+            used |= {record.index: record for record in ancestry}
+            entries[place["id"]] = _entry(place, standings, ancestry)
+    places = [
+        {key: place[key] for key in ("id", "board", "rank", "balance")} for place in rank(rows)
+    ]
+    return {
+        "entries": list(entries.values()),
+        "places": places,
+        "steps": {str(index): _step(source, record, lineage) for index, record in used.items()},
+        "certified_mha": policy.CERTIFIED_MHA,
+        "chemical_accuracy_mha": policy.CHEMICAL_ACCURACY_MHA,
+    }
+
+
+def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record]) -> dict[str, Any]:
+    """An import stands as its audit found it, if that verdict was itself checked."""
+    standing = standings.get(place["id"], "unchecked")
+    if standing == "verified" or place["verdict"] == "failed":
+        standing = place["verdict"]
+    return {key: place[key] for key in (*_SHOWN, "problem", "tier")} | {
+        "standing": standing,
+        "ranked": place["board"] != "unranked",
+        "steps": [record.index for record in ancestry],
+    }
+
+
+def _step(source: Source, record: Record, lineage: Lineage) -> dict[str, Any]:
+    makers = {maker.index for digest in record.inputs.values() for maker in lineage.made_by(digest)}
+    step: dict[str, Any] = {
+        "step": record.step,
+        "summary": summary(source, record),
+        "after": sorted(makers),
+        "outputs": dict(list(record.outputs.items())[:10]),
+    }
+    if record.step == steps.OPTIMISE_STEP and steps.TRACE_FILE in record.outputs:
+        try:
+            trace = codec.load(Trace, source.read(record.outputs[steps.TRACE_FILE]))
+        except LedgerError:  # It is withheld, or its damage is among the checks.
+            return step
+        step["energies_ha"] = [round(energy, 10) for energy in trace.energies_ha]
+    return step

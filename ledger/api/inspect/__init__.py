@@ -1,0 +1,1 @@
+"""Looking at a ledger or a release without changing it."""

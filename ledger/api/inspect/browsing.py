@@ -1,0 +1,181 @@
+"""Looking at a ledger or release: its log, one result, and SQL."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ledger import sql
+from ledger.api.registry import kinds
+from ledger.api.sources import Source, open_source
+from ledger.checks import Check, Status, exit_code
+from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.kinds import Options
+from ledger.records import Record
+from ledger.release.location import PathLike
+from ledger.results import Listing, Result, Row, Section
+from ledger.sql import confined
+from ledger.store import lineage
+from verifier.engine import judging
+
+_SHOWN_FILES = 50
+
+
+@dataclass(frozen=True)
+class Shown(Result):
+    facts: dict[str, Any]
+    parts: Sequence[Section]
+    checks: Sequence[Check]
+
+    def data(self) -> dict[str, Any]:
+        return self.facts | {"checks": [asdict(check) for check in self.checks]}
+
+    def rows(self) -> Sequence[Row]:
+        return list(self.facts["rows"] or self.facts["record"]["outputs"])
+
+    def sections(self) -> Sequence[Section]:
+        return self.parts
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code(self.checks)
+
+
+def history(
+    *,
+    limit: int | None = 50,
+    step: str = "",
+    release_dir: PathLike | None = None,
+    ledger: PathLike | None = None,
+) -> Listing:
+    """The newest records first; `step` keeps those whose step starts with it."""
+    newest = "select record from records where starts_with(step, ?) order by record desc limit ?"
+    with open_source(release_dir, ledger) as source:
+        found = [source.record(r["record"]) for r in source.tables.look_up(newest, [step, limit])]
+        rows = [
+            {
+                "index": record.index,
+                "digest": record.digest,
+                "step": record.step,
+                "finished": record.finished,
+                "retracted": source.retraction(record) is not None,
+                "summary": summary(source, record, prefer_id=True),
+            }
+            for record in found
+        ]
+    return _Log("records", rows)
+
+
+class _Log(Listing):
+    def sections(self) -> Sequence[Section]:
+        rows = [
+            {
+                "record": f"@{row['index']}",
+                "digest": row["digest"][:12],
+                "step": row["step"],
+                "finished": row["finished"],
+                "summary": "RETRACTED " * row["retracted"] + row["summary"],
+            }
+            for row in self.items
+        ]
+        return [Section(rows=rows)] if rows else super().sections()
+
+
+def show(
+    target: str,
+    *,
+    check: bool = True,
+    release_dir: PathLike | None = None,
+    ledger: PathLike | None = None,
+) -> Shown:
+    """A result's certificate, or a record. With `check`, the verifier judges the result now."""
+    with open_source(release_dir, ledger) as source:
+        found = source.resolve(target)
+        record, retraction = found.record, source.retraction(found.record)
+        kind = kinds().get(record.kind)
+        facts = _describe(record)
+        with failing_closed():
+            is_result = kind is not None and not retraction and bool(source.results(record))
+            claims = list(kind.certificate(record, source.read)) if kind and is_result else []
+            rows = [row for _, row in kind.rows(record, source.read)] if kind and is_result else []
+        checks: list[Check] = []
+        if is_result and check:
+            ancestors = source.with_ancestors(record)
+            case = judging.Case(found.label, ancestors, lineage.Lineage(ancestors), source.objects)
+            checks = judging.judge(case, Options(full=True))
+    reason = retraction.parameters["reason"] if retraction else None
+    parts = [Section(found.label, [f"RETRACTED: {reason}"] if reason else []), *claims]
+    if is_result:
+        parts.append(_checked(checks))
+    parts += _record_sections(record, facts)
+    identity = {"id": found.label, "digest": found.digest, "retracted": reason}
+    return Shown(identity | {"record": facts, "rows": rows}, parts, checks)
+
+
+def query(
+    statement: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
+) -> Listing:
+    """Run one SELECT over the tables. It can read and write no file."""
+    with open_source(release_dir, ledger) as source:
+        every = list(source.tables.layout)
+        scans = source.tables.visible(sql.mentioned(statement, every) or every)
+        [answer] = confined.run([statement], scans, repeatable=False)
+    if isinstance(answer, LedgerError):
+        raise UsageError(f"{answer} (the tables are {', '.join(every)})")
+    columns = [
+        name if name not in answer.columns[:place] else f"{name}_{place + 1}"
+        for place, name in enumerate(answer.columns)
+    ]
+    return Listing("rows", [dict(zip(columns, row, strict=True)) for row in answer.rows])
+
+
+def summary(source: Source, record: Record, *, prefer_id: bool = False) -> str:
+    """One line on a record, or the reason why there is none."""
+    kind = kinds().get(record.kind)
+    try:
+        with failing_closed():
+            ids = ", ".join(source.results(record)) if prefer_id else ""
+            return ids or (kind.summary(record, source.read) if kind else "")
+    except LedgerError as error:
+        return f"({error})"
+
+
+def _checked(checks: Sequence[Check]) -> Section:
+    if not checks:
+        return Section("Checked", ["Nothing: these are the producer's claims."])
+    verdict = {0: "Passed", 1: "FAILED", 3: "INCOMPLETE"}[exit_code(checks)]
+    rows = [{"check": c.check, "status": c.status.value, "detail": c.detail} for c in checks]
+    warned = any(check.status is Status.WARNING for check in checks)
+    return Section("Checked", [f"{verdict} just now{', with warnings' * warned}."], rows)
+
+
+def _describe(record: Record) -> dict[str, Any]:
+    plain = ("index", "digest", "origin", "step", "version", "parameters", "environment", "notes")
+    return {name: getattr(record, name) for name in (*plain, "started", "finished")} | {
+        "inputs": [{"name": name, "sha256": digest} for name, digest in record.inputs.items()],
+        "outputs": [
+            {"name": name, "sha256": digest, "bytes": record.sizes[name]}
+            for name, digest in record.outputs.items()
+        ],
+        "signers": [key.id for key in record.signers],
+    }
+
+
+def _record_sections(record: Record, facts: dict[str, Any]) -> list[Section]:
+    def pairs(name: str) -> list[str]:
+        listed = ", ".join(f"{key} = {value}" for key, value in facts[name].items())
+        return [f"{name.capitalize()}: {listed}"] if listed else []
+
+    lines = [
+        f"Record {record.index} of {record.origin}: {record.digest}",
+        f"Step: {record.step}, version {record.version}, finished {record.finished}",
+        f"Signed by: {', '.join(facts['signers'])}. To pin the signer, use verify --trust.",
+        *pairs("parameters"),
+        *pairs("notes"),
+        *pairs("environment"),
+    ]
+    sections = [Section("Signed", lines)]
+    for name in ("inputs", "outputs"):
+        listed = facts[name]
+        more = [f"The first {_SHOWN_FILES} of {len(listed):,}:"] * (len(listed) > _SHOWN_FILES)
+        sections += [Section(name.capitalize(), more, listed[:_SHOWN_FILES])] if listed else []
+    return sections

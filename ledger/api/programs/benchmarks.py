@@ -1,0 +1,161 @@
+"""Benchmarks in a ledger: importing a release, recording a replay, and reading both back."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger.api.programs import pqid
+from ledger.api.sources import Source
+from ledger.api.workspace import Workspace
+from ledger.checks import Check, Status
+from ledger.disk import documents
+from ledger.errors import LedgerError, UnavailableError
+from ledger.formats.programs import steps, tables
+from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.release import Release
+from ledger.kinds import Options
+from ledger.output.text import count
+from ledger.records import Record, Step
+from ledger.release import manifest
+from ledger.release.location import PathLike
+from ledger.results import Outcome, Row
+from ledger.runtime.environment import now
+from ledger.versions import Versions
+from verifier.programs import audit, replays
+from verifier.programs.metrics import Summary
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    id: str
+    versions: Versions
+    cells: Sequence[Cell]
+    summary: Summary
+    models: Sequence[Summary]
+    repeatability: Sequence[Summary]
+    stated: Mapping[str, Row]
+    """Each model's ordered and parameter-aware counts, as the release merely states them."""
+
+
+def benchmark(
+    release_dir: PathLike | None = None,
+    *,
+    manifest: PathLike | None = None,
+    ledger: PathLike | None = None,
+) -> Benchmark | None:
+    """A checkout's, or the latest that a ledger or snapshot imported. Read, and not judged."""
+    if folder := pqid.checkout_at(release_dir, ledger):
+        release = pqid.verified(folder, manifest)
+        return _benchmark(release, tables.of_release(release))
+    with pqid.opened(release_dir, manifest, ledger) as source:
+        return benchmark_in(source)
+
+
+def benchmark_in(source: Source) -> Benchmark | None:
+    imported = pqid.standing(source, steps.TABULATE)
+    return _benchmark(*_recorded(source, imported[-1])) if imported else None
+
+
+@contextmanager
+def opened(
+    release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
+) -> Iterator[tuple[Release, Sequence[Row]]]:
+    """As `pqid.open_release`, with the frozen cells, and any ordered verdicts of a replay."""
+    if folder := pqid.checkout_at(release_dir, ledger):
+        release = pqid.verified(folder, manifest)
+        yield release, tables.rows(release, "cells")
+        return
+    with pqid.opened(release_dir, manifest, ledger) as source:
+        release, found = _recorded(source, pqid.latest(source, release_dir))
+        yield release, found["cells"]
+
+
+def import_release(folder: Path, other_manifest: PathLike | None, workspace: Workspace) -> Outcome:
+    release = pqid.verified(folder, other_manifest)
+    planned, findings = _import_steps(release)
+    record = workspace.append(planned)[-1]
+    assert findings.figures
+    summary = findings.figures.summary
+    warnings = [check.detail for check in findings.checks if check.status is Status.WARNING]
+    sizes = [count(summary[f"{noun}s"], noun) for noun in ("model", "prompt", "cell")]
+    lines = [
+        f"Stored {release.id} (version {release.version}): "
+        f"{count(len(release.files), 'file')}, {', '.join(sizes)}.",
+        *(f"Warning: {warning}." for warning in warnings),
+    ]
+    facts = {"id": release.id, "version": release.version, "record": record.index}
+    facts |= {"files": len(release.files), "warnings": warnings}
+    return Outcome(lines, facts | {key: summary[key] for key in ("models", "prompts", "cells")})
+
+
+def record_replay(
+    workspace: Workspace,
+    release: Release,
+    cells: Sequence[Cell],
+    *,
+    environment: Mapping[str, Any],
+    responses: bytes | None = None,
+    started: str | None = None,
+) -> Record:
+    """`responses` is the supplied file, if the archived panels are not what was replayed."""
+    _require_passed(replays.check("the replay", release, cells, responses))
+    inputs = release.evidence()
+    imported = workspace.find(steps.TABULATE, 1, {}, inputs)
+    planned = [] if imported else _import_steps(release)[0]
+    if responses is not None:
+        inputs[steps.RESPONSES] = documents.sha256(responses)
+        if not workspace.made_by(inputs[steps.RESPONSES]):
+            planned.append(Step(steps.SUPPLY, {steps.RESPONSES: responses}))
+    outputs = {steps.CELLS: tables.dump("cells", [cell.row() for cell in cells])}
+    replay = Step(steps.REPLAY, outputs, inputs, environment=environment, started=started or now())
+    return workspace.append([*planned, replay])[-1]
+
+
+def _recorded(source: Source, record: Record) -> tuple[Release, tables.Tables]:
+    found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
+    for replay in reversed(pqid.standing(source, steps.REPLAY)):
+        if replay.inputs == record.inputs:
+            cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
+            found = audit.with_ordered(found, cells)
+    return steps.release_of(record, source.read), found
+
+
+def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:
+    found = tables.of_release(release)
+    findings = pqid.judge(release.id, release, found, Options())
+    _require_passed(findings.checks)
+    files = {name: release.read(name) for name in release.files}
+    outputs = {tables.file_name(name): tables.dump(name, rows) for name, rows in found.items()}
+    return [
+        Step(steps.IMPORT, files, parameters={"manifest_sha256": release.files[manifest.NAME]}),
+        Step(steps.TABULATE, outputs, release.evidence()),
+    ], findings
+
+
+def _require_passed(checks: Sequence[Check]) -> None:
+    for status, error in ((Status.FAILED, LedgerError), (Status.SKIPPED, UnavailableError)):
+        for check in checks:
+            if check.status is status:
+                raise error(f"nothing was recorded: {check.subject}: {check.check}: {check.detail}")
+
+
+def _benchmark(release: Release, found: tables.Tables) -> Benchmark:
+    figures = audit.figures(found)
+    stated = {
+        row["model"]: {
+            "ordered_count": row["ordered_wire_tape_matches"],
+            "parameter_count": row["parameter_aware_tape_matches"],
+        }
+        for row in release.document("ordered-validation")["by_model"]
+    }
+    return Benchmark(
+        release.id,
+        release.versions(pqid.RUN_TYPE),
+        [Cell(**row) for row in found["cells"]],
+        figures.summary,
+        figures.models,
+        figures.repeatability,
+        stated,
+    )

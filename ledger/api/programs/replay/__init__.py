@@ -1,0 +1,1 @@
+"""Running generated programs again in the sandbox."""

@@ -1,0 +1,1 @@
+"""Asking a model for its answers to a benchmark's prompts."""

@@ -1,0 +1,1 @@
+"""Making a ledger, writing to it, and managing its keys."""

@@ -1,0 +1,163 @@
+"""Writes that survive a crash (temporary file, sync, rename), and hashing of many files."""
+
+import errno
+import hashlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import weakref
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ledger.errors import UsageError
+from ledger.output.progress import track
+
+CHUNK = 2**20
+PARTIAL = ".partial-"
+"""Marks what is still being written. A kill can leave one, which is safe to delete."""
+
+Hashed = tuple[str, int]
+"""A SHA-256 in hex, and a size in bytes."""
+
+_MANY_FILES = 64
+
+
+def write(path: Path, data: bytes, *, mode: int = 0o666) -> None:
+    """Replace a file atomically and durably."""
+    with new_file(path, mode=mode) as partial:
+        partial.write_bytes(data)
+
+
+@contextmanager
+def new_file(path: Path, *, mode: int = 0o666, durable: bool = True) -> Iterator[Path]:
+    """Yield an empty file, which replaces `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a regular file, and is not replaced")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = _partial(path)
+    try:
+        partial.touch(mode)
+        yield partial
+        sync([partial] if durable else [])
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+    sync([path.parent] if durable else [])
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    if not os.fspath(path):
+        raise UsageError("a path is empty: is a shell variable unset?")
+    if not Path(path).exists():
+        raise UsageError(f"there is no such file or folder: {path}")
+    return Path(path)
+
+
+def is_vacant(path: Path) -> bool:
+    return not path.exists() or (path.is_dir() and not any(path.iterdir()))
+
+
+def require_vacant(path: Path) -> None:
+    if not is_vacant(path):
+        raise UsageError(f"{path} exists and is not an empty folder: choose another")
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, which becomes `path`, whole, if the block succeeds."""
+    require_vacant(path)
+    path = path.resolve()
+    partial = _partial(path)
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        sync([*partial.rglob("*"), partial])
+        partial.replace(path)
+    except BaseException:
+        shutil.rmtree(partial, ignore_errors=True)
+        raise
+    sync([path.parent])
+
+
+def scratch_for(owner: object) -> Path:
+    """A temporary folder that lasts as long as its owner."""
+    folder = tempfile.mkdtemp(prefix="ledger-")
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def sync(paths: Collection[Path | str]) -> None:
+    """Flush files and folders that lie on one file system."""
+    if sys.platform == "linux" and len(paths) > _MANY_FILES:
+        import ctypes  # One flush of the file system costs far less than one for each file.
+
+        with _opened(next(iter(paths)), os.O_RDONLY) as descriptor:
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return
+    for path in paths:
+        if os.name == "nt" and Path(path).is_dir():
+            continue
+        with _opened(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY) as descriptor:
+            os.fsync(descriptor)
+
+
+def hash_file(path: Path | str) -> Hashed:
+    digest, size = hashlib.sha256(), 0
+    with open(path, "rb", buffering=0, opener=_regular) as file:
+        while chunk := file.read(CHUNK // 4):
+            digest.update(chunk)
+            size += len(chunk)
+    return digest.hexdigest(), size
+
+
+def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSError]:
+    """Hash files of roughly known size: large ones on threads, which only slow small ones."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        large = {
+            path: pool.submit(_try_hash, path)
+            for path, size in zip(paths, sizes, strict=True)
+            if size > CHUNK
+        }
+        return [
+            large[path].result() if path in large else _try_hash(path)
+            for path in track(paths, "Hashing", len(paths), after=0.5)
+        ]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _regular(path: str, flags: int) -> int:
+    """A pipe or a device in an object's place could be read for ever."""
+    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return descriptor
+
+
+def _try_hash(path: str) -> Hashed | OSError:
+    try:
+        return hash_file(path)
+    except OSError as error:
+        return error
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f"{PARTIAL}{os.urandom(8).hex()}")
+
+
+@contextmanager
+def _opened(path: Path | str, flags: int) -> Iterator[int]:
+    descriptor = os.open(path, flags)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

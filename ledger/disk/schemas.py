@@ -1,0 +1,58 @@
+"""Applies the JSON Schemas in schema/. Each is self-contained, so none is ever fetched."""
+
+import json
+import textwrap
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+
+from ledger.disk import documents
+from ledger.disk.packaged import SCHEMAS
+from ledger.errors import LedgerError
+from ledger.versions import FORMAT
+
+Schema = str | Path
+"""The name of a packaged schema, such as "record", or the path of a third party's."""
+
+
+def validate(value: Any, schema: Schema, what: str) -> None:
+    try:
+        _validator(schema).validate(value)
+    except jsonschema_rs.ValidationError as error:
+        place = "/".join(map(str, error.instance_path))
+        message = error.message
+        if len(message) > 240:  # It starts by quoting the value, which may be a whole document.
+            message = f"{textwrap.shorten(message[:80], 60)} {message[-160:]}"
+        raise LedgerError(f"{what}{f', at {place}' if place else ''}: {message}") from error
+
+
+def load(data: bytes, schema: Schema, what: str) -> Any:
+    """Parse a stranger's JSON and validate it."""
+    value = documents.parse(data, what)
+    validate(value, schema, what)
+    return value
+
+
+def load_versioned(data: bytes, schema: Schema, what: str) -> Any:
+    """As `load`, but a document of a newer format is refused by name, whatever else it holds."""
+    value = documents.parse(data, what)
+    refuse_newer(value, what)
+    validate(value, schema, what)
+    return value
+
+
+def refuse_newer(value: Any, what: str) -> None:
+    found = value.get("format") if isinstance(value, dict) else None
+    if isinstance(found, int) and found > FORMAT:
+        raise LedgerError(
+            f"{what} has format {found}, and this release reads up to format {FORMAT}: "
+            "install a newer artifact-ledger"
+        )
+
+
+@cache
+def _validator(schema: Schema) -> jsonschema_rs.Draft202012Validator:
+    path = SCHEMAS / f"{schema}.schema.json" if isinstance(schema, str) else schema
+    return jsonschema_rs.Draft202012Validator(json.loads(path.read_bytes()))

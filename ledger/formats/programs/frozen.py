@@ -1,0 +1,107 @@
+"""The verdicts that a release froze, cell by cell. They are read here, and judged elsewhere."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ledger.disk import documents
+from ledger.errors import LedgerError
+from ledger.formats.programs.cells import COMPONENTS, Cell
+from ledger.formats.programs.release import Release
+
+_REPEAT_FLAGS = ("execution", "qasm3", "signature", "provider_error")
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A cell of one run of the repeatability study."""
+
+    run: int
+    model: str
+    prompt_id: str
+    no_exception: bool
+    """Looser than a cell's `execution`, which also needs a circuit."""
+    assembly: bool
+    signature: bool
+    provider_error: bool
+
+
+def report(release: Release, model: str) -> Any:
+    return release.parsed(release.panels[model].report, "model-report")
+
+
+def cell_of(model: str, record: Mapping[str, Any]) -> Cell:
+    """A report holds no ordered or parameter-aware verdict."""
+    outcome, checks = record["execution"], record["structural_checks"]
+    return Cell(
+        model=model,
+        prompt_id=record["prompt_id"],
+        provider=record["provider"],
+        execution=outcome["execution_success"] and outcome.get("circuit_found", False),
+        assembly=outcome.get("qasm3_export", {}).get("success", False),
+        signature=checks.get("all_match", False),
+        ordered=None,
+        parameter=None,
+        error_type=outcome.get("execution_error_type") or None,
+        **{name: checks.get(name, False) for name in COMPONENTS},
+    )
+
+
+def with_audit(cell: Cell, line: Mapping[str, Any]) -> Cell:
+    return replace(
+        cell,
+        ordered=bool(line.get("ordered_wire_tape_match")),
+        parameter=bool(line.get("parameter_aware_tape_match")),
+    )
+
+
+def cells(release: Release) -> list[Cell]:
+    """In the roster's order. Without a cell audit, `ordered` and `parameter` are None."""
+    return release.derived(_cells)
+
+
+def _cells(release: Release) -> list[Cell]:
+    found = [cell_of(m, record) for m in release.panels for record in report(release, m)["records"]]
+    if not release.has("cell-audit"):
+        return found
+    audit = {(line["model"], line["prompt_id"]): line for line in release.document("cell-audit")}
+    for cell in found:
+        if (cell.model, cell.prompt_id) not in audit:
+            raise LedgerError(f"the cell audit lacks {cell.prompt_id} of {cell.model}")
+    return [with_audit(cell, audit[cell.model, cell.prompt_id]) for cell in found]
+
+
+def repeats(release: Release) -> list[Repeat]:
+    """Empty if the release has no repeatability study."""
+    return release.derived(_repeats)
+
+
+def _repeats(release: Release) -> list[Repeat]:
+    found = []
+    for where, row in table(release, "repeats", ("run", "model", "prompt_id", *_REPEAT_FLAGS)):
+        flags = [row[name] for name in _REPEAT_FLAGS]
+        if not (row["run"].isdecimal() and len(row["run"]) < 10 and {*flags} <= {"0", "1"}):
+            raise LedgerError(f"{where}: expected the number of a run, and 0 or 1 for each flag")
+        verdicts = (flag == "1" for flag in flags)
+        found.append(Repeat(int(row["run"]), row["model"], row["prompt_id"], *verdicts))
+    return found
+
+
+def table(
+    release: Release, part: str, columns: Sequence[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """The rows of an optional CSV file, each after the words that place it."""
+    if not release.has(part):
+        return
+    name = release.place(part)
+    text = io.StringIO(documents.decode(release.read(name), name), newline="")
+    reader = csv.DictReader(text, restval="")
+    try:
+        if lacking := [column for column in columns if column not in (reader.fieldnames or ())]:
+            raise LedgerError(f"{name} lacks the column {lacking[0]}")
+        for row in reader:
+            yield f"{name}, line {reader.line_num}", row
+    except csv.Error as error:
+        raise LedgerError(f"{name}, line {reader.line_num}: {error}") from error

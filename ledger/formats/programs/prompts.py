@@ -1,0 +1,104 @@
+"""Prompts, their targets, and the answers that models gave to them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ledger.disk import documents
+from ledger.errors import LedgerError
+from ledger.formats.programs import lines
+
+_CODE_KEYS = ("generated_code", "code", "completion", "text")
+_FENCE = "```"
+_LANGUAGE = re.compile("python|py", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A circuit's widths and count of each operation, by lower-cased name."""
+
+    num_qubits: int
+    num_clbits: int
+    gate_count: int
+    """Without barriers."""
+    gate_types: Mapping[str, int]
+
+    @classmethod
+    def of(cls, stated: Mapping[str, Any]) -> Self:
+        counts = Counter[str]()
+        for name, number in stated["gate_types"].items():
+            counts[name.lower()] += number
+        widths = stated["num_qubits"], stated["num_clbits"]
+        return cls(*widths, stated["gate_count"], dict(counts))
+
+    def matches(self, target: "Signature") -> dict[str, bool]:
+        """The component verdicts of a cell, and `signature`."""
+        found = {f"{name}_match": value == vars(target)[name] for name, value in vars(self).items()}
+        decisive = ("num_qubits_match", "num_clbits_match", "gate_types_match")
+        return found | {"signature": all(found[name] for name in decisive)}
+
+
+@dataclass(frozen=True)
+class Prompt:
+    prompt_id: str
+    row_id: str
+    messages: Sequence[Mapping[str, str]]
+    """All that a model may see."""
+    target: Signature
+    document: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Response:
+    prompt_id: str
+    model: str
+    """As the file spells it, which may not be the release's canonical id. Empty if it does not."""
+    provider: str
+    text: str
+
+    @property
+    def code(self) -> str:
+        """What lies in the first closed Markdown fence, or else all of the text."""
+        pieces = self.text.split(_FENCE, 2)
+        if len(pieces) < 3:
+            return self.text
+        language = _LANGUAGE.match(pieces[1])
+        return pieces[1][language.end() if language else 0 :].strip()
+
+
+def parse_prompts(data: bytes, what: str) -> dict[str, Prompt]:
+    prompts: dict[str, Prompt] = {}
+    for line in lines.load(data, "programs-prompt", what):
+        if line["prompt_id"] in prompts:
+            raise LedgerError(f"{what} repeats the prompt {line['prompt_id']}")
+        target = Signature.of(line["target_metadata"])
+        prompts[line["prompt_id"]] = Prompt(
+            line["prompt_id"], line["row_id"], line["messages"], target, line
+        )
+    if not prompts:
+        raise LedgerError(f"{what} holds no prompts")
+    return prompts
+
+
+def parse_responses(data: bytes, prompts: Mapping[str, Prompt], what: str) -> dict[str, Response]:
+    """One model's answers by prompt id, in the prompts' order. A prompt's last line counts."""
+    by_row = {prompt.row_id: prompt.prompt_id for prompt in prompts.values()}
+    found = {}
+    for line in lines.load(data, "programs-response", what):
+        named = line.get("prompt_id")
+        prompt_id = named if named in prompts else by_row.get(line.get("row_id"))
+        if not prompt_id:
+            raise LedgerError(f"{what} answers {named or line.get('row_id')}, an unknown prompt")
+        text = next(filter(None, ((line.get(key) or "").strip() for key in _CODE_KEYS)), "")
+        found[prompt_id] = Response(
+            prompt_id, line.get("model") or "", line.get("provider") or "", text
+        )
+    if not found:
+        raise LedgerError(f"{what} holds no responses")
+    return {prompt_id: found[prompt_id] for prompt_id in prompts if prompt_id in found}
+
+
+def digest_of_ids(prompt_ids: Iterable[str]) -> str:
+    return documents.sha256("".join(f"{name}\n" for name in sorted(prompt_ids)).encode())

@@ -1,0 +1,41 @@
+"""A reply of an OpenAI-compatible chat endpoint, and the digests that tie a live run together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ledger.disk import documents, schemas
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish_reason: str | None
+    model: str | None
+    request_id: str | None
+    usage: dict[str, Any]
+
+
+def parse(data: bytes) -> Reply:
+    """The first choice's content, else its text; trimmed, with any fences kept."""
+    reply = schemas.load(data, "programs-reply", "the reply")
+    choice = reply["choices"][0]
+    content = (choice.get("message") or {}).get("content")
+    if isinstance(content, list):
+        parts = (part if isinstance(part, str) else part.get("text") for part in content)
+        content = "\n".join(filter(None, parts))
+    return Reply(
+        (content or choice.get("text") or "").strip(),
+        choice.get("finish_reason"),
+        reply.get("model"),
+        reply.get("id"),
+        reply.get("usage") or {},
+    )
+
+
+def compact(value: object) -> bytes:
+    """As a request is sent, and as a JSON value is digested."""
+    return documents.dump(value).removesuffix(b"\n")
+
+
+def digest(value: object) -> str:
+    return documents.sha256(compact(value))

@@ -1,0 +1,54 @@
+"""The steps of the kind `programs`, and the ids of their results."""
+
+from ledger.errors import LedgerError
+from ledger.formats.programs.release import Release, id_of
+from ledger.kinds import Read
+from ledger.records import Record
+from ledger.release import manifest
+
+IMPORT = "programs/import"
+"""Outputs: a release's manifest, and every file that it lists."""
+TABULATE = "programs/tabulate"
+"""Inputs: the release's evidence. Outputs: its four tables."""
+GENERATE = "programs/generate"
+"""Outputs: the files of a live run."""
+SUPPLY = "programs/responses"
+"""Output: responses that were made elsewhere."""
+REPLAY = "programs/replay"
+"""Inputs: the release's evidence, and any supplied responses. Output: cells."""
+
+RESPONSES = "responses.jsonl"
+REQUESTS = "requests.jsonl"
+ATTEMPTS = "provider-attempts.jsonl"
+CELLS = "cells.json"
+RUN_MANIFEST = "run-manifest.json"
+
+
+def release_of(record: Record, read: Read) -> Release:
+    return Release.of_manifest(_manifest_sha256(record), read)
+
+
+def release_id(record: Record) -> str:
+    return id_of(_manifest_sha256(record))
+
+
+def results(record: Record) -> dict[str, str]:
+    """A replay's id covers what was replayed too, since equal verdicts give equal bytes."""
+    if record.step == TABULATE and CELLS in record.outputs:
+        return {release_id(record): record.outputs[CELLS]}
+    if record.step == REPLAY and CELLS in record.outputs:
+        return {f"replay-{record.recipe[:6]}{record.outputs[CELLS][:6]}": record.outputs[CELLS]}
+    if record.step == GENERATE and RESPONSES in record.outputs:
+        return {f"live-{record.outputs[RESPONSES][:12]}": record.outputs[RESPONSES]}
+    return {}
+
+
+def subject(record: Record) -> str:
+    return next(iter(results(record)), record.label)
+
+
+def _manifest_sha256(record: Record) -> str:
+    files = record.outputs if record.step == IMPORT else record.inputs
+    if manifest.NAME not in files:
+        raise LedgerError(f"{record.label} names no {manifest.NAME}")
+    return files[manifest.NAME]

@@ -1,0 +1,1 @@
+"""Text for people: escaping for each medium, notes and progress bars."""

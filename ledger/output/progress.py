@@ -1,0 +1,42 @@
+"""Progress and notes for a person, always on stderr."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from ledger.output.text import for_terminal
+
+_Item = TypeVar("_Item")
+
+
+def note(message: str) -> None:
+    print(for_terminal(message), file=sys.stderr, flush=True)
+
+
+def track(
+    items: Iterable[_Item], label: str, total: int | None = None, *, after: float = 0.0
+) -> Iterator[_Item]:
+    """Yield the items, under a progress bar on a terminal once `after` seconds have passed."""
+    remaining = iter(items)
+    if not sys.stderr.isatty():
+        yield from remaining
+        return
+    done = 0
+    deadline = time.monotonic() + after
+    while time.monotonic() < deadline:
+        try:
+            yield next(remaining)
+        except StopIteration:
+            return
+        done += 1
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(for_terminal(label)), total=total, completed=done)
+        for item in remaining:
+            yield item
+            bar.advance(task)

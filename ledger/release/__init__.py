@@ -1,0 +1,1 @@
+"""What is published: manifests, snapshots, frozen numbers, proofs and archives."""

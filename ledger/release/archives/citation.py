@@ -1,0 +1,238 @@
+"""How to cite a release: from a suite's `[metadata]` or a CITATION.cff, which share their keys.
+
+It gives the archive's own CITATION.cff (format 1.2.0), Zenodo's metadata and the licence notice.
+"""
+
+import html
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import yaml
+from packaging.licenses import canonicalize_license_expression
+
+from ledger.disk import documents, schemas
+from ledger.errors import LedgerError, UsageError
+from ledger.release import suites
+from ledger.release.snapshots import Snapshot
+
+FILE = "CITATION.cff"
+MAX_BYTES = 256 * 2**10
+
+_DOI = re.compile(
+    r"(?:doi: *|(?:https?://)?(?:dx\.)?doi\.org/)?(10\.[0-9]{4,9}/[\w:/.;()\[\]-]{1,200})",
+    re.I | re.A,
+)
+_ORCID = re.compile(r"(?:(?:https?://)?orcid\.org/)?((?:[0-9]{4}-){3}[0-9]{3}[0-9X])", re.I)
+_SPELLINGS = {"licence": "license", "description": "abstract"}
+_NAME_PARTS = ("given-names", "name-particle", "family-names", "name-suffix")
+_CARRIED = ("keywords", "repository-code", "url", "preferred-citation", "references")
+
+
+@dataclass(frozen=True)
+class Author:
+    parts: Mapping[str, str]
+    """CITATION.cff's keys: `name` for a group, or else the parts of a person's name."""
+    affiliation: str | None
+    orcid: str | None
+
+    @property
+    def is_group(self) -> bool:
+        return "name" in self.parts
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.parts.values())
+
+    @property
+    def family_first(self) -> str:
+        given, particle, family, suffix = map(self.parts.get, _NAME_PARTS)
+        surname = " ".join(filter(None, [particle, family]))
+        return self.parts.get("name") or ", ".join(filter(None, [surname, given, suffix]))
+
+    @property
+    def orcid_url(self) -> str | None:
+        return self.orcid and f"https://orcid.org/{self.orcid}"
+
+
+@dataclass(frozen=True)
+class Citation:
+    title: str
+    abstract: str
+    authors: Sequence[Author]
+    licenses: Sequence[str]
+    """SPDX identifiers, of which a reader may choose any."""
+    version: str
+    date: str
+    doi: str | None
+    carried: Mapping[str, Any]
+    """Further keys of CITATION.cff, which go into the archive's as they are."""
+
+    def to_cff(self) -> bytes:
+        authors = [
+            _filled({**a.parts, "affiliation": not a.is_group and a.affiliation})
+            | _filled({"orcid": a.orcid_url})
+            for a in self.authors
+        ]
+        document = {
+            "cff-version": "1.2.0",
+            "message": "If you use these results, please cite them as below.",
+            "type": "dataset",
+            "title": self.title,
+            "abstract": self.abstract,
+            "authors": authors,
+            "license": self.licenses[0] if len(self.licenses) == 1 else list(self.licenses),
+            "version": self.version,
+            "date-released": self.date,
+            "doi": self.doi,
+        }
+        return yaml.safe_dump(
+            _filled(document | dict(self.carried)), sort_keys=False, allow_unicode=True
+        ).encode()
+
+    def to_zenodo(self) -> dict[str, Any]:
+        related = [
+            {"identifier": self.carried[key], "relation": "isSupplementTo"}
+            for key in ("repository-code", "url")
+            if key in self.carried
+        ]
+        creators = [
+            _filled({"name": a.family_first, "affiliation": a.affiliation, "orcid": a.orcid})
+            for a in self.authors
+        ]
+        return _filled(
+            {
+                "upload_type": "dataset",
+                "title": self.title,
+                "creators": creators,
+                "description": f"<p>{html.escape(self.abstract)}</p>",  # Zenodo reads it as HTML.
+                "publication_date": self.date,
+                "access_right": "open",
+                "license": self.licenses[0].lower(),
+                "version": self.version,
+                "keywords": self.carried.get("keywords"),
+                "related_identifiers": related,
+                "doi": self.doi,
+            }
+        )
+
+    def license_notice(self) -> bytes:
+        holders = "; ".join(author.name for author in self.authors)
+        terms = "\n".join(f"  {name}: {license_url(name)}" for name in self.licenses)
+        return (
+            f"SPDX-License-Identifier: {' OR '.join(self.licenses)}\n\n{self.title}\n"
+            f"Copyright {self.date[:4]} {holders}\n\nThe terms of use are at:\n{terms}\n"
+        ).encode()
+
+
+def license_url(identifier: str) -> str:
+    return f"https://spdx.org/licenses/{identifier}"
+
+
+def parse_doi(text: str) -> str:
+    """Bare, behind `doi:`, or as a link."""
+    if not (match := _DOI.fullmatch(text.strip())):
+        raise UsageError(f"{text!r} is not a DOI, which looks like 10.5281/zenodo.1234")
+    return match[1]
+
+
+def read(path: Path) -> Any:
+    """The metadata in a suite file or a CITATION.cff, not yet validated."""
+    if path.suffix.lower() == ".toml":
+        return suites.load(path).metadata
+    try:
+        # BaseLoader leaves every value as text, so version 1.10 is not 1.1, nor Norway false.
+        value = yaml.load(documents.read_text(path, MAX_BYTES), _Loader)
+        expanded = bytearray()
+        for piece in json.JSONEncoder().iterencode(value):  # Aliases can multiply without bound.
+            expanded += piece.encode()
+            if len(expanded) > 8 * MAX_BYTES:
+                raise ValueError("its aliases expand too far")
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
+        raise LedgerError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    return documents.parse(bytes(expanded), str(path))
+
+
+def of(metadata: Any, snapshot: Snapshot, frozen_on: str, doi: str | None, what: str) -> Citation:
+    """Validate it, and take from the snapshot what it leaves out."""
+    given = _respelled(metadata, what)
+    schemas.validate(given, "citation", what)
+    released = given.get("date-released", frozen_on)
+    try:
+        date.fromisoformat(released)
+    except ValueError as error:
+        raise LedgerError(f"{what}: {released} is not a date") from error
+    title = " ".join(given.get("title", snapshot.name).split()) or "Untitled"
+    licenses = [given["license"]] if isinstance(given["license"], str) else given["license"]
+    authors = [_author(author, what) for author in given["authors"]]
+    if len({author.orcid or repr(author) for author in authors}) < len(authors):
+        raise LedgerError(f"{what}: two authors are the same, or have one ORCID iD")
+    return Citation(
+        title=title,
+        abstract=given.get("abstract", snapshot.description).strip() or title,
+        authors=authors,
+        licenses=list(dict.fromkeys(_license(name, what) for name in licenses)),
+        version=snapshot.release or given.get("version", ""),
+        date=released,
+        doi=doi,
+        carried={key: given[key] for key in _CARRIED if key in given},
+    )
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise ValueError(f"a key is repeated, at or after line {node.start_mark.line + 1}")
+        return mapping
+
+
+def _respelled(value: Any, what: str) -> Any:
+    """Keys as people type them in TOML, and without those that a template leaves empty."""
+    if not isinstance(value, dict):
+        return value
+    keys = [key.lower().replace("_", "-") for key in value]
+    given = dict(zip((_SPELLINGS.get(key, key) for key in keys), value.values(), strict=True))
+    if len(given) < len(value):
+        raise LedgerError(f"{what} gives one key in two spellings")
+    if isinstance(authors := given.get("authors"), list):
+        given["authors"] = [
+            {"name": a} if isinstance(a, str) else _respelled(a, what) for a in authors
+        ]
+    return {key: item for key, item in given.items() if item not in ("", [])}
+
+
+def _author(given: Mapping[str, str], what: str) -> Author:
+    keys = ("name",) if "name" in given else _NAME_PARTS
+    parts = {key: " ".join(given[key].split()) for key in keys if key in given}
+    if not (parts.keys() & {"name", "given-names", "family-names"}):
+        raise LedgerError(f"{what}: an author needs name, or family-names and given-names")
+    orcid = _orcid(given["orcid"], what) if "orcid" in given else None
+    return Author(parts, given.get("affiliation"), orcid)
+
+
+def _orcid(text: str, what: str) -> str:
+    if match := _ORCID.fullmatch(text.strip()):
+        orcid, total = match[1].upper(), 0
+        for digit in orcid.replace("-", "")[:-1]:  # The check digit of ISO 7064, MOD 11-2.
+            total = (total + int(digit)) * 2
+        if orcid[-1] == "0123456789X"[(12 - total) % 11]:
+            return orcid
+    raise LedgerError(f"{what}: {text!r} is not an ORCID iD, or has a mistyped digit")
+
+
+def _license(name: str, what: str) -> str:
+    try:
+        if re.fullmatch(r"(?i)(?!LicenseRef)[\w.-]+", name.strip()):
+            return canonicalize_license_expression(name)
+    except ValueError:
+        pass
+    raise LedgerError(f"{what}: the license {name!r} is not an SPDX identifier, like CC-BY-4.0")
+
+
+def _filled(document: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in document.items() if value}

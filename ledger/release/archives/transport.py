@@ -1,0 +1,151 @@
+"""Requests to one server, tried again after a passing fault. The token goes nowhere else."""
+
+import ipaddress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import sleep, time
+from typing import Any, Self, TypeVar
+
+import httpx
+
+from ledger.disk import documents
+from ledger.errors import LedgerError, UsageError
+from ledger.output.progress import note
+from ledger.versions import PACKAGE
+
+ATTEMPTS = 5
+MAX_WAIT_SECONDS = 120
+
+_TIMEOUT = httpx.Timeout(300, connect=30)
+_PASSING = {408, 429, 500, 502, 503, 504}
+_Value = TypeVar("_Value")
+
+
+class PassingError(LedgerError):
+    """A fault that may be gone in a moment. The server may or may not have acted."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def persist(action: Callable[[], _Value]) -> _Value:
+    """The action must be safe to repeat, so one that changes the server looks at it first."""
+    for attempt in range(ATTEMPTS - 1):
+        try:
+            return action()
+        except PassingError as error:
+            wait = min(max(error.wait, 2**attempt), MAX_WAIT_SECONDS)
+            note(f"{error}; trying again in {wait:.0f} s.")
+            sleep(wait)
+    try:
+        return action()
+    except PassingError as error:
+        raise LedgerError(f"{error}; gave up after {ATTEMPTS} tries: run it again later") from error
+
+
+class Server:
+    def __init__(self, address: str, token: str | None = None) -> None:
+        self.url = _checked(address)
+        self._token = token
+        headers = {"User-Agent": f"artifact-ledger/{PACKAGE}", "Accept-Encoding": "identity"}
+        self._client = httpx.Client(
+            headers=headers | ({"Authorization": f"Bearer {token}"} if token else {}),
+            timeout=_TIMEOUT,
+            follow_redirects=True,
+            trust_env=self.url.scheme == "https",  # A proxy must not see a token in the clear.
+            event_hooks={"request": [self._refuse_elsewhere]},
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def link(self, path: str) -> str:
+        return f"{str(self.url).rstrip('/')}/{path}"
+
+    def call(self, method: str, link: str, **options: Any) -> Any:
+        """One request, and the JSON of its reply."""
+        with self.stream(method, link, **options) as reply:
+            body = _body(reply)
+        return documents.parse(body, f"the reply of {self.url.host}") if body else None
+
+    @contextmanager
+    def stream(self, method: str, link: str, **options: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._client.stream(method, self.url.join(link), **options) as reply:
+                if not reply.is_success:
+                    raise self._refusal(reply)
+                yield reply
+        except httpx.TransportError as error:
+            cause = self._redacted(str(error)) or type(error).__name__
+            raise PassingError(f"the connection to {self.url.host} failed ({cause})") from None
+        except (httpx.HTTPError, httpx.InvalidURL, httpx.StreamError, UnicodeError) as error:
+            cause = self._redacted(str(error))
+            raise LedgerError(f"cannot follow {self.url.host}: {cause}") from None
+
+    def _refuse_elsewhere(self, request: httpx.Request) -> None:
+        if (request.url.scheme, request.url.netloc) != (self.url.scheme, self.url.netloc):
+            raise LedgerError(
+                f"{self.url.host} pointed to another server ({request.url.scheme}://"
+                f"{request.url.netloc.decode()}), which is not contacted"
+            )
+
+    def _refusal(self, reply: httpx.Response) -> LedgerError:
+        status, asked = reply.status_code, f"{reply.request.method} {reply.request.url.path}"
+        message = f"{self.url.host} answered {status} to {asked}"
+        if status in _PASSING:
+            return PassingError(message, _wait(reply.headers))
+        message += self._redacted(_explanation(_body(reply)))[:400]
+        if status in (401, 403) and self._token:
+            scopes = "the token must be this server's, with deposit:write and deposit:actions"
+            return UsageError(f"{message} ({scopes})")
+        return LedgerError(message)
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self._token, "[token]") if self._token else text
+
+
+def _checked(address: str) -> httpx.URL:
+    try:
+        url = httpx.URL(address.strip().rstrip("/").removesuffix("/api"))
+        plain = url.host and not (url.userinfo or url.query or url.fragment)
+        if plain and (url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))):
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise UsageError("--url is https://HOST, with no password or query; http is for loopback only")
+
+
+def _is_loopback(host: str) -> bool:
+    return host == "localhost" or ipaddress.ip_address(host).is_loopback
+
+
+def _body(reply: httpx.Response) -> bytes:
+    body = bytearray()
+    for chunk in reply.iter_bytes():
+        body += chunk
+        if len(body) > documents.MAX_BYTES:
+            raise LedgerError(f"the reply is longer than {documents.MAX_BYTES:,} bytes")
+    return bytes(body)
+
+
+def _wait(headers: httpx.Headers) -> float:
+    after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
+    if after.isdecimal():
+        return float(after)
+    return float(reset) - time() if reset.isdecimal() else 0
+
+
+def _explanation(body: bytes) -> str:
+    try:
+        reply = documents.parse(body, "the reply")
+        fields = [
+            f"{fault.get('field')}: {fault.get('message') or fault.get('messages')}"
+            for fault in reply.get("errors") or ()
+        ]
+        return ": " + "; ".join([str(reply["message"]), *fields])
+    except (LedgerError, AttributeError, KeyError, TypeError):
+        return ""

@@ -1,0 +1,214 @@
+"""Zenodo's deposit and records APIs. Each method can be called again after any interruption."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from ledger.disk import files, schemas
+from ledger.errors import LedgerError
+from ledger.output.progress import track
+from ledger.release.archives.transport import PassingError, Server, persist
+
+LIVE = "https://zenodo.org"
+SANDBOX = "https://sandbox.zenodo.org"
+SANDBOX_PREFIX = "10.5072/"
+MAX_BYTES = 50 * 10**9
+MAX_SEARCHED = 1000
+"""How many of an account's latest deposits are searched for an earlier upload."""
+
+_DOI = re.compile(r"10\.(?:5281|5072)/zenodo\.([0-9]{1,18})", re.I)
+_PAGE = 100
+_DEPOSITIONS = "api/deposit/depositions"
+_ASSIGNED = ("doi", "prereserve_doi")
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    size: int
+    md5: str
+    link: str
+
+    @classmethod
+    def parse(cls, file: Mapping[str, Any]) -> Self:
+        """The files, buckets and records APIs each spell these their own way."""
+        links = file.get("links", {})
+        return cls(
+            file.get("id", ""),
+            file.get("filename") or file.get("key", ""),
+            int(file.get("filesize") or file.get("size") or 0),
+            (file.get("checksum") or "").removeprefix("md5:").lower(),
+            links.get("download") or links.get("self", ""),
+        )
+
+
+@dataclass(frozen=True)
+class Deposit:
+    """A draft, or a published record."""
+
+    id: int
+    concept: str
+    """What all the versions of one record share."""
+    doi: str | None
+    """A draft's is only reserved."""
+    published: bool
+    metadata: Mapping[str, Any]
+    files: Sequence[File]
+    links: Mapping[str, Any]
+
+    @classmethod
+    def parse(cls, reply: Any) -> Self:
+        schemas.validate(reply, "zenodo-reply", "the server's reply")
+        metadata = reply.get("metadata", {})
+        reserved = metadata.get("prereserve_doi")
+        doi = reply.get("doi") or (reserved.get("doi") if isinstance(reserved, dict) else None)
+        listed = [File.parse(file) for file in reply.get("files", ())]
+        published = reply.get("submitted", False)
+        concept, links = str(reply.get("conceptrecid", "")), reply.get("links", {})
+        return cls(int(reply["id"]), concept, doi, published, metadata, listed, links)
+
+    def holds(self, name: str, md5: str) -> bool:
+        return any((file.name, file.md5) == (name, md5) for file in self.files)
+
+    def link(self, name: str) -> str:
+        if not self.links.get(name):
+            raise LedgerError(f"the server's reply on deposit {self.id} has no link to its {name}")
+        return str(self.links[name])
+
+
+def record_id(doi: str) -> int | None:
+    """None for a DOI that Zenodo did not issue."""
+    match = _DOI.fullmatch(doi)
+    return int(match[1]) if match else None
+
+
+def md5_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, partial(hashlib.md5, usedforsecurity=False)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Zenodo:
+    server: Server
+
+    def get(self, number: int) -> Deposit:
+        return persist(lambda: self._get(number))
+
+    def find(self, mark: str) -> Deposit | None:
+        """The latest record, or else draft, whose notes hold the mark."""
+        return persist(lambda: self._find(mark))
+
+    def find_or_create(self, mark: str, metadata: Mapping[str, Any]) -> Deposit:
+        """The mark is written with the draft, so one whose reply was lost is found again."""
+        body = {"metadata": {**metadata, "notes": mark, "prereserve_doi": True}}
+        return persist(
+            lambda: (
+                self._find(mark) or Deposit.parse(self.server.call("POST", self._link(), json=body))
+            )
+        )
+
+    def new_version(self, previous: Deposit) -> Deposit:
+        """The one open draft of the next version, without the files that it inherits."""
+        action = self._link(previous.id, "actions", "newversion")
+        reply = Deposit.parse(persist(lambda: self.server.call("POST", action)))
+        if reply.id == previous.id:  # As documented. The draft itself is a fine answer too.
+            link = reply.link("latest_draft")
+            reply = Deposit.parse(persist(lambda: self.server.call("GET", link)))
+        if reply.published:
+            raise LedgerError(f"the server opened no new version of record {previous.id}")
+        for file in reply.files:
+            if previous.holds(file.name, file.md5):
+                persist(partial(self._remove, reply.id, file.name))
+        return self.get(reply.id)
+
+    def describe(self, draft: Deposit, metadata: Mapping[str, Any]) -> Deposit:
+        """Fields that were set on the website, such as communities and grants, are kept."""
+        kept = {key: value for key, value in draft.metadata.items() if key not in _ASSIGNED}
+        body = {"metadata": kept | {"prereserve_doi": True, **metadata}}
+        persist(lambda: self.server.call("PUT", self._link(draft.id), json=body))
+        return self.get(draft.id)
+
+    def upload(self, draft: Deposit, path: Path, md5: str) -> Deposit:
+        def attempt() -> None:
+            if self._get(draft.id).holds(path.name, md5):
+                return
+            self._remove(draft.id, path.name)
+            link, size = f"{draft.link('bucket')}/{quote(path.name, safe='')}", path.stat().st_size
+            headers = {"Content-Length": str(size), "Content-Type": "application/octet-stream"}
+            with path.open("rb") as file:
+                chunks = iter(partial(file.read, files.CHUNK), b"")
+                content = track(chunks, f"Uploading {path.name}", size // files.CHUNK + 1)
+                self.server.call("PUT", link, content=content, headers=headers)
+            if not self._get(draft.id).holds(path.name, md5):
+                self._remove(draft.id, path.name)  # So that nobody publishes it from the website.
+                raise PassingError(f"the server's copy of {path.name} has another checksum")
+
+        persist(attempt)
+        return self.get(draft.id)
+
+    def publish(self, draft: Deposit) -> Deposit:
+        def attempt() -> None:
+            if not self._get(draft.id).published:  # A publish can time out and still succeed.
+                self.server.call("POST", self._link(draft.id, "actions", "publish"))
+
+        def published() -> Deposit:
+            if not (record := self._get(draft.id)).published:
+                raise PassingError(f"deposit {draft.id} is accepted, but not yet published")
+            return record
+
+        persist(attempt)
+        return persist(published)
+
+    def record(self, number: int) -> Deposit:
+        """A public record. The number of all its versions leads to the latest."""
+        link = self.server.link(f"api/records/{number}")
+        return Deposit.parse(persist(lambda: self.server.call("GET", link)))
+
+    def download(self, file: File, path: Path) -> None:
+        if file.size > MAX_BYTES:
+            raise LedgerError(f"{file.name} has {file.size:,} bytes; the limit is {MAX_BYTES:,}")
+
+        def attempt() -> None:
+            with self.server.stream("GET", file.link) as reply, path.open("wb") as copy:
+                chunks = reply.iter_bytes(files.CHUNK)
+                for chunk in track(chunks, f"Fetching {file.name}", file.size // files.CHUNK + 1):
+                    if copy.tell() + len(chunk) > file.size:
+                        raise LedgerError(f"{file.name} is longer than its record says")
+                    copy.write(chunk)
+            if md5_of(path) != file.md5:
+                raise PassingError(f"{file.name} arrived with another checksum than its record's")
+
+        persist(attempt)
+
+    def _get(self, number: int) -> Deposit:
+        return Deposit.parse(self.server.call("GET", self._link(number)))
+
+    def _remove(self, number: int, name: str) -> None:
+        for file in self._get(number).files:
+            if file.name == name:
+                self.server.call("DELETE", self._link(number, "files", quote(file.id, safe="")))
+
+    def _find(self, mark: str) -> Deposit | None:
+        marked = [found for found in self._latest() if mark in (found.metadata.get("notes") or "")]
+        # A new version inherits the notes, so the published one has the better claim.
+        best = max(marked, key=lambda found: found.published, default=None)
+        return best and self._get(best.id)  # A listing can be stale.
+
+    def _latest(self) -> Iterator[Deposit]:
+        query = {"sort": "mostrecent", "all_versions": "true", "size": _PAGE}
+        for page in range(1, MAX_SEARCHED // _PAGE + 1):
+            listed = self.server.call("GET", self._link(), params=query | {"page": page})
+            if not isinstance(listed, list):
+                raise LedgerError("the server's reply is not a list of deposits")
+            yield from map(Deposit.parse, listed)
+            if len(listed) < _PAGE:
+                return
+
+    def _link(self, *parts: int | str) -> str:
+        return self.server.link("/".join([_DEPOSITIONS, *map(str, parts)]))

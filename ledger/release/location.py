@@ -1,0 +1,51 @@
+"""Where a ledger is: named, or `.ledger` in the working folder or above it."""
+
+import os
+from pathlib import Path
+
+from ledger.disk import documents, schemas
+from ledger.errors import LedgerError, UsageError
+from ledger.release.snapshots import is_snapshot
+from ledger.store.log import CHECKPOINT, LOG
+from ledger.versions import FORMAT
+
+FOLDER = ".ledger"
+MARKER = "ledger.json"
+
+PathLike = str | os.PathLike[str]
+
+
+def named(ledger: PathLike | None) -> PathLike | None:
+    return ledger or os.environ.get("LEDGER_DIR") or None
+
+
+def find(ledger: PathLike | None) -> Path:
+    """The ledger's folder, or where a new one would go."""
+    if given := named(ledger):
+        return inside(Path(given).expanduser().absolute())
+    here = Path.cwd()
+    return next((f / FOLDER for f in (here, *here.parents) if (f / FOLDER).is_dir()), here / FOLDER)
+
+
+def inside(folder: Path) -> Path:
+    """A project's folder stands for the ledger in it."""
+    return folder / FOLDER if (folder / FOLDER).is_dir() else folder
+
+
+def is_ledger(folder: Path) -> bool:
+    """True of a damaged one too, which must never be mistaken for a free place."""
+    marks = sum((folder / name).exists() for name in (MARKER, CHECKPOINT, LOG, "objects"))
+    return marks >= (1 if folder.name == FOLDER else 3) and not is_snapshot(folder)
+
+
+def mark(folder: Path) -> None:
+    (folder / MARKER).write_bytes(documents.dump({"format": FORMAT}))
+    (folder / ".gitattributes").write_bytes(b"* -text\n")
+
+
+def require_format(folder: Path) -> None:
+    if not is_ledger(folder):
+        raise UsageError(f"there is no ledger at {folder}: make one with ledger init")
+    if not (folder / MARKER).exists():
+        raise LedgerError(f"the ledger {folder} is damaged: {MARKER} is missing")
+    schemas.load_versioned(documents.read_bytes(folder / MARKER), "ledger", str(folder / MARKER))

@@ -1,0 +1,65 @@
+"""Suite files: TOML that says what to run, which numbers to freeze, and how to cite the release."""
+
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger.disk import documents, schemas
+from ledger.disk.packaged import MANIFESTS
+from ledger.errors import LedgerError, UsageError
+from ledger.kinds import Number
+
+MAX_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    name: str
+    release: str
+    description: str
+    runs: Sequence[Mapping[str, Any]]
+    guard: Mapping[str, Any]
+    metadata: Mapping[str, Any]
+    numbers: Sequence[Number]
+    tables: Sequence[Mapping[str, Any]]
+
+
+def load(suite: str | Path) -> Suite:
+    """Read a suite file, or a packaged suite by its name, such as "vqe-small"."""
+    packaged = MANIFESTS / f"{Path(suite).stem}.toml"
+    path = Path(suite)
+    if not path.exists():
+        if path.parent != Path() or not packaged.exists():
+            raise UsageError(f"there is no suite file {suite}")
+        path = packaged
+    document = _parse(documents.read_text(path, MAX_BYTES), str(path))
+    schemas.validate(document, "suite", str(path))
+    for section in ("number", "table"):
+        counts = Counter(item["name"].lower() for item in document.get(section, ()))
+        for name in (name for name, count in counts.items() if count > 1):
+            raise LedgerError(f"{path} has two of [[{section}]] named {name}")
+    heading = document.get("suite", {})
+    return Suite(
+        path=path,
+        name=heading.get("name", path.stem),
+        release=heading.get("release", ""),
+        description=heading.get("description", ""),
+        runs=document.get("run", []),
+        guard=document.get("guard", {}),
+        metadata=document.get("metadata", {}),
+        numbers=[Number(**number) for number in document.get("number", ())],
+        tables=document.get("table", []),
+    )
+
+
+def _parse(text: str, what: str) -> Any:
+    try:
+        # Through JSON, so that dates become text and our limits on nesting and NaN apply.
+        return documents.parse(json.dumps(tomllib.loads(text), default=str).encode(), what)
+    except (ValueError, RecursionError) as error:
+        raise LedgerError(f"{what} is not valid TOML: {error}") from error

@@ -1,0 +1,124 @@
+"""Runs independent tasks here, in local processes or on a Dask cluster, behind one interface.
+
+A task is a module-level function of one value. Workers share no disk with the caller and never get
+the signing key, so a task carries all its input and returns all its output.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Self, TypeVar
+
+from ledger.errors import LedgerError, UsageError, import_extra
+from ledger.output.progress import track
+
+_Task = TypeVar("_Task")
+_Value = TypeVar("_Value")
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky would take a large molecule's memory for a leak, restart the worker and warn the user.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+_CONNECT_SECONDS = 10
+
+
+class Executor:
+    """Workers start at first need and end with the `with` block. `jobs=None` means every core."""
+
+    def __init__(self, jobs: int | None = 1, scheduler: str | None = None) -> None:
+        if jobs is not None and jobs < 1:
+            raise UsageError(f"jobs must be at least 1, not {jobs}")
+        self.jobs = jobs or os.cpu_count() or 1
+        self.scheduler = scheduler
+        self._workers: Any = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+        self._workers = None
+
+    def completed(
+        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task], label: str
+    ) -> Iterator[tuple[int, _Value]]:
+        """Yield each task's position and value as it ends. A task's exception is raised here."""
+        if self.scheduler and tasks:
+            values = self._on_cluster(function, tasks)
+        elif self.jobs > 1 and len(tasks) > 1:
+            values = self._in_processes(function, tasks)
+        else:
+            values = enumerate(map(function, tasks))
+        return track(values, label, len(tasks))
+
+    def map(
+        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task], label: str
+    ) -> list[_Value]:
+        """The tasks' values, in the tasks' order."""
+        values = dict(self.completed(function, tasks, label))
+        return [values[position] for position in range(len(tasks))]
+
+    def _in_processes(
+        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task]
+    ) -> Iterator[tuple[int, _Value]]:
+        import loky  # Unlike multiprocessing, it does not run the caller's script again.
+
+        if self._workers is None:
+            self._workers = loky.ProcessPoolExecutor(
+                self.jobs,
+                env=_ONE_THREAD | _NO_RESTARTS,
+                initializer=_follow_parent,
+                initargs=(os.getpid(),),
+            )
+            self._cleanup.callback(self._workers.shutdown, kill_workers=True)
+        positions = {self._workers.submit(function, task): n for n, task in enumerate(tasks)}
+        try:
+            for future in loky.as_completed(positions):
+                yield positions.pop(future), future.result()
+        except loky.BrokenProcessPool as error:
+            raise LedgerError("a worker died, perhaps out of memory: try fewer --jobs") from error
+
+    def _on_cluster(
+        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task]
+    ) -> Iterator[tuple[int, _Value]]:
+        distributed = import_extra("distributed", "cluster")
+        if self._workers is None:
+            try:
+                client = distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS)
+            except (OSError, ValueError) as error:
+                raise UsageError(f"no Dask scheduler answers at {self.scheduler}") from error
+            self._workers = self._cleanup.enter_context(client)
+        positions = {
+            self._workers.submit(_Call(function, task), pure=False): position
+            for position, task in enumerate(tasks)
+        }
+        try:
+            for future in distributed.as_completed(list(positions)):
+                yield positions.pop(future), future.result()
+        except distributed.KilledWorker as error:
+            raise LedgerError(f"a task kept killing its worker: {error}") from error
+
+
+class _Call:
+    """Hides a task from Dask, which would otherwise take its lists and dataclasses apart."""
+
+    def __init__(self, function: Callable[[Any], Any], task: Any) -> None:
+        self.function, self.task = function, task
+
+    def __call__(self) -> Any:
+        return self.function(self.task)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,72 @@
+"""The user's private keys, kept in their configuration folder and never in a ledger.
+
+The key NAME is the OpenSSH file `NAME`, mode 0600, beside its public half `NAME.pub`.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from ledger.disk import documents, files
+from ledger.errors import UsageError
+from ledger.signing import keyfiles
+from ledger.signing.keys import PublicKey, SigningKey
+
+DEFAULT = "default"
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+def folder() -> Path:
+    return platformdirs.user_config_path("artifact-ledger") / "keys"
+
+
+def stored() -> dict[str, PublicKey]:
+    return {
+        path.stem: PublicKey.from_openssh(documents.read_text(path))
+        for path in sorted(folder().glob("*.pub"))
+        if path.with_suffix("").exists()
+    }
+
+
+def locate(key: str | Path) -> Path:
+    """The file of a stored key's name, or of a path."""
+    named = [folder() / key] if _NAME.fullmatch(str(key)) else []
+    for path in [*named, Path(key).expanduser()]:
+        if path.is_file():
+            return path
+    raise UsageError(f"no key is named {key}, and there is no such file: see ledger keys list")
+
+
+def store(name: str, key: SigningKey, passphrase: bytes | None = None) -> Path:
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"a key's name is letters, digits, - and _, unlike {name!r}")
+    with _locked():
+        if (folder() / name).exists():
+            raise UsageError(f"a key named {name} exists, and is never replaced: choose a name")
+        return _write(name, key, passphrase)
+
+
+def make_default() -> bool:
+    """Whether the default key had to be made."""
+    if (folder() / DEFAULT).exists():
+        return False
+    with _locked():
+        return not (folder() / DEFAULT).exists() and bool(_write(DEFAULT, SigningKey(), None))
+
+
+@contextmanager
+def _locked() -> Iterator[None]:
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(folder() / ".lock"):
+        yield
+
+
+def _write(name: str, key: SigningKey, passphrase: bytes | None) -> Path:
+    files.write(folder() / f"{name}.pub", f"{key.public.openssh}\n".encode())
+    files.write(folder() / name, keyfiles.private_bytes(key, passphrase), mode=0o600)
+    return folder() / name

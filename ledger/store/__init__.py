@@ -1,0 +1,1 @@
+"""What a ledger holds: objects, the signed log, the lineage of its records, and their tables."""

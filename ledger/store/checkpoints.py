@@ -1,0 +1,49 @@
+"""C2SP checkpoints: a signed note whose three lines are the origin, the size and the base64 root.
+
+The note's key name is the origin. A leaf of the tree is the 32 bytes of a record's digest.
+"""
+
+import base64
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ledger.errors import LedgerError
+from ledger.signing import note
+from ledger.signing.keys import PublicKey, SigningKey
+from ledger.store import merkle
+
+_BODY = re.compile(r"(\S+)\n([1-9][0-9]{0,17})\n([A-Za-z0-9+/]{43}=)\n")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    origin: str
+    size: int
+    root: bytes
+
+    def signed(self, key: SigningKey) -> bytes:
+        text = f"{self.origin}\n{self.size}\n{base64.b64encode(self.root).decode()}\n"
+        return note.sign(text, self.origin, key)
+
+
+def leaves(digests: Iterable[str]) -> list[bytes]:
+    return [merkle.leaf_hash(bytes.fromhex(digest)) for digest in digests]
+
+
+def unverified(signed: bytes, what: str = "the checkpoint") -> Checkpoint:
+    """What a checkpoint claims. Its signers can be known only from the log that it covers."""
+    match = _BODY.fullmatch(note.unverified_text(signed, what))
+    if not match:
+        raise LedgerError(f"{what} does not hold an origin, a size and a root")
+    return Checkpoint(match[1], int(match[2]), base64.b64decode(match[3]))
+
+
+def signers(
+    signed: bytes, origin: str, keys: Iterable[PublicKey], what: str = "the checkpoint"
+) -> tuple[PublicKey, ...]:
+    """Those of the keys that signed this checkpoint of that origin: at least one."""
+    found = unverified(signed, what).origin
+    if found != origin:
+        raise LedgerError(f"{what} belongs to the ledger {found}, not to {origin}")
+    return note.open_verified(signed, [(origin, key) for key in keys], what)[1]

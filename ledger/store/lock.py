@@ -1,0 +1,28 @@
+"""The one lock that a ledger's writers share. The kernel holds it, so it dies with its holder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ledger.output.progress import note
+
+_PATIENCE_SECONDS = 5
+
+
+@contextmanager
+def held(ledger: Path, *, wait: bool = True) -> Iterator[None]:
+    """May be nested. Without `wait`, raises TimeoutError if another writer has it."""
+    from filelock import FileLock
+
+    lock = FileLock(ledger.resolve() / "lock", is_singleton=True)
+    try:
+        lock.acquire(_PATIENCE_SECONDS if wait else 0, poll_interval=0.01)
+    except TimeoutError:
+        if not wait:
+            raise
+        note(f"Waiting for another writer of {ledger}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,133 @@
+"""Write-once files, each at `objects/<first two digits>/<SHA-256 of its raw bytes>`."""
+
+import hashlib
+import itertools
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from ledger.disk import documents, files
+from ledger.errors import LedgerError, UnavailableError
+
+MAX_IN_MEMORY = 256 * 2**20
+"""The largest object that a check reads whole. Larger ones can be stored, hashed and queried."""
+
+DIGEST = re.compile("[0-9a-f]{64}")
+_PRIVATE_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY-----\r?$", re.M)
+
+
+def place(digest: str) -> str:
+    return f"objects/{digest[:2]}/{digest}"
+
+
+@dataclass(frozen=True)
+class Objects:
+    folder: Path
+    absence: Callable[[str], str | None] = lambda digest: None
+    """Why an object is rightly not here, if it is not."""
+
+    def read(self, digest: str) -> bytes:
+        data = documents.read_bytes(self._present(digest), MAX_IN_MEMORY)
+        _compare(digest, documents.sha256(data))
+        return data
+
+    def path(self, digest: str) -> Path:
+        """The object's file, once its bytes have been checked."""
+        path = self._present(digest)
+        _compare(digest, files.hash_file(path)[0])
+        return path
+
+    def holds(self, digest: str) -> bool:
+        path = f"{self.folder}/{place(digest)}"
+        return os.path.isfile(path) and files.hash_file(path)[0] == digest  # noqa: PTH113
+
+    def _present(self, digest: str) -> Path:
+        if not DIGEST.fullmatch(digest):
+            raise LedgerError(f"{digest[:80]!r} is not a SHA-256 digest")
+        if reason := self.absence(digest):
+            raise UnavailableError(f"object {digest} {reason}")
+        path = self.folder / place(digest)
+        if not path.is_file():
+            raise LedgerError(f"object {digest} is missing")
+        return path
+
+
+class Batch:
+    """New objects, which get their names only once their bytes are safely on disk.
+
+    The caller holds the ledger's lock, so whatever lies in the staging folder is a dead writer's.
+    """
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._staging = objects.folder / "staging"
+        self._numbers = itertools.count()
+        self._staged: dict[str, str] = {}
+        self._prefixes: set[str] = set()
+
+    def __enter__(self) -> Self:
+        shutil.rmtree(self._staging, ignore_errors=True)
+        self._staging.mkdir(exist_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self._staging, ignore_errors=True)
+
+    def put(self, content: bytes | Path, name: str) -> files.Hashed:
+        """Copy, never link or move: a later edit of the user's file must not reach the store."""
+        if isinstance(content, bytes):
+            return self.put_chunks([content], name)
+        with content.open("rb", buffering=0) as file:
+            return self.put_chunks(iter(partial(file.read, files.CHUNK // 4), b""), name)
+
+    def put_chunks(self, chunks: Iterable[bytes], name: str) -> files.Hashed:
+        staged = f"{self._staging}/{next(self._numbers)}"
+        hasher, size = hashlib.sha256(), 0
+        with open(staged, "xb", opener=_read_only) as file:
+            for chunk in chunks:
+                if not size and b"PRIVATE KEY-----" in chunk and _PRIVATE_KEY.search(chunk):
+                    raise LedgerError(f"{name} holds a private key, which a ledger never stores")
+                hasher.update(chunk)
+                size += file.write(chunk)
+        digest = hasher.hexdigest()
+        self._prefixes.add(digest[:2])
+        if digest not in self._staged and not self._objects.holds(digest):
+            self._staged[digest] = staged  # If a damaged object has this name, this mends it.
+        return digest, size
+
+    def read(self, digest: str) -> bytes:
+        staged = self._staged.get(digest)
+        return documents.read_bytes(Path(staged)) if staged else self._objects.read(digest)
+
+    def size(self, digest: str) -> int | None:
+        """Of a staged or stored object, if there is one."""
+        path = Path(self._staged.get(digest) or self._objects.folder / place(digest))
+        return path.stat().st_size if path.is_file() else None
+
+    def commit(self, among: bytes | None = None) -> None:
+        """With `among`, only the objects whose digests occur in those bytes."""
+        ready = [digest for digest in self._staged if among is None or digest.encode() in among]
+        files.sync([self._staged[digest] for digest in ready])
+        top = self._objects.folder / "objects"
+        folders = [top / prefix for prefix in self._prefixes]
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        for digest in ready:
+            final = f"{self._objects.folder}/{place(digest)}"
+            os.replace(self._staged.pop(digest), final)  # noqa: PTH105
+        if folders:
+            files.sync([*folders, top])
+
+
+def _read_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o444 if os.name == "posix" else 0o666)
+
+
+def _compare(expected: str, found: str) -> None:
+    if found != expected:
+        raise LedgerError(f"object {expected} is damaged: its bytes hash to {found}")

@@ -1,0 +1,140 @@
+"""Places that hold a copy of a ledger, laid out as a ledger is: a folder, a web server or S3."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from ledger.disk import files
+from ledger.errors import AbsentError, LedgerError, UsageError, import_extra
+
+_TIMEOUT_SECONDS = 60
+
+
+class Remote(Protocol):
+    def chunks(self, name: str) -> Iterator[bytes]: ...
+
+
+def bounded(remote: Remote, name: str, limit: int) -> Iterator[bytes]:
+    """A remote's word on a size is not taken."""
+    size = 0
+    for chunk in remote.chunks(name):
+        size += len(chunk)
+        if size > limit:
+            raise LedgerError(f"the remote's {name} is longer than {limit:,} bytes")
+        yield chunk
+
+
+def read(remote: Remote, name: str, limit: int) -> bytes:
+    return b"".join(bounded(remote, name, limit))
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        if not (self.path / name).is_file():
+            raise AbsentError(f"{self.path} has no {name}")
+        with (self.path / name).open("rb") as file:
+            yield from iter(partial(file.read, files.CHUNK), b"")
+
+
+class Web:
+    def __init__(self, url: str, client: Any) -> None:
+        self._url, self._client = url.rstrip("/"), client
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        import httpx
+
+        host = urlsplit(self._url).hostname
+        try:
+            with self._client.stream("GET", f"{self._url}/{name}") as reply:
+                if reply.status_code != httpx.codes.OK:
+                    # A bucket that may not be listed answers 403 for what it lacks.
+                    fault = AbsentError if reply.status_code in (403, 404) else LedgerError
+                    raise fault(f"{host} answered {reply.status_code} for {name}")
+                yield from reply.iter_bytes(files.CHUNK)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise LedgerError(f"cannot fetch {name} from {host}: {error}") from error
+
+
+class Bucket:
+    """S3, set up by the AWS_* variables. With no access key, requests go unsigned."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._faults = import_extra("obstore.exceptions", "cluster")
+        endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
+        with self._answering():
+            self._store = import_extra("obstore.store", "cluster").S3Store.from_url(
+                url.rstrip("/"),
+                skip_signature="AWS_ACCESS_KEY_ID" not in os.environ,
+                client_options={"allow_http": endpoint.startswith("http://")},
+                retry_config={"max_retries": 4},
+            )
+        self._versions: dict[str, str] = {}
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        with self._answering(name):
+            reply = self._store.get(name)
+            self._versions[name] = reply.meta["e_tag"]
+            yield from map(bytes, reply.stream(files.CHUNK))
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        with self._answering(folder):
+            return {
+                item["path"]: item["size"] for page in self._store.list(folder) for item in page
+            }
+
+    def put(self, name: str, content: bytes | Path) -> None:
+        with self._answering(name):
+            self._store.put(name, content)
+
+    def swap(self, name: str, content: bytes) -> bool:
+        """Write a file only if it is still as it was last read here, or still absent."""
+        mode = {"e_tag": self._versions[name]} if name in self._versions else "create"
+        with self._answering(name):
+            try:
+                self._store.put(name, content, mode=mode)
+            except (self._faults.PreconditionError, self._faults.AlreadyExistsError):
+                return False
+        return True
+
+    def delete(self, name: str) -> None:
+        with self._answering(name):
+            self._store.delete(name)
+
+    @contextmanager
+    def _answering(self, name: str = "") -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise AbsentError(f"{self._url} has no {name}, or no such bucket exists") from error
+        except (self._faults.BaseError, ValueError) as error:
+            raise LedgerError(f"{self._url}: {str(error).splitlines()[0][:300]}") from error
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Folder | Web | Bucket]:
+    scheme, found, rest = url.partition("://")
+    if not found:
+        yield Folder(Path(url).expanduser())
+    elif scheme == "file":
+        from urllib.request import url2pathname
+
+        yield Folder(Path(url2pathname(rest)))
+    elif scheme == "s3":
+        yield Bucket(url)
+    elif scheme in ("http", "https"):
+        import httpx
+
+        with httpx.Client(follow_redirects=True, timeout=_TIMEOUT_SECONDS) as client:
+            yield Web(url, client)
+    else:
+        raise UsageError(
+            f"a remote is a folder, or an s3://, http:// or https:// URL, not {scheme}://"
+        )

@@ -1,0 +1,138 @@
+"""Derives the tables' rows from signed records and their objects."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ledger import records, sql
+from ledger.errors import LedgerError, failing_closed
+from ledger.kinds import Columns, Kind, Read
+from ledger.output.progress import track
+from ledger.records import Record
+from ledger.results import Row
+
+RESULTS = "results"
+HISTORY: Mapping[str, Columns] = {
+    "records": {
+        "digest": "VARCHAR",
+        "step": "VARCHAR",
+        "version": "INTEGER",
+        "parameters": "VARCHAR",
+        "recipe": "VARCHAR",
+        "outputs_sha256": "VARCHAR",
+        "signer": "VARCHAR",
+        "started": "VARCHAR",
+        "finished": "VARCHAR",
+    },
+    "objects": {"name": "VARCHAR", "digest": "VARCHAR", "bytes": "BIGINT"},
+    "edges": {"name": "VARCHAR", "digest": "VARCHAR"},
+    "retractions": {"digest": "VARCHAR", "reason": "VARCHAR"},
+}
+"""The tables that follow from the records alone, and hold the retracted ones too."""
+
+_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A record whose rows could not be derived, and the tables that therefore lack them."""
+
+    record: Record
+    tables: Collection[str]
+    error: LedgerError
+
+
+@dataclass(frozen=True)
+class Derived:
+    scans: Mapping[str, str]
+    """A query for the rows of each table."""
+    filled: Collection[str]
+    gaps: Collection[Gap]
+
+    def require_whole(self, tables: Iterable[str], excused: Collection[int] = ()) -> None:
+        for table in tables:
+            for gap in self.gaps:
+                if table in gap.tables and gap.record.index not in excused:
+                    raise type(gap.error)(
+                        f"table {table} lacks the rows of {gap.record.label}: {gap.error}"
+                    )
+
+
+def layout(kinds: Mapping[str, Kind]) -> dict[str, Columns]:
+    """Every table's columns. Kinds may share a table by declaring the same columns."""
+    tables = {**HISTORY, RESULTS: {"id": "VARCHAR", "digest": "VARCHAR"}}
+    for kind in kinds.values():
+        for name, columns in kind.tables.items():
+            if tables.setdefault(name, columns) != columns or name in (*HISTORY, RESULTS):
+                raise LedgerError(f"the kind {kind.name} redefines the table {name}")
+    return {name: {"record": "BIGINT", **columns} for name, columns in tables.items()}
+
+
+def derive(
+    history: Iterable[Record],
+    kinds: Mapping[str, Kind],
+    read: Read,
+    folder: Path,
+    *,
+    shown: Callable[[Record], bool] = lambda record: True,
+    only: Collection[str] | None = None,
+) -> Derived:
+    """Write one JSON Lines file a table. Only `shown` records add to the tables of kinds."""
+    tables = {k: v for k, v in layout(kinds).items() if only is None or k in only}
+    filled, gaps = set(), []
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        outputs = {name: stack.enter_context((folder / name).open("w")) for name in tables}
+        for record in track(history, "Deriving tables", after=1):
+            lines = _encode(record, _history_rows(record, tables), tables)
+            kind = kinds.get(record.kind)
+            if kind and shown(record) and not tables.keys().isdisjoint([RESULTS, *kind.tables]):
+                try:
+                    with failing_closed():
+                        lines += _encode(record, _kind_rows(kind, record, read), tables)
+                except LedgerError as error:
+                    gaps.append(Gap(record, [RESULTS, *kind.tables], error))
+            for name, line in lines:
+                filled.add(name)
+                outputs[name].write(line)
+    scans = {name: sql.scan_lines(folder / name, columns) for name, columns in tables.items()}
+    return Derived(scans, filled, gaps)
+
+
+def _encode(
+    record: Record, rows: Iterable[tuple[str, Row]], tables: Collection[str]
+) -> list[tuple[str, str]]:
+    return [
+        (name, _ENCODER.encode({**row, "record": record.index}) + "\n")
+        for name, row in rows
+        if name in tables
+    ]
+
+
+def _kind_rows(kind: Kind, record: Record, read: Read) -> Iterator[tuple[str, Row]]:
+    for label, digest in kind.results(record, read).items():
+        yield RESULTS, {"id": label, "digest": digest}
+    for name, row in kind.rows(record, read):
+        if name not in kind.tables:
+            raise LedgerError(f"the kind {kind.name} does not declare the table {name}")
+        yield name, row
+
+
+def _history_rows(record: Record, wanted: Collection[str]) -> Iterator[tuple[str, Row]]:
+    if "records" in wanted:
+        row: dict[str, Any] = {
+            "parameters": json.dumps(record.parameters, sort_keys=True),
+            "signer": record.signers[0].id,
+        }
+        yield "records", row | {c: getattr(record, c) for c in HISTORY["records"] if c not in row}
+    if "objects" in wanted:
+        for name, digest in record.outputs.items():
+            yield "objects", {"name": name, "digest": digest, "bytes": record.sizes[name]}
+    for name, digest in record.inputs.items():
+        yield "edges", {"name": name, "digest": digest}
+    if record.step == records.RETRACT:
+        reason, digest = record.parameters["reason"], record.parameters["record"]
+        yield "retractions", {"digest": digest, "reason": reason}

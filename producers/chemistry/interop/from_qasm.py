@@ -1,0 +1,65 @@
+"""Reads a stranger's OpenQASM in a process of its own, which a limit or a crash can end.
+
+A few lines of nested definitions, or one large register, would exhaust any parser.
+"""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+
+from ledger.disk import documents
+from ledger.errors import LedgerError, UnavailableError
+from ledger.formats.chemistry.documents import MAX_GATES, Gate
+from producers.chemistry.interop.reading import Reading
+
+MAX_BYTES = 8 * 2**20
+MAX_STATEMENTS = MAX_GATES + 1000
+MEMORY = 2 * 2**30
+BASE_SECONDS = 10
+STATEMENTS_A_SECOND = 500
+
+_COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_HEADER = re.compile(r"\s*OPENQASM\s+([23])(?:\.[0-9]+)?\s*;")
+
+
+def read_qasm(data: bytes, what: str) -> Reading:
+    version, program = prepare(data, what)
+    seconds = BASE_SECONDS + program.count(";") // STATEMENTS_A_SECOND
+    job = {"version": version, "program": program, "seconds": seconds, "memory": MEMORY}
+    worker = subprocess.run(
+        # -P: a module in the working folder, which may have come with the file, must not load.
+        [sys.executable, "-P", "-m", "producers.chemistry.interop.qasm_worker"],
+        input=json.dumps(job).encode(),
+        capture_output=True,
+        check=False,
+    )
+    if worker.returncode == -signal.SIGKILL:
+        raise LedgerError(f"{what} was not read within the limit of {seconds} s of CPU time")
+    if worker.returncode:
+        raise LedgerError(
+            f"{what} crashed the reader: it nests too deeply, or has a register too large for the "
+            f"limit of {MEMORY // 2**30} GiB"
+        )
+    reply = json.loads(worker.stdout)
+    if "unavailable" in reply:
+        raise UnavailableError(reply["unavailable"])
+    if "error" in reply:
+        raise LedgerError(f"{what}: {reply['error']}")
+    gates = [Gate(name, tuple(qubits), tuple(angles)) for name, qubits, angles in reply["gates"]]
+    return Reading(reply["qubits"], gates, reply["notes"])
+
+
+def prepare(data: bytes, what: str) -> tuple[int, str]:
+    """The language's version, and the text without comments. Line numbers stay as they were."""
+    text = re.sub(r"\r\n?", "\n", documents.decode(data, what))
+    program = _COMMENT.sub(
+        lambda found: found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n"), text
+    )
+    header = _HEADER.match(program)
+    if not header:
+        raise LedgerError(f"{what} must start with 'OPENQASM 2.0;' or 'OPENQASM 3.0;'")
+    if (statements := program.count(";")) > MAX_STATEMENTS:
+        raise LedgerError(f"{what} has {statements:,} statements; the limit is {MAX_STATEMENTS:,}")
+    return int(header[1]), program

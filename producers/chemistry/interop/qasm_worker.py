@@ -1,0 +1,118 @@
+"""The confined process: parses OpenQASM with Qiskit, and answers with the stored gates."""
+
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+
+from ledger.errors import LedgerError, UnavailableError, import_extra
+from producers.chemistry.interop.from_qiskit import read_qiskit
+from producers.chemistry.interop.reading import Reading
+
+
+def main() -> None:
+    import resource
+
+    job = json.load(sys.stdin.buffer)
+    # Each thread's stack and buffers would count against the limit.
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+    for limit, size in (
+        (resource.RLIMIT_CPU, job["seconds"]),
+        (resource.RLIMIT_DATA, job["memory"]),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        with suppress(ValueError):  # A lower limit is in force.
+            resource.setrlimit(limit, (size, size))
+    try:
+        reply = vars(parse(job["version"], job["program"]))
+    except LedgerError as error:
+        reply = {"unavailable" if isinstance(error, UnavailableError) else "error": str(error)}
+    json.dump(reply, sys.stdout)
+
+
+def parse(version: int, program: str) -> Reading:
+    """It reads no file, but has no limit on time or memory."""
+    try:
+        return read_qiskit(_version_2(program) if version == 2 else _version_3(program))
+    except (LedgerError, MemoryError, RecursionError, KeyboardInterrupt):
+        raise
+    except Exception as error:
+        message = str(getattr(error, "message", error)) or type(error).__name__
+        located = re.sub(r"^(?:<input>:|L)?([0-9]+)(?:,|:C)[0-9]+:", r"line \1:", message)
+        raise LedgerError(located[:300]) from error
+    except BaseException as error:  # A panic in Qiskit's Rust.
+        raise LedgerError("it has a number or a register too large to be read") from error
+
+
+def _version_2(program: str) -> Any:
+    qasm2 = import_extra("qiskit.qasm2", "interop")
+    # Qiskit and PennyLane write gates that they do not define. A file's own definition prevails.
+    defined = set(re.findall(r"\bgate\s+(\w+)", program))
+    usual = [gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS if gate.name not in defined]
+    if "gphase" not in defined:  # PennyLane's global phase, on any number of qubits.
+        program = re.sub(r"\bgphase[ \t]*\([^;\n]{0,999};", "", program)
+    return qasm2.loads(
+        program,
+        include_path=(),  # So that only qelib1.inc, which is built in, can be included.
+        custom_instructions=usual,
+        custom_classical=qasm2.LEGACY_CUSTOM_CLASSICAL,
+    )
+
+
+def _version_3(program: str) -> Any:
+    importer = import_extra("qiskit_qasm3_import", "interop")
+    from antlr4 import PredictionMode
+
+    try:  # ANTLR's quick mode is far faster, and either agrees with the full one or fails.
+        tree = _syntax_tree(program, PredictionMode.SLL)
+    except LedgerError:
+        tree = _syntax_tree(program, PredictionMode.LL)
+    _refuse_truncation(tree)
+    return importer.convert(tree)
+
+
+def _syntax_tree(program: str, mode: Any) -> Any:
+    from antlr4 import CommonTokenStream, InputStream
+    from antlr4.error.ErrorListener import ErrorListener
+    from openqasm3.parser import QASMNodeVisitor, qasm3Lexer, qasm3Parser
+
+    def refuse(_: Any, symbol: Any, line: int, column: int, message: str, error: Any) -> None:
+        raise LedgerError(f"line {line}: {message.partition(' expecting {')[0][:200]}")
+
+    listener = ErrorListener()
+    listener.syntaxError = refuse
+    lexer = qasm3Lexer(InputStream(program))
+    parser = qasm3Parser(CommonTokenStream(lexer))
+    parser._interp.predictionMode = mode
+    for stage in (lexer, parser):
+        stage.removeErrorListeners()
+        stage.addErrorListener(listener)
+    return QASMNodeVisitor().visitProgram(parser.program())
+
+
+def _refuse_truncation(tree: Any) -> None:
+    """The importer takes 1/2 for 0, where OpenQASM 2 and most people mean a half."""
+    from openqasm3 import ast, visitor
+
+    def whole(node: Any) -> bool:
+        if isinstance(node, ast.BinaryExpression):
+            return whole(node.lhs) and whole(node.rhs)
+        return isinstance(getattr(node, "expression", node), ast.IntegerLiteral)
+
+    def visit(node: Any) -> None:
+        if node.op.name == "/" and whole(node):
+            raise LedgerError(
+                f"line {node.span.start_line}: OpenQASM 3 rounds a quotient of integers; "
+                "write 1.0/2 for a half"
+            )
+        walker.generic_visit(node)
+
+    walker = visitor.QASMVisitor()
+    walker.visit_BinaryExpression = visit
+    walker.visit(tree)
+
+
+if __name__ == "__main__":
+    main()

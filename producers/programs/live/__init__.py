@@ -1,0 +1,1 @@
+"""Asking a model over HTTP, with a journal from which a run can resume."""

@@ -1,0 +1,137 @@
+"""One request to an OpenAI-compatible chat endpoint. Nothing leaves here unredacted."""
+
+import ipaddress
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+
+import httpx
+
+from ledger.errors import LedgerError, UsageError
+from ledger.formats.programs import replies
+from ledger.formats.programs.replies import Reply
+from ledger.versions import PACKAGE
+from producers.programs.live.credentials import Credential
+
+MAX_REPLY = 8 * 2**20
+RETRYABLE = frozenset({408, 409, 425, 429, 500, 502, 503, 504})
+
+PRESETS = {
+    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "github-models": ("https://models.github.ai/inference", "GITHUB_TOKEN"),
+    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "hugging-face": ("https://router.huggingface.co/v1", "HF_TOKEN"),
+    "nvidia": ("https://integrate.api.nvidia.com/v1", "NVIDIA_API_KEY"),
+    "deepinfra": ("https://api.deepinfra.com/v1/openai", "DEEPINFRA_TOKEN"),
+    "deepseek": ("https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    "local": ("http://127.0.0.1:8000/v1", None),
+}
+"""Each provider's base URL, and the variable that holds its key."""
+
+_PATH = "/chat/completions"
+
+
+@dataclass(frozen=True)
+class Failure:
+    type: str
+    message: str
+    retryable: bool = False
+    status_code: int | None = None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    raw: bytes | None
+    """None if no reply began."""
+    outcome: Reply | Failure
+    redacted: bool = False
+    retry_after: float = 0.0
+
+
+def route(provider: str, base_url: str | None, *, allow_insecure_http: bool) -> str:
+    """No message quotes the URL, which may hold a password."""
+    if not base_url and provider not in PRESETS:
+        raise UsageError(f"{provider} needs --base-url; the presets are {', '.join(PRESETS)}")
+    base = (base_url or PRESETS[provider][0]).strip().rstrip("/").removesuffix(_PATH)
+    try:
+        parts = urlsplit(base)
+        valid = parts.scheme in ("http", "https") and httpx.URL(base).host and parts.port != 0
+    except (ValueError, httpx.InvalidURL):
+        valid = False
+    if not valid:
+        raise UsageError("--base-url must be an http:// or https:// address")
+    if "@" in parts.netloc or "?" in base or "#" in base:
+        raise UsageError("--base-url may not hold a user, a query or a fragment")
+    if parts.scheme == "http" and not (is_loopback(base) or allow_insecure_http):
+        raise UsageError("plain HTTP beyond this machine needs --allow-insecure-http")
+    return base + _PATH
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+class Endpoint:
+    """Redirects are not followed: they would take the prompts somewhere that nobody agreed to."""
+
+    def __init__(self, url: str, credential: Credential, timeout_seconds: float) -> None:
+        self._url, self._credential, self._seconds = url, credential, timeout_seconds
+        headers = {"Content-Type": "application/json", "User-Agent": f"artifact-ledger/{PACKAGE}"}
+        self._client = httpx.Client(
+            headers=headers | credential.headers(),
+            timeout=timeout_seconds,
+            limits=httpx.Limits(max_connections=None),
+            # A transport of its own keeps a proxy out, and still honours SSL_CERT_FILE.
+            transport=httpx.HTTPTransport() if is_loopback(url) else None,
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, body: bytes) -> Exchange:
+        received, response, failure = bytearray(), None, None
+        deadline = time.monotonic() + self._seconds
+        try:
+            with self._client.stream("POST", self._url, content=body) as response:
+                for chunk in response.iter_bytes():
+                    received += chunk
+                    if len(received) > MAX_REPLY:
+                        failure = Failure("InvalidReply", f"it has over {MAX_REPLY:,} bytes")
+                        break
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("the reply took too long")
+        except httpx.HTTPError as error:
+            message = self._credential.redact(str(error).encode(errors="replace")).decode()
+            failure = Failure(type(error).__name__, message[:300] or "no reply", retryable=True)
+        if response is None:
+            assert failure
+            return Exchange(None, failure)
+        raw, status = self._credential.redact(bytes(received)), response.status_code
+        if not response.is_success:
+            said = " ".join(raw[:300].decode(errors="replace").split())
+            message = f"HTTP {status}: {said or httpx.codes.get_reason_phrase(status)}"
+            failure = Failure("HTTPError", message, status in RETRYABLE, status)
+        wait = _seconds_until(response.headers.get("Retry-After", ""))
+        return Exchange(raw, failure or _reply(raw), raw != received, wait)
+
+
+def _reply(raw: bytes) -> Reply | Failure:
+    try:
+        return replies.parse(raw)
+    except LedgerError as error:
+        return Failure("InvalidReply", str(error))
+
+
+def _seconds_until(retry_after: str) -> float:
+    """The header is a number of seconds, or a date."""
+    with suppress(ValueError):
+        return max(0.0, float(retry_after))
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return 0.0

@@ -1,0 +1,68 @@
+"""What a live run sends: a prompt's messages and the settings, and never its target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ledger.errors import UsageError
+from ledger.formats.programs import replies
+from ledger.formats.programs.prompts import Prompt
+from producers.programs.live.credentials import holds_secret_name
+
+OUTPUT_FIELDS = ("max_tokens", "max_completion_tokens")
+
+
+@dataclass(frozen=True)
+class Generation:
+    max_output_tokens: int
+    max_output_field: str
+    temperature: float | None
+    top_p: float | None
+    seed: int | None
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.max_output_field not in OUTPUT_FIELDS:
+            raise UsageError(f"--max-output-field is {' or '.join(OUTPUT_FIELDS)}")
+        if not isinstance(self.extra_body, dict):
+            raise UsageError("--extra-body-json must hold a JSON object")
+        for name in ("model", "messages", *OUTPUT_FIELDS, *self._sampling()):
+            if name in self.extra_body:
+                raise UsageError(f"--extra-body-json may not set {name}, which the run sets")
+        if self.extra_body.get("stream"):
+            raise UsageError("--extra-body-json may not ask for a stream: replies are stored whole")
+        if holds_secret_name(self.extra_body):
+            raise UsageError("--extra-body-json is stored, so no key in it may name a credential")
+
+    def body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+        limit = {self.max_output_field: self.max_output_tokens}
+        sent = {"model": model, "messages": prompt.messages}
+        return {**self.extra_body, **self._sampling(), **limit, **sent}
+
+    def _sampling(self) -> dict[str, Any]:
+        values = {"temperature": self.temperature, "top_p": self.top_p, "seed": self.seed}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def select(prompts: Mapping[str, Prompt], ids: Sequence[str], limit: int | None) -> list[Prompt]:
+    for name in ids:
+        if name not in prompts:
+            raise UsageError(f"there is no prompt {name}; the first is {next(iter(prompts))}")
+    return [prompt for name, prompt in prompts.items() if not ids or name in ids][:limit]
+
+
+def request(run: Mapping[str, Any], generation: Generation, prompt: Prompt) -> dict[str, Any]:
+    """One line of requests.jsonl. `run` is the run's manifest."""
+    body = generation.body(run["requested_model"], prompt)
+    public = {key: value for key, value in prompt.document.items() if key != "target_metadata"}
+    shared = ("run_id", "provider", "requested_model", "route", "schema_version")
+    return {key: run[key] for key in shared} | {
+        "record_type": "live_model_request",
+        "prompt_id": prompt.prompt_id,
+        "row_id": prompt.row_id,
+        "request_body": body,
+        "request_sha256": replies.digest(body),
+        "model_input_sha256": replies.digest(prompt.messages),
+        "prompt_record_sha256": replies.digest(public),
+        "target_metadata_policy": "not exported",
+    }

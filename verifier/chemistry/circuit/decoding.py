@@ -1,0 +1,92 @@
+"""The first half of link 3: the decode map is the named mapping, less only symmetry qubits.
+
+Integers are vectors over GF(2). A map that passes is one-to-one, and its image holds the whole
+target sector.
+"""
+
+from collections.abc import Iterable
+
+from ledger.formats.chemistry.documents import Hamiltonian, Integrals, MappingName
+from verifier.chemistry.policy import require
+from verifier.chemistry.shapes import require_integrals_shape
+
+
+def check(integrals: Integrals, hamiltonian: Hamiltonian) -> str:
+    require_integrals_shape(integrals)
+    modes = 2 * integrals.active_orbitals
+    kept, columns = hamiltonian.kept_qubits, hamiltonian.decode_columns
+    require(
+        len(columns) == len(kept)
+        and list(kept) == sorted(kept)
+        and all(qubit < modes for qubit in kept)
+        and all(mask < 2**modes for mask in (*columns, hamiltonian.decode_offset)),
+        f"the decode map does not fit {modes} spin orbitals",
+    )
+    require(hamiltonian.tapered or len(kept) == modes, "qubits are missing from an untapered map")
+    require(
+        _encode(hamiltonian, hamiltonian.decode_offset) == 0
+        and all(_encode(hamiltonian, column) == 1 << i for i, column in enumerate(columns)),
+        f"the decode map is not the {hamiltonian.mapping} mapping",
+    )
+    # The image has one fixed parity for each removed qubit. All must be symmetries.
+    fixed = [
+        parity
+        for parity in _span(_conserved_parities(integrals))
+        if not any(_odd(parity & column) for column in columns)
+    ]
+    require(
+        len(fixed) == 2 ** (modes - len(kept)),
+        "the decode map is tailored: it removes qubits that no symmetry fixes",
+    )
+    start = start_determinant(integrals)
+    require(
+        decode(hamiltonian, _encode(hamiltonian, start)) == start,
+        "the decode map is in the wrong symmetry sector: it leaves out the start determinant",
+    )
+    return f"{hamiltonian.mapping}, on {len(kept)} of {modes} qubits"
+
+
+def start_determinant(integrals: Integrals) -> int:
+    alpha = _spread(2**integrals.alpha_electrons - 1)
+    return alpha | _spread(2**integrals.beta_electrons - 1) << 1
+
+
+def decode(hamiltonian: Hamiltonian, state: int) -> int:
+    occupations = hamiltonian.decode_offset
+    for qubit, column in enumerate(hamiltonian.decode_columns):
+        occupations ^= column * (state >> qubit & 1)
+    return occupations
+
+
+def _encode(hamiltonian: Hamiltonian, occupations: int) -> int:
+    return sum(
+        _odd(occupations & _held_by(hamiltonian.mapping, qubit)) << position
+        for position, qubit in enumerate(hamiltonian.kept_qubits)
+    )
+
+
+def _held_by(mapping: MappingName, qubit: int) -> int:
+    """The spin orbitals whose parity an untapered qubit holds."""
+    first = {"jordan_wigner": qubit, "parity": 0, "bravyi_kitaev": qubit & qubit + 1}[mapping]
+    return (2 << qubit) - (1 << first)
+
+
+def _conserved_parities(integrals: Integrals) -> list[int]:
+    alpha = _spread(2**integrals.active_orbitals - 1)
+    return [alpha, alpha << 1, *(3 * _spread(mask) for mask in integrals.symmetries)]
+
+
+def _spread(orbitals: int) -> int:
+    """The alpha spin orbitals of a mask of orbitals."""
+    return int(f"{orbitals:b}", 4)
+
+
+def _span(vectors: Iterable[int]) -> set[int]:
+    span = {0}
+    for vector in vectors:
+        span |= {member ^ vector for member in span}
+    return span
+
+
+def _odd(mask: int) -> int:
+    return mask.bit_count() & 1

@@ -1,0 +1,165 @@
+"""Pauli sums and circuits on a state vector, in NumPy. Bit i of an index is qubit i.
+
+A Pauli string is a pair of masks: P|b> = i^(number of Y) (-1)^(z.b) |b xor x>. Strings with one
+X mask move amplitudes alike, so they are applied together.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from math import pi
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ledger.formats.chemistry.documents import Gate, Term
+from verifier.chemistry import policy
+
+Array = NDArray[Any]
+
+_AS_ROTATIONS = {  # Up to a global phase.
+    "x": [("x", pi)],
+    "y": [("y", pi)],
+    "z": [("z", pi)],
+    "h": [("z", pi), ("y", pi / 2)],
+    "s": [("z", pi / 2)],
+    "sdg": [("z", -pi / 2)],
+    "t": [("z", pi / 4)],
+    "tdg": [("z", -pi / 4)],
+}
+_ROUNDING = 1e-15
+
+
+class _Pauli(NamedTuple):
+    x: int
+    z: int
+    weight: float
+
+    @property
+    def motion(self) -> tuple[int, int]:
+        """The X mask, and 1 if the matrix is imaginary. Strings that agree in both commute."""
+        return self.x, (self.x & self.z).bit_count() % 2
+
+
+class PauliSum:
+    """A Hermitian operator, applied without building its matrix."""
+
+    def __init__(self, terms: Iterable[Term], qubits: int) -> None:
+        self._qubits = qubits
+        self._groups: dict[tuple[int, int], list[_Pauli]] = defaultdict(list)
+        for letters, coefficient in terms:
+            policy.require(len(letters) == qubits, f"term {letters!r} is not on {qubits} qubits")
+            pauli = _pauli(letters.lower(), range(qubits), coefficient)
+            self._groups[pauli.motion].append(pauli)
+        _require_affordable(len(self._groups), qubits, "the Hamiltonian")
+        self.is_real = not any(imaginary for _, imaginary in self._groups)
+
+    def diagonals(self) -> Iterator[tuple[int, Array]]:
+        """Pairs (x, w), such that the operator is the sum of w[b] |b xor x><b|."""
+        for (x, imaginary), paulis in self._groups.items():
+            weights = _weights(paulis, self._qubits)
+            yield x, 1j * weights if imaginary else weights
+
+    def apply(self, state: Array) -> Array:
+        index = np.arange(state.size)
+        result = np.zeros_like(state, dtype=None if self.is_real else complex)
+        # Reused, because mapping fresh arrays of this size costs more than the arithmetic.
+        sources, weighted, moved = np.empty_like(index), *np.empty((2, state.size), result.dtype)
+        for x, weights in self.diagonals():
+            np.multiply(weights, state, out=weighted)
+            result += weighted.take(np.bitwise_xor(index, x, out=sources), out=moved, mode="clip")
+        return result
+
+    def expectation(self, state: Array) -> float:
+        support = np.flatnonzero(state)
+        amplitudes = state[support]
+        return sum(
+            float(np.vdot(state.take(support ^ x), weights.take(support) * amplitudes).real)
+            for x, weights in self.diagonals()
+        )
+
+
+def simulate(start: str, gates: Sequence[Gate]) -> Array:
+    """The state after well-formed gates, up to a global phase. It stays real if it can."""
+    qubits = len(start)
+    operations = list(_operations(gates))
+    _require_affordable(len(operations), qubits, "the circuit")
+    state: Array = np.zeros(2**qubits)
+    state[sum(int(bit) << qubit for qubit, bit in enumerate(start))] = 1.0
+    for operation in operations:
+        if isinstance(operation, Gate):
+            state = _controlled(state, operation)
+        else:
+            state = _rotated(state, operation, qubits)
+    return state
+
+
+def random_unit_vector(size: int, digest: str) -> Array:
+    """A vector that whoever wrote the object with this digest could not choose."""
+    vector = np.random.default_rng(int(digest, 16)).standard_normal(size)
+    return vector / np.linalg.norm(vector)
+
+
+def _pauli(letters: str, qubits: Iterable[int], weight: float) -> _Pauli:
+    x = z = 0
+    for letter, qubit in zip(letters, qubits, strict=True):
+        x |= (letter in "xy") << qubit
+        z |= (letter in "zy") << qubit
+    return _Pauli(x, z, -weight if (x & z).bit_count() & 2 else weight)  # Each YY gives i*i.
+
+
+def _weights(paulis: Sequence[_Pauli], qubits: int) -> Array:
+    """The sum of weight * (-1)^(z.b) for every b, as a product over b's high and low halves."""
+    low = qubits // 2
+    z = np.array([pauli.z for pauli in paulis])
+    high_signs = 1.0 - 2.0 * (
+        np.bitwise_count(np.arange(2 ** (qubits - low))[:, None] & z >> low) & 1
+    )
+    low_signs = 1.0 - 2.0 * (np.bitwise_count(z[:, None] & np.arange(2**low)) & 1)
+    weights: Array = (high_signs * [pauli.weight for pauli in paulis]) @ low_signs
+    return weights.ravel()
+
+
+def _operations(gates: Sequence[Gate]) -> Iterator[Gate | list[_Pauli]]:
+    """Controlled gates, and runs of commuting rotations with half their angles as weights."""
+    for controlled, run in groupby(gates, lambda gate: gate.name in ("cx", "cz")):
+        if controlled:
+            yield from run
+            continue
+        rotations = (
+            _pauli(letters, gate.qubits, angle / 2)
+            for gate in run
+            for letters, angle in _AS_ROTATIONS.get(gate.name) or [(gate.name[1:], gate.angles[0])]
+        )
+        yield from (list(alike) for _, alike in groupby(rotations, lambda pauli: pauli.motion))
+
+
+def _rotated(state: Array, paulis: Sequence[_Pauli], qubits: int) -> Array:
+    """exp(-i sum(weight P)) turns each pair of amplitudes (b, b xor x) by an angle of its own."""
+    x, imaginary = paulis[0].motion
+    angles = _weights(paulis, qubits)
+    moved = np.flatnonzero(np.abs(angles) > _ROUNDING)
+    angles = angles[moved]
+    if not imaginary:
+        state = state.astype(complex, copy=False)
+    phase = 1 if imaginary else 1j
+    state[moved] = np.cos(angles) * state[moved] - phase * np.sin(angles) * state[moved ^ x]
+    return state
+
+
+def _controlled(state: Array, gate: Gate) -> Array:
+    index = np.arange(state.size)
+    control, target = gate.qubits
+    on = index >> control & 1
+    if gate.name == "cx":
+        return state.take(index ^ on << target)
+    return np.where(on & index >> target, -state, state)
+
+
+def _require_affordable(passes: int, qubits: int, what: str) -> None:
+    policy.require(
+        passes << qubits <= policy.MAX_AMPLITUDE_UPDATES,
+        f"{what} needs {passes:,} passes over {qubits} qubits; "
+        f"the limit is {policy.MAX_AMPLITUDE_UPDATES >> qubits:,}",
+    )

@@ -1,0 +1,1 @@
+"""Checks a problem: its orbitals, its integrals and its reference energy."""

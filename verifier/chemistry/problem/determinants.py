@@ -1,0 +1,124 @@
+"""The stored integrals as an operator on determinants, through PySCF's FCI code.
+
+A block holds the amplitudes of one (N alpha, N beta), alpha strings by beta strings.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from pyscf import ao2mo, lib
+from pyscf.fci import cistring, direct_spin1, spin_op
+
+from ledger.formats.chemistry.documents import Hamiltonian, Integrals
+from verifier.chemistry.circuit.qubits import Array
+
+Electrons = tuple[int, int]
+
+
+class Block:
+    """The Hamiltonian, less `core_ha`, and the spin, on flat vectors of one block."""
+
+    def __init__(self, integrals: Integrals, electrons: Electrons) -> None:
+        self.electrons = electrons
+        self.orbitals = orbitals = integrals.active_orbitals
+        self.strings = [cistring.make_strings(range(orbitals), count) for count in electrons]
+        self.shape = (len(self.strings[0]), len(self.strings[1]))
+        self.size = self.shape[0] * self.shape[1]
+        self._symmetries = integrals.symmetries
+        self._integrals = one_body(integrals), two_body(integrals)
+        self._operator = direct_spin1.absorb_h1e(*self._integrals, orbitals, electrons, 0.5)
+        self._links = tuple(
+            cistring.gen_linkstr_index_trilidx(range(orbitals), n) for n in electrons
+        )
+
+    def apply(self, vector: Array) -> Array:
+        if np.iscomplexobj(vector):
+            return self.apply(vector.real) + 1j * self.apply(vector.imag)
+        image = direct_spin1.contract_2e(
+            self._operator, np.ascontiguousarray(vector), self.orbitals, self.electrons, self._links
+        )
+        return np.asarray(image).ravel()
+
+    def diagonal(self) -> Array:
+        values = direct_spin1.make_hdiag(*self._integrals, self.orbitals, self.electrons)
+        return np.asarray(values).ravel()
+
+    def apply_spin_squared(self, vector: Array) -> Array:
+        if np.iscomplexobj(vector):
+            return self.apply_spin_squared(vector.real) + 1j * self.apply_spin_squared(vector.imag)
+        image = spin_op.contract_ss(np.ascontiguousarray(vector), self.orbitals, self.electrons)
+        return np.asarray(image).ravel()
+
+    def with_start_symmetry(self, vector: Array) -> Array:
+        """Keep the determinants whose parities are the start determinant's, which comes first."""
+        singly_occupied = (self.strings[0][:, None] ^ self.strings[1]).ravel()
+        changed = singly_occupied ^ singly_occupied[0]
+        for mask in self._symmetries:
+            vector = np.where(np.bitwise_count(changed & mask) & 1, 0, vector)
+        return vector
+
+    def in_target_sector(self, vector: Array) -> Array:
+        """Also remove each spin above S = (N alpha - N beta) / 2, by Löwdin's projector."""
+        alpha, beta = self.electrons
+        spin = (alpha - beta) / 2
+        vector = self.with_start_symmetry(vector)
+        for flips in range(min(beta, self.orbitals - alpha), 0, -1):
+            unwanted = (spin + flips) * (spin + flips + 1)
+            vector = (unwanted * vector - self.apply_spin_squared(vector)) / (
+                unwanted - spin * (spin + 1)
+            )
+        return vector
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where some qubit basis states lie in a block, and with which signs."""
+
+    block: Block
+    states: Array
+    addresses: Array
+    signs: Array
+
+    def to_block(self, state: Array) -> Array:
+        vector = np.zeros(self.block.size, state.dtype)
+        vector[self.addresses] = self.signs * state[self.states]
+        return vector
+
+    def from_block(self, vector: Array) -> Array:
+        amplitudes: Array = self.signs * vector[self.addresses]
+        return amplitudes
+
+
+def placements(integrals: Integrals, hamiltonian: Hamiltonian) -> Iterator[Placement]:
+    """Every qubit basis state, block by block. The decode map must have been checked."""
+    occupations = np.array([hamiltonian.decode_offset], np.int32)
+    for column in hamiltonian.decode_columns:
+        occupations = np.concatenate([occupations, occupations ^ column])
+    alpha, beta, swaps = np.zeros((3, occupations.size), np.int32)
+    for orbital in range(integrals.active_orbitals):
+        has_alpha = occupations >> 2 * orbital & 1
+        swaps += has_alpha * np.bitwise_count(beta)  # To PySCF's order: all alpha, then all beta.
+        alpha |= has_alpha << orbital
+        beta |= (occupations >> 2 * orbital + 1 & 1) << orbital
+    alphas, betas = np.bitwise_count(alpha), np.bitwise_count(beta)
+    for electrons in np.ndindex(int(alphas.max()) + 1, int(betas.max()) + 1):
+        states = np.flatnonzero((alphas == electrons[0]) & (betas == electrons[1]))
+        if states.size:
+            block = Block(integrals, (electrons[0], electrons[1]))
+            rows = np.searchsorted(block.strings[0], alpha[states])
+            columns = np.searchsorted(block.strings[1], beta[states])
+            signs = 1.0 - 2.0 * (swaps[states] & 1)
+            yield Placement(block, states, rows * block.shape[1] + columns, signs)
+
+
+def target_block(integrals: Integrals) -> Block:
+    return Block(integrals, (integrals.alpha_electrons, integrals.beta_electrons))
+
+
+def one_body(integrals: Integrals) -> Array:
+    return np.asarray(lib.unpack_tril(np.array(integrals.one_body)))
+
+
+def two_body(integrals: Integrals) -> Array:
+    return np.asarray(ao2mo.restore(1, np.array(integrals.two_body), integrals.active_orbitals))

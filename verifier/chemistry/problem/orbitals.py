@@ -1,0 +1,168 @@
+"""Link 1: the integrals follow from the geometry, the basis and the stored orbitals.
+
+No SCF is run. The orbitals are shown to be orthonormal and stationary, which takes one Fock build.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from pyscf import ao2mo, scf
+from pyscf.fci import direct_spin1
+
+from ledger.formats.chemistry.documents import Integrals, Molecule
+from verifier.chemistry import policy
+from verifier.chemistry.circuit.qubits import Array
+from verifier.chemistry.policy import require, require_close, require_small
+from verifier.chemistry.problem import atoms
+from verifier.chemistry.problem.determinants import one_body, two_body
+
+_IN_MEMORY_FUNCTIONS = 130  # 290 MB of repulsion integrals.
+_LINEAR_DEPENDENCE = 1e-8
+
+
+class _Basis:
+    """The atomic-orbital integrals of one molecule."""
+
+    def __init__(self, molecule: Any) -> None:
+        self.molecule = molecule
+        self.overlap: Array = molecule.intor("int1e_ovlp")
+        self.core: Array = molecule.intor("int1e_kin") + molecule.intor("int1e_nuc")
+        values, vectors = np.linalg.eigh(self.overlap)
+        independent = values > _LINEAR_DEPENDENCE
+        self.orthonormal: Array = vectors[:, independent] / np.sqrt(values[independent])
+        self._repulsion: Array | None = None
+
+    def orbitals(self, rows: Sequence[Sequence[float]], count: int) -> Array:
+        functions = self.molecule.nao
+        require(
+            len(rows) == count and all(len(row) == functions for row in rows),
+            f"the stored orbitals are not {count} rows of {functions} coefficients",
+        )
+        columns = np.array(rows).T
+        error = np.abs(columns.T @ self.overlap @ columns - np.eye(count)).max()
+        require_small(
+            error, policy.ORTHONORMAL, "the orbitals are not orthonormal at this geometry"
+        )
+        return columns
+
+    def complement(self, orbitals: Array) -> Array:
+        """Orthonormal orbitals that span the rest of the basis."""
+        whole, _ = np.linalg.qr(self.orthonormal.T @ self.overlap @ orbitals, mode="complete")
+        rest: Array = self.orthonormal @ whole[:, orbitals.shape[1] :]
+        return rest
+
+    def coulomb_and_exchange(self, *densities: Array) -> Any:
+        if self.molecule.nao > _IN_MEMORY_FUNCTIONS:
+            return scf.hf.get_jk(self.molecule, np.array(densities))
+        return scf.hf.dot_eri_dm(self._source(), np.array(densities), hermi=1)
+
+    def repulsion_with(self, active: Array) -> Array:
+        """(uv|wm), for active u, v and w and an atomic orbital m."""
+        columns = (active, active, active, np.eye(self.molecule.nao))
+        values = ao2mo.general(self._source(), columns, compact=False)
+        return np.asarray(values).reshape([block.shape[1] for block in columns])
+
+    def largest_norm(self, gradient: Array) -> float:
+        """Of the columns, in an orthonormal basis."""
+        return float(np.linalg.norm(self.orthonormal.T @ gradient, axis=0).max())
+
+    def require_stationary(self, fock: Array, orbitals: Array, tolerance: float, of: str) -> None:
+        """The energy is stationary when its derivative `fock` is S C e, with e symmetric."""
+        gradient = fock - self.overlap @ orbitals @ (fock.T @ orbitals)
+        fault = f"the orbitals are not stationary for {of}"
+        require_small(self.largest_norm(gradient), tolerance, fault)
+
+    def _source(self) -> Any:
+        if self._repulsion is None and self.molecule.nao <= _IN_MEMORY_FUNCTIONS:
+            self._repulsion = self.molecule.intor("int2e", aosym="s8")
+        return self.molecule if self._repulsion is None else self._repulsion
+
+
+def check(molecule: Molecule, integrals: Integrals, reference_state: Callable[[], Array]) -> str:
+    basis = _Basis(atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin))
+    alpha, beta = basis.molecule.nelec
+    inactive = beta - integrals.beta_electrons
+    require(inactive >= 0, f"the molecule has fewer than {molecule.active_electrons} electrons")
+    orbitals = basis.orbitals(integrals.coefficients, inactive + integrals.active_orbitals)
+    core, active = orbitals[:, :inactive], orbitals[:, inactive:]
+
+    coulomb, exchange = basis.coulomb_and_exchange(core @ core.T)
+    core_fock = basis.core + 2 * coulomb[0] - exchange[0]
+    core_ha = basis.molecule.energy_nuc() + np.vdot(core, (basis.core + core_fock) @ core)
+    repulsion = basis.repulsion_with(active)
+    require_close("the core energy", integrals.core_ha, core_ha, policy.INTEGRALS_HA)
+    for kind, error in (
+        ("one", active.T @ core_fock @ active - one_body(integrals)),
+        ("two", repulsion @ active - two_body(integrals)),
+    ):
+        fault = f"the {kind}-electron integrals do not follow from the geometry and orbitals"
+        require_small(np.abs(error).max(), policy.INTEGRALS_HA, fault)
+
+    if molecule.orbitals == "hf":
+        fock = _require_hartree_fock(basis, orbitals[:, :alpha], integrals.hf_ha)
+        chosen = molecule.active_indices or range(inactive, orbitals.shape[1])
+        _require_chosen(basis, fock, orbitals[:, :alpha], active, chosen)
+    else:
+        occupied = basis.orbitals(integrals.hf_coefficients, alpha)
+        _require_hartree_fock(basis, occupied, integrals.hf_ha)
+        fock = _casscf_fock(basis, core_fock, repulsion, orbitals, integrals, reference_state())
+        basis.require_stationary(fock, orbitals, policy.CASSCF_GRADIENT, "CASSCF")
+    return f"they follow from the geometry, {molecule.basis} and stationary orbitals"
+
+
+def _require_hartree_fock(basis: _Basis, occupied: Array, stated_ha: float) -> Array:
+    """Returns Roothaan's Fock matrix, whose eigenvectors are the canonical orbitals."""
+    paired = basis.molecule.nelec[1]
+    densities = [block @ block.T for block in (occupied, occupied[:, :paired])]
+    coulomb, exchange = basis.coulomb_and_exchange(*densities)
+    focks = basis.core + coulomb.sum(axis=0) - exchange
+    derivative = focks[0] @ occupied
+    derivative[:, :paired] += focks[1] @ occupied[:, :paired]
+    basis.require_stationary(derivative, occupied, policy.HF_GRADIENT, "Hartree–Fock")
+    empty = basis.complement(occupied)
+    filled_ha, empty_ha = (np.linalg.eigvalsh(c.T @ focks[0] @ c) for c in (occupied, empty))
+    require(
+        filled_ha.max() <= empty_ha.min(initial=np.inf) + policy.HF_GRADIENT,
+        "the Hartree–Fock solution is an excited one: an empty orbital lies below a filled one",
+    )
+    energy = basis.molecule.energy_nuc() + np.vdot(basis.core + focks, np.array(densities)) / 2
+    require_close("the Hartree–Fock energy", stated_ha, energy, policy.INTEGRALS_HA)
+    return np.asarray(scf.rohf.get_roothaan_fock(focks, densities, basis.overlap))
+
+
+def _require_chosen(
+    basis: _Basis, fock: Array, occupied: Array, active: Array, chosen: Sequence[int]
+) -> None:
+    """The active orbitals are the canonical ones that the molecule names, and no mixture."""
+    paired = basis.molecule.nelec[1]
+    shells = (occupied[:, :paired], occupied[:, paired:], basis.complement(occupied))
+    levels = np.concatenate([np.linalg.eigvalsh(shell.T @ fock @ shell) for shell in shells])
+    require(max(chosen) < levels.size, f"there is no orbital {max(chosen)}")
+    energies = np.diag(active.T @ fock @ active)
+    mixing = basis.largest_norm(fock @ active - basis.overlap @ active * energies)
+    require_small(mixing, policy.HF_GRADIENT, "the active orbitals are not canonical")
+    error = np.abs(np.sort(energies) - np.sort(levels[list(chosen)])).max()
+    fault = f"the active orbitals are not Hartree–Fock orbitals {list(chosen)}"
+    require_small(error, policy.HF_GRADIENT, fault)
+
+
+def _casscf_fock(
+    basis: _Basis,
+    core_fock: Array,
+    repulsion: Array,
+    orbitals: Array,
+    integrals: Integrals,
+    state: Array,
+) -> Array:
+    """The generalised Fock matrix of the reference state: atomic rows, orbital columns."""
+    size = integrals.active_orbitals
+    core, active = orbitals[:, :-size], orbitals[:, -size:]
+    electrons = (integrals.alpha_electrons, integrals.beta_electrons)
+    density, pair_density = direct_spin1.make_rdm12(state, size, electrons)
+    coulomb, exchange = basis.coulomb_and_exchange(active @ density @ active.T)
+    of_core = (2 * core_fock + 2 * coulomb[0] - exchange[0]) @ core
+    of_active = core_fock @ active @ density + np.tensordot(
+        repulsion, pair_density, ((0, 1, 2),) * 2
+    )
+    return np.hstack([of_core, of_active])

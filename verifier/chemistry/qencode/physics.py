@@ -1,0 +1,123 @@
+"""The energies of a QEncode entry, computed from its Hamiltonian, geometry and angles.
+
+Its `bk_constant_correction_ha` is never read: a discrepancy is an error, not a correction.
+"""
+
+import numpy as np
+from pyscf import ao2mo, lib, mcscf, scf
+
+from ledger.disk import documents
+from ledger.errors import UnavailableError
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Integrals, Molecule
+from verifier.chemistry import policy
+from verifier.chemistry.circuit import qubits, resources
+from verifier.chemistry.findings import Caution
+from verifier.chemistry.policy import require, require_close
+from verifier.chemistry.problem import atoms, reference
+from verifier.chemistry.qencode.entry import ForeignEntry
+
+TOLERANCE_HA = 1e-6
+CASSCF_START_HA = 0.01
+"""A determinant of CASSCF orbitals lies a few mHa above Hartree–Fock."""
+
+
+def check_hamiltonian(entry: ForeignEntry, ground_ha: float) -> str:
+    excess = ground_ha - entry.reference_ha
+    require(
+        abs(excess) <= TOLERANCE_HA,
+        f"its ground energy minus the stated reference is {excess:.3e} Ha",
+    )
+    return "its ground energy is the stated reference"
+
+
+def check_start(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
+    excess = operator.expectation(qubits.simulate(entry.start, ())) - entry.hf_ha
+    allowed = CASSCF_START_HA if entry.molecule().orbitals == "casscf" else TOLERANCE_HA
+    if -TOLERANCE_HA <= excess <= allowed:
+        return "its energy is that of Hartree–Fock"
+    return Caution(f"its energy minus that of Hartree–Fock is {excess:.3e} Ha")
+
+
+def check_circuit(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
+    circuit = entry.circuit()
+    excess = operator.expectation(qubits.simulate(circuit.start, circuit.gates)) - entry.energy_ha
+    require(abs(excess) <= TOLERANCE_HA, f"its energy minus the claimed one is {excess:.3e} Ha")
+    stated = entry.document.get("circuit_stats", {}).get("ansatz_num_2q_gates")
+    found = resources.count(circuit).two_qubit_gates
+    require(stated in (None, found), f"it has {found} two-qubit gates, not {stated}")
+    return "it gives the claimed energy"
+
+
+def check_tier(entry: ForeignEntry) -> str:
+    depth = entry.reference_ha - entry.energy_ha
+    require(depth <= TOLERANCE_HA, f"the claimed energy is {depth:.3e} Ha below the reference")
+    stated = entry.document["results"]["quality"]["abs_vqe_exact_gap"]
+    require_close("the gap", stated, entry.gap_mha / 1000, TOLERANCE_HA)
+    require(
+        entry.tier == "research" or entry.gap_mha < policy.CERTIFIED_MHA,
+        f"a gap of {entry.gap_mha:.4f} mHa does not earn the level certified",
+    )
+    return "the gap and level follow from the stated energies"
+
+
+def check_reference(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[float]]]) -> str:
+    """`solved` keeps PySCF's energies for the next entry of the same problem."""
+    molecule = entry.molecule()
+    if listing := catalogue.listing_of(molecule):
+        source, hf_ha, references = "the catalogue's", listing.hf_ha, [listing.casci_ha]
+    else:
+        key = codec.dump(molecule)
+        if key not in solved:
+            solved[key] = _solve(molecule)
+        source, (hf_ha, references) = "PySCF's, on the stated geometry", solved[key]
+    require_close("the Hartree–Fock energy", entry.hf_ha, hf_ha, TOLERANCE_HA)
+    nearest = min(references, key=lambda energy: abs(energy - entry.reference_ha))
+    if (
+        not listing
+        and molecule.orbitals == "casscf"
+        and abs(nearest - entry.reference_ha) > TOLERANCE_HA
+    ):
+        raise UnavailableError(
+            f"CASSCF ends at {nearest:.7f} Ha here, not at {entry.reference_ha:.7f}; "
+            "it has many solutions, and the file holds no orbitals"
+        )
+    require_close("the reference", entry.reference_ha, nearest, TOLERANCE_HA)
+    return f"the reference and Hartree–Fock energies are {source}"
+
+
+def _solve(molecule: Molecule) -> tuple[float, list[float]]:
+    """Hartree–Fock, and the lowest states of the stated spin and of any: a file says not which."""
+    built = atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin)
+    size, inactive = molecule.active_orbitals, built.nelectron - molecule.active_electrons
+    alpha, beta = (count - inactive // 2 for count in built.nelec)
+    require(
+        inactive >= 0
+        and inactive % 2 == 0
+        and beta >= 0
+        and alpha <= size <= built.nao - inactive // 2,
+        "the active space does not fit the molecule",
+    )
+    field = scf.RHF(built).run(conv_tol=1e-11, chkfile=None)
+    space = mcscf.CASCI(field, size, (alpha, beta))
+    if molecule.orbitals == "casscf":
+        space = mcscf.CASSCF(field, size, (alpha, beta)).run(conv_tol=1e-10, chkfile=None)
+    if not field.converged or (molecule.orbitals == "casscf" and not space.converged):
+        raise UnavailableError("PySCF does not converge on the stated geometry")
+    one_body, core_ha = space.get_h1eff()
+    integrals = Integrals(
+        molecule_sha256=documents.sha256(codec.dump(molecule)),
+        active_orbitals=size,
+        alpha_electrons=alpha,
+        beta_electrons=beta,
+        coefficients=(),
+        hf_coefficients=(),
+        core_ha=float(core_ha),
+        one_body=tuple(lib.pack_tril(one_body)),
+        two_body=tuple(ao2mo.restore(8, space.get_h2eff(), size)),
+        symmetries=(),
+        hf_ha=float(field.e_tot),
+        reference_ha=np.nan,
+    )
+    found = reference.solve(integrals, integrals.molecule_sha256)
+    return integrals.hf_ha, [found.energy_ha, found.lowest_ha]

@@ -1,0 +1,68 @@
+"""The lowest eigenvalue of a Pauli sum over all its qubit states, with nothing assumed of it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ledger.errors import UnavailableError
+from verifier.chemistry.circuit.qubits import Array, PauliSum, random_unit_vector
+from verifier.chemistry.problem import eigensolver
+
+_DENSE_QUBITS = 9
+_MAX_ELEMENTS = 150_000_000  # 1.2 GB.
+_ELEMENTS_PER_CHUNK = 4_000_000
+_ROUNDING_HA = 1e-12
+_RESIDUAL_HA = 3e-5
+
+
+def ground_energy(operator: PauliSum, qubits: int, digest: str) -> float:
+    index = np.arange(2**qubits, dtype=np.int32)
+    if qubits <= _DENSE_QUBITS:
+        matrix = np.zeros((index.size, index.size), float if operator.is_real else complex)
+        for x, weights in operator.diagonals():
+            matrix[index ^ x, index] += weights
+        return float(np.linalg.eigvalsh(matrix)[0])
+    if not operator.is_real:
+        raise UnavailableError(f"a complex Hamiltonian is solved on {_DENSE_QUBITS} qubits at most")
+
+    diagonal = np.zeros(index.size)
+    triangles = list(_triangles(operator, index, diagonal))
+
+    def apply(vector: Array) -> Array:
+        single, image = vector.astype(np.float32), diagonal * vector
+        for triangle in triangles:
+            image += triangle @ single + triangle.T @ single
+        return image
+
+    # Single precision finds the state. Its energy, in double, is wrong only to second order.
+    start = random_unit_vector(index.size, digest)
+    _, state = eigensolver.lowest(apply, diagonal, start, tolerance=_RESIDUAL_HA)
+    return operator.expectation(state)
+
+
+def _triangles(operator: PauliSum, index: Array, diagonal: Array) -> Iterator[Any]:
+    """Sparse matrices that sum to the part above the diagonal. Fills in `diagonal` on the way."""
+    pending: list[tuple[Array, Array, Array]] = []
+    stored = total = 0
+
+    def chunk() -> Any:
+        values, rows, columns = map(np.concatenate, zip(*pending, strict=True))
+        pending.clear()
+        return sparse.csr_array((values, (rows, columns)), shape=(index.size, index.size))
+
+    for x, weights in operator.diagonals():
+        if x == 0:
+            diagonal += weights
+            continue
+        rows = index[(np.abs(weights) > _ROUNDING_HA) & (index < index ^ x)]
+        pending.append((weights[rows].astype(np.float32), rows, rows ^ x))
+        total += rows.size
+        if total > _MAX_ELEMENTS:
+            raise UnavailableError(f"the Hamiltonian has over {_MAX_ELEMENTS:,} matrix elements")
+        if total - stored > _ELEMENTS_PER_CHUNK:
+            stored = total
+            yield chunk()
+    if pending:
+        yield chunk()

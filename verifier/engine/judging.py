@@ -1,0 +1,122 @@
+"""The checks of `--full` that every kind shares: lineage and schemas, then the kind's own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ledger import records
+from ledger.api.registry import kinds
+from ledger.checks import Check, Status, from_error
+from ledger.disk import schemas
+from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
+from ledger.kinds import Audit, Kind, Options
+from ledger.output.text import count
+from ledger.records import Record
+from ledger.store.lineage import Lineage, unsupported
+from ledger.store.objects import Objects
+
+
+@dataclass(frozen=True)
+class Case:
+    subject: str
+    judged: Sequence[Record]
+    """The unretracted records under judgement, in log order. Their makers must be among them."""
+    lineage: Lineage
+    objects: Objects
+
+
+def judge(case: Case, options: Options) -> list[Check]:
+    checks = [*_lineage(case), *_schemas(case)]
+    judged = {record.index for record in case.judged}
+
+    def made_by(digest: str) -> list[Record]:
+        return [maker for maker in case.lineage.made_by(digest) if maker.index in judged]
+
+    by_kind: dict[str, list[Record]] = {}
+    for record in case.judged:
+        by_kind.setdefault(record.kind, []).append(record)
+    for name, own in by_kind.items():
+        if kind := kinds().get(name):
+            own = [record for record in own if record.step in kind.steps]
+            audit = Audit(own, case.objects.read, made_by, options, case.objects.path)
+            checks += _ask(kind, audit, case.subject)
+        else:
+            detail = f"{count(len(own), 'record')} of the kind {name}, which is not installed"
+            checks.append(Check(case.subject, "kind", Status.SKIPPED, detail))
+    return checks
+
+
+def label(record: Record, objects: Objects) -> str:
+    """A record as people know it: by its result's id, if that can be read."""
+    kind = kinds().get(record.kind)
+    try:
+        with failing_closed():
+            return next(iter(kind.results(record, objects.read) if kind else ()), record.label)
+    except LedgerError:
+        return record.label
+
+
+def _lineage(case: Case) -> Iterator[Check]:
+    faults = unsupported(case.judged)
+    retracted = {
+        digest: retraction.parameters["reason"]
+        for record in case.lineage.history
+        if (retraction := case.lineage.retractions.get(record.digest))
+        for digest in record.outputs.values()
+    }
+    for record in (record for record in case.judged if record.index in faults):
+        lacking = set(faults[record.index])
+        name, digest = next(file for file in record.inputs.items() if file[1] in lacking)
+        detail = f"its input {name} ({digest[:12]}) {_why(digest, case, retracted)}"
+        yield Check(label(record, case.objects), "lineage", Status.FAILED, detail)
+    if not faults:
+        detail = f"every input of {count(len(case.judged), 'record')} traces back to a source"
+        yield Check(case.subject, "lineage", Status.OK, detail)
+
+
+def _why(digest: str, case: Case, retracted: Mapping[str, str]) -> str:
+    if case.lineage.made_by(digest):
+        return "comes from a step that is left out, or that itself lacks an input"
+    if digest in retracted:
+        return f"was retracted: {retracted[digest]}"
+    return "was made by no recorded step"
+
+
+def _schemas(case: Case) -> list[Check]:
+    faults, seen = [], set()
+    for record in case.judged:
+        if not (kind := kinds().get(record.kind)):
+            continue
+        if record.step not in kind.steps:
+            unknown = UnavailableError("this release does not know the step: install a newer one")
+            faults.append(from_error(record.label, "schemas", unknown))
+        for name, schema in kind.steps.get(record.step, {}).items():
+            digest = record.outputs.get(name)
+            if digest and (digest, schema) not in seen and record.step != records.FREEZE:
+                seen.add((digest, schema))
+                try:
+                    schemas.load(case.objects.read(digest), schema, name)
+                except LedgerError as error:
+                    faults.append(from_error(label(record, case.objects), "schemas", error))
+    return faults or [Check(case.subject, "schemas", Status.OK, count(len(seen), "document"))]
+
+
+def _ask(kind: Kind, audit: Audit, subject: str) -> list[Check]:
+    """Whatever the kind does, no result comes out of here unjudged and passing."""
+    checks: list[Check] = []
+    try:
+        with failing_closed():
+            checks.extend(kind.check(audit))
+    except UsageError:
+        raise
+    except LedgerError as error:
+        checks.append(from_error(subject, kind.name, error))
+    answered = {check.subject for check in checks}
+    for record in audit.records:
+        try:
+            with failing_closed():
+                silent = kind.results(record, audit.read).keys() - answered
+        except LedgerError as error:
+            checks.append(from_error(record.label, kind.name, error))
+        else:
+            checks += [Check(name, kind.name, Status.SKIPPED, "it got no check") for name in silent]
+    return checks
