@@ -35,7 +35,7 @@ def check(
     tasks: dict[str, _Task] = {}
     for subject, digest in entries.items():
         if subject in unsound:
-            yield _unasked(subject)
+            yield unasked(subject)
             continue
         entry = codec.load(Entry, read(digest))
         if (mapped := entry.hamiltonian_sha256) not in tasks:
@@ -54,7 +54,7 @@ def check_foreign(entries: Sequence[ForeignEntry], audits: Iterable[Check]) -> l
         return check_energy(entry.energy_ha, entry.terms(), entry.circuit())
 
     return [
-        _unasked(entry.id) if entry.id in unsound else attempt(entry.id, NAME, partial(test, entry))
+        unasked(entry.id) if entry.id in unsound else attempt(entry.id, NAME, partial(test, entry))
         for entry in entries
     ]
 
@@ -102,7 +102,8 @@ def check_energy(stated_ha: float, terms: Sequence[Term], circuit: Circuit) -> s
     return f"lightning.qubit gives the energy within {abs(energy - stated_ha):.0e} Ha"
 
 
-def _unasked(subject: str) -> Check:
+def unasked(subject: str) -> Check:
+    """Return the skipped cross-check of an entry whose own checks did not all pass."""
     return Check(subject, NAME, Status.SKIPPED, "it needs the entry's other checks to pass")
 
 

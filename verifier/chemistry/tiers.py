@@ -1,0 +1,50 @@
+"""The verifier's rules for what an energy earns: its gap, its tier and its share of correlation.
+
+The producer has its own copy of these rules, so that a mistake in either one fails a check.
+"""
+
+from dataclasses import dataclass
+
+from ledger.formats.chemistry.documents import Tier
+from verifier.chemistry import policy
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What an energy earns. The fields have the names that they have in an entry."""
+
+    gap_mha: float
+    margin_mha: float
+    tier: Tier
+    chemical_accuracy: bool
+    beats_hartree_fock: bool
+    correlation_share: float | None
+
+
+def grade(energy_ha: float, reference_ha: float, hf_ha: float, leak: float = 0.0) -> Grade:
+    """Grade an energy E by its gap |E - E_ref| and its share (E_HF - E) / (E_HF - E_ref).
+
+    `leak` is the state's probability outside the target sector. Too much of it earns nothing.
+    """
+    gap = 1000 * abs(energy_ha - reference_ha)
+    correlation = hf_ha - reference_ha
+    correlated = correlation >= policy.NO_CORRELATION_HA
+    contained = leak <= policy.CERTIFIED_LEAK
+    return Grade(
+        gap_mha=gap,
+        margin_mha=policy.CERTIFIED_MHA - gap,
+        tier=tier(gap) if contained else "research",
+        chemical_accuracy=contained and gap < policy.CHEMICAL_ACCURACY_MHA,
+        beats_hartree_fock=contained and energy_ha < hf_ha - policy.NO_CORRELATION_HA,
+        correlation_share=(hf_ha - energy_ha) / correlation if correlated else None,
+    )
+
+
+def tier(gap_mha: float) -> Tier:
+    """Return the tier that a gap earns for a state that stays in the target sector."""
+    return "certified" if gap_mha < policy.CERTIFIED_MHA else "research"
+
+
+def is_thin(margin_mha: float) -> bool:
+    """Tell whether an energy is certified by less than a fifth of the threshold."""
+    return 0 < margin_mha < 0.2 * policy.CERTIFIED_MHA
