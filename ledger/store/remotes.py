@@ -1,11 +1,11 @@
-"""Places that hold a copy of a ledger, laid out as a ledger is: a folder, a web server or S3."""
+"""A remote is a folder, a web server or an S3 bucket that holds a copy of a ledger's files."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 from urllib.parse import urlsplit
 
 from ledger.disk import files
@@ -19,7 +19,7 @@ class Remote(Protocol):
 
 
 def bounded(remote: Remote, name: str, limit: int) -> Iterator[bytes]:
-    """A remote's word on a size is not taken."""
+    """Yield a file's chunks, and refuse it once it passes the limit, whatever size it claims."""
     size = 0
     for chunk in remote.chunks(name):
         size += len(chunk)
@@ -44,26 +44,43 @@ class Folder:
 
 
 class Web:
-    def __init__(self, url: str, client: Any) -> None:
-        self._url, self._client = url.rstrip("/"), client
+    """A web server, which can only be read. Its libraries are slow to import, so they load here."""
+
+    def __init__(self, url: str) -> None:
+        import httpx
+
+        self._url, self._host = url.rstrip("/"), urlsplit(url).hostname
+        self._client = httpx.Client(follow_redirects=True, timeout=_TIMEOUT_SECONDS)
+
+    def close(self) -> None:
+        self._client.close()
 
     def chunks(self, name: str) -> Iterator[bytes]:
         import httpx
 
-        host = urlsplit(self._url).hostname
+        from ledger.runtime import http
+
+        def request() -> httpx.Response:
+            asked = self._client.build_request("GET", f"{self._url}/{name}")
+            reply = self._client.send(asked, stream=True)
+            if reply.status_code == httpx.codes.OK:
+                return reply
+            reply.close()
+            message = f"{self._host} answered {reply.status_code} for {name}"
+            if reply.status_code in http.PASSING_STATUSES:
+                raise http.PassingError(message, http.requested_wait(reply.headers))
+            # A bucket that may not be listed answers 403 for what it lacks.
+            raise AbsentError(message) if reply.status_code in (403, 404) else LedgerError(message)
+
         try:
-            with self._client.stream("GET", f"{self._url}/{name}") as reply:
-                if reply.status_code != httpx.codes.OK:
-                    # A bucket that may not be listed answers 403 for what it lacks.
-                    fault = AbsentError if reply.status_code in (403, 404) else LedgerError
-                    raise fault(f"{host} answered {reply.status_code} for {name}")
+            with closing(http.persist(request)) as reply:
                 yield from reply.iter_bytes(files.CHUNK)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise LedgerError(f"cannot fetch {name} from {host}: {error}") from error
+            raise LedgerError(f"cannot fetch {name} from {self._host}: {error}") from error
 
 
 class Bucket:
-    """S3, set up by the AWS_* variables. With no access key, requests go unsigned."""
+    """An S3 bucket, set up by the AWS_* variables. With no access key, requests go unsigned."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -130,10 +147,8 @@ def connect(url: str) -> Iterator[Folder | Web | Bucket]:
     elif scheme == "s3":
         yield Bucket(url)
     elif scheme in ("http", "https"):
-        import httpx
-
-        with httpx.Client(follow_redirects=True, timeout=_TIMEOUT_SECONDS) as client:
-            yield Web(url, client)
+        with closing(Web(url)) as web:
+            yield web
     else:
         raise UsageError(
             f"a remote is a folder, or an s3://, http:// or https:// URL, not {scheme}://"

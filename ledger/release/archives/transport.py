@@ -1,54 +1,27 @@
-"""Requests to one server, tried again after a passing fault. The token goes nowhere else."""
+"""Makes requests to one server, and sends the access token to no other."""
 
-import ipaddress
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from time import sleep, time
-from typing import Any, Self, TypeVar
+from time import time
+from typing import Any, Self
 
 import httpx
 
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
-from ledger.output.progress import note
-from ledger.versions import PACKAGE
-
-ATTEMPTS = 5
-MAX_WAIT_SECONDS = 120
+from ledger.runtime import http
+from ledger.runtime.http import PassingError
 
 _TIMEOUT = httpx.Timeout(300, connect=30)
-_PASSING = {408, 429, 500, 502, 503, 504}
-_Value = TypeVar("_Value")
-
-
-class PassingError(LedgerError):
-    """A fault that may be gone in a moment. The server may or may not have acted."""
-
-    def __init__(self, message: str, wait: float = 0) -> None:
-        super().__init__(message)
-        self.wait = wait
-
-
-def persist(action: Callable[[], _Value]) -> _Value:
-    """The action must be safe to repeat, so one that changes the server looks at it first."""
-    for attempt in range(ATTEMPTS - 1):
-        try:
-            return action()
-        except PassingError as error:
-            wait = min(max(error.wait, 2**attempt), MAX_WAIT_SECONDS)
-            note(f"{error}; trying again in {wait:.0f} s.")
-            sleep(wait)
-    try:
-        return action()
-    except PassingError as error:
-        raise LedgerError(f"{error}; gave up after {ATTEMPTS} tries: run it again later") from error
 
 
 class Server:
+    """A connection that raises `PassingError` for a fault that is worth another try."""
+
     def __init__(self, address: str, token: str | None = None) -> None:
         self.url = _checked(address)
         self._token = token
-        headers = {"User-Agent": f"artifact-ledger/{PACKAGE}", "Accept-Encoding": "identity"}
+        headers = {"User-Agent": http.USER_AGENT, "Accept-Encoding": "identity"}
         self._client = httpx.Client(
             headers=headers | ({"Authorization": f"Bearer {token}"} if token else {}),
             timeout=_TIMEOUT,
@@ -67,7 +40,7 @@ class Server:
         return f"{str(self.url).rstrip('/')}/{path}"
 
     def call(self, method: str, link: str, **options: Any) -> Any:
-        """One request, and the JSON of its reply."""
+        """Make one request, and return the JSON of its reply."""
         with self.stream(method, link, **options) as reply:
             body = _body(reply)
         return documents.parse(body, f"the reply of {self.url.host}") if body else None
@@ -96,7 +69,7 @@ class Server:
     def _refusal(self, reply: httpx.Response) -> LedgerError:
         status, asked = reply.status_code, f"{reply.request.method} {reply.request.url.path}"
         message = f"{self.url.host} answered {status} to {asked}"
-        if status in _PASSING:
+        if status in http.PASSING_STATUSES:
             return PassingError(message, _wait(reply.headers))
         message += self._redacted(_explanation(_body(reply)))[:400]
         if status in (401, 403) and self._token:
@@ -112,15 +85,12 @@ def _checked(address: str) -> httpx.URL:
     try:
         url = httpx.URL(address.strip().rstrip("/").removesuffix("/api"))
         plain = url.host and not (url.userinfo or url.query or url.fragment)
-        if plain and (url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))):
+        local = url.scheme == "http" and http.is_loopback(url.host)
+        if plain and (url.scheme == "https" or local):
             return url
     except (httpx.InvalidURL, ValueError):
         pass
     raise UsageError("--url is https://HOST, with no password or query; http is for loopback only")
-
-
-def _is_loopback(host: str) -> bool:
-    return host == "localhost" or ipaddress.ip_address(host).is_loopback
 
 
 def _body(reply: httpx.Response) -> bytes:
@@ -133,10 +103,9 @@ def _body(reply: httpx.Response) -> bytes:
 
 
 def _wait(headers: httpx.Headers) -> float:
-    after, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
-    if after.isdecimal():
-        return float(after)
-    return float(reset) - time() if reset.isdecimal() else 0
+    """Zenodo may give, in place of Retry-After, the time at which its rate limit ends."""
+    reset = headers.get("X-RateLimit-Reset", "")
+    return http.requested_wait(headers) or (float(reset) - time() if reset.isdecimal() else 0)
 
 
 def _explanation(body: bytes) -> str:

@@ -12,7 +12,8 @@ from urllib.parse import quote
 from ledger.disk import files, schemas
 from ledger.errors import LedgerError
 from ledger.output.progress import track
-from ledger.release.archives.transport import PassingError, Server, persist
+from ledger.release.archives.transport import Server
+from ledger.runtime.http import PassingError, persist
 
 LIVE = "https://zenodo.org"
 SANDBOX = "https://sandbox.zenodo.org"

@@ -16,6 +16,7 @@ from support.mutations import json_mutants, mutants
 import ledger
 from ledger.disk import schemas
 from ledger.release.archives import transport, zenodo
+from ledger.runtime import http
 
 CREATE, UPLOAD, PUBLISH = ("POST", "depositions$"), ("PUT", "/files/"), ("POST", "publish$")
 
@@ -23,7 +24,7 @@ CREATE, UPLOAD, PUBLISH = ("POST", "depositions$"), ("PUT", "/files/"), ("POST",
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr(transport, "sleep", asked.append)
+    monkeypatch.setattr(http, "sleep", asked.append)
     return asked
 
 
