@@ -23,7 +23,7 @@ from ledger.signing.keys import SigningKey
 from ledger.store import lock
 from ledger.store.authority import Authority
 from ledger.store.log import Log, read_folder_head
-from ledger.store.objects import Batch
+from ledger.store.objects import Staging
 from ledger.store.tables import StoredTables
 
 
@@ -106,11 +106,11 @@ class Workspace:
         try:
             with files.new_folder(self.folder) as folder:
                 log, authority = Log(folder, cached=True), Authority()
-                with Batch(log.objects) as batch:
+                with Staging(log.objects) as staging:
                     first = _sign(
-                        step, _stage(step, batch), 0, origin, authority, [self.key], batch
+                        step, _stage(step, staging), 0, origin, authority, [self.key], staging
                     )
-                    batch.commit()
+                    staging.commit()
                 log.append([first], authority, self.key)
                 location.mark(folder)
         except (OSError, UsageError):
@@ -139,20 +139,20 @@ class Workspace:
         if not self.exists and self.create():
             note(f"Made a ledger in {self.folder}.")
         location.require_format(self.folder)
-        with lock.held(self.folder), Batch(self.log.objects) as batch:
-            outputs = [_stage(step, batch) for step in steps]
+        with lock.held(self.folder), Staging(self.log.objects) as staging:
+            outputs = [_stage(step, staging) for step in steps]
             try:
                 self.log.refresh()
             except LedgerError:  # These may be the right bytes of a record that it needs.
-                batch.commit(among=read_folder_head(self.folder)[1])
+                staging.commit(among=read_folder_head(self.folder)[1])
             self.tables.refresh()
             self.require_writable()
             self._require_inputs(steps, outputs)
             signers = [self.key, successor] if successor else [self.key]
             authority = self.log.authority.copy()
-            recorded = self._sign_new(steps, outputs, authority, signers, batch)
+            recorded = self._sign_new(steps, outputs, authority, signers, staging)
             fresh = list({r.index: r for r in recorded if r.index >= self.log.size}.values())
-            batch.commit()
+            staging.commit()
             if fresh:
                 self.log.append(fresh, authority, signers[-1])
             self.tables.store()
@@ -175,7 +175,7 @@ class Workspace:
         made: Sequence[Mapping[str, Hashed]],
         authority: Authority,
         signers: Sequence[SigningKey],
-        batch: Batch,
+        staging: Staging,
     ) -> list[Record]:
         sums = [records.sum_of({name: d for name, (d, _) in out.items()}) for out in made]
         twins: dict[tuple[str, str], Record] = {}
@@ -191,7 +191,7 @@ class Workspace:
                 twin = None
             if not twin or step.name in records.KEY_STEPS:
                 twins[identity] = _sign(
-                    step, outputs, index, authority.origin, authority, signers, batch
+                    step, outputs, index, authority.origin, authority, signers, staging
                 )
                 index += 1
             recorded.append(twins[identity])
@@ -219,9 +219,9 @@ def _validate(step: Step) -> None:
             schemas.load(data, schema, f"{name} of {step.name}")
 
 
-def _stage(step: Step, batch: Batch) -> dict[str, Hashed]:
+def _stage(step: Step, staging: Staging) -> dict[str, Hashed]:
     outputs = track(step.outputs.items(), "Storing", len(step.outputs), after=0.5)
-    return {names.normalise(name): batch.put(content, name) for name, content in outputs}
+    return {names.normalise(name): staging.put(content, name) for name, content in outputs}
 
 
 def _sign(
@@ -231,8 +231,8 @@ def _sign(
     origin: str,
     authority: Authority,
     signers: Sequence[SigningKey],
-    batch: Batch,
+    staging: Staging,
 ) -> Record:
     """What is written passes the same door as what is read."""
     envelope = dsse.seal(records.statement(step, origin, outputs), signers)
-    return authority.admit(envelope, index, batch.put(envelope, step.name)[0])
+    return authority.admit(envelope, index, staging.put(envelope, step.name)[0])

@@ -22,7 +22,9 @@ MAX_BYTES = 512 * 2**20
 _HEADER = ["path", "bytes", "sha256"]
 _ROW = re.compile(r"([^\t]*)\t *([0-9]{1,19}) *\t *([0-9a-fA-F]{64})\s*")
 
-Listing = Mapping[str, files.Hashed]
+Entries = Mapping[str, files.Hashed]
+"""The digest and size that a manifest gives for each path."""
+Listing = Entries
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,8 @@ class Found:
     size: int | None
 
 
-def dump(listing: Listing) -> bytes:
-    rows = [f"{path}\t{size}\t{digest}\n" for path, (digest, size) in sorted(listing.items())]
+def dump(entries: Entries) -> bytes:
+    rows = [f"{path}\t{size}\t{digest}\n" for path, (digest, size) in sorted(entries.items())]
     return ("\t".join(_HEADER) + "\n" + "".join(rows)).encode()
 
 

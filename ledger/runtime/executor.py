@@ -18,7 +18,7 @@ from ledger.output.progress import track
 _Task = TypeVar("_Task")
 _Value = TypeVar("_Value")
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky would take a large molecule's memory for a leak, restart the worker and warn the user.
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _CONNECT_SECONDS = 10
@@ -69,7 +69,7 @@ class Executor:
         if self._workers is None:
             self._workers = loky.ProcessPoolExecutor(
                 self.jobs,
-                env=_ONE_THREAD | _NO_RESTARTS,
+                env=ONE_THREAD | _NO_RESTARTS,
                 initializer=_follow_parent,
                 initargs=(os.getpid(),),
             )

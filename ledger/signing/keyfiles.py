@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
-from ledger.signing import sshsig
+from ledger.signing import leaks, sshsig
 from ledger.signing.keys import SSH_TYPE, PublicKey, SigningKey
 
 PASSPHRASE_VARIABLE = "LEDGER_KEY_PASSPHRASE"
@@ -66,7 +66,7 @@ def private_bytes(key: SigningKey, passphrase: bytes | None, *, pem: bool = Fals
 def read_public(path: Path) -> list[PublicKey]:
     """The Ed25519 keys in a public key file or an allowed_signers file."""
     text = documents.read_text(path, _MAX_BYTES)
-    if "PRIVATE KEY" in text:
+    if leaks.holds_private_key(text.encode()):
         raise UsageError(f"{path} is a private key: give its public half (ledger keys export)")
     keys = [_from_pem(block, path) for block in _PEM_PUBLIC.findall(text)]
     for number, line in enumerate(text.splitlines(), 1):

@@ -1,10 +1,8 @@
-"""The confined process: loads the tables, locks DuckDB, then answers one JSON line a query."""
+"""The child process for a stranger's SQL. It loads the tables, locks DuckDB and answers."""
 
-import contextlib
-import faulthandler
 import json
 import math
-import sys
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -13,56 +11,51 @@ import duckdb
 from ledger import sql
 from ledger.errors import LedgerError
 from ledger.output.text import sql_name
+from ledger.runtime import confinement
 from ledger.sql import syntax
+from ledger.sql.confined import Answer, Job
 
 _FAULTS = (duckdb.Error, LedgerError, MemoryError, RecursionError, ValueError, ArithmeticError)
 
 
-def main() -> None:
-    job = json.load(sys.stdin.buffer)
-    _cap_memory(2 * job["memory"])
+def answer_all(job: Job) -> Iterator[Answer | LedgerError | None]:
     connection = sql.connect(
-        threads=1, memory_limit=f"{job['memory']}B", python_enable_replacements=False
+        threads=1, memory_limit=f"{job.memory_bytes}B", python_enable_replacements=False
     )
     connection.sql("set TimeZone = 'UTC'; set Calendar = 'gregorian'")
+    volatile = syntax.volatile_functions(connection) if job.repeatable else set()
     unreadable = {}
-    for name, rows in job["tables"].items():
-        faulthandler.dump_traceback_later(job["seconds"], exit=True)
+    for name, rows in job.tables.items():
         try:
             connection.sql(f"create table {sql_name(name)} as {rows}")
         except _FAULTS as error:
             unreadable[name] = f"table {name} cannot be read: {_first_line(error)}"
-    volatile = syntax.volatile_functions(connection) if job["repeatable"] else None
+        yield None  # Each table has the whole time limit to itself.
     connection.sql("set enable_external_access = false; set lock_configuration = true")
-    for query in job["queries"]:
-        # This watchdog is a C thread, so it ends even a function that ignores interrupts.
-        faulthandler.dump_traceback_later(job["seconds"], exit=True)
+    for query in job.queries:
         try:
-            for name in sql.mentioned(query, unreadable):
-                raise LedgerError(unreadable[name])
-            reply = json.dumps(_answer(connection, query, job, volatile))
+            if lacking := sql.mentioned(query, unreadable):
+                raise LedgerError(unreadable[lacking[0]])
+            yield _answer(connection, query, job, volatile)
         except _FAULTS as error:
-            reply = json.dumps({"error": _first_line(error)})
-        print(reply, flush=True)
+            yield LedgerError(_first_line(error))
 
 
-def _answer(
-    connection: Any, query: str, job: dict[str, Any], volatile: set[str] | None
-) -> dict[str, Any]:
+def _answer(connection: Any, query: str, job: Job, volatile: set[str]) -> Answer:
     tree = syntax.parse(connection, query)
-    if volatile is not None:
-        syntax.require_repeatable(tree, volatile, job["tables"])
+    if job.repeatable:
+        syntax.require_repeatable(tree, volatile, job.tables)
     relation = connection.sql(query)
-    limit = job["cells"] // len(relation.columns)
+    limit = job.max_cells // len(relation.columns)
     rows = [_plain(row) for row in relation.limit(limit + 1).fetchall()]
     if len(rows) > limit:
-        raise LedgerError(f"the answer has more than {job['cells']:,} cells")
-    if volatile is None:
-        return {"columns": relation.columns, "rows": rows, "reads_evidence": True}
+        raise LedgerError(f"the answer has more than {job.max_cells:,} cells")
+    if not job.repeatable:
+        return Answer(relation.columns, rows, reads_evidence=True)
     if not syntax.is_ordered(tree):
         rows.sort(key=lambda row: [(type(cell).__name__, _sort_key(cell)) for cell in row])
-    evidence = syntax.reads_table(tree, {}) and not syntax.is_constant(tree)
-    return {"columns": relation.columns, "rows": rows, "reads_evidence": evidence}
+    reads_evidence = syntax.reads_table(tree, {}) and not syntax.is_constant(tree)
+    return Answer(relation.columns, rows, reads_evidence)
 
 
 def _plain(value: Any) -> Any:
@@ -81,18 +74,9 @@ def _sort_key(cell: Any) -> Any:
     return cell if isinstance(cell, int | float | str) else json.dumps(cell)
 
 
-def _cap_memory(size: int) -> None:
-    """DuckDB's own limit does not count everything that a function can allocate."""
-    if sys.platform == "linux":
-        import resource
-
-        with contextlib.suppress(ValueError):  # A lower cap is in force.
-            resource.setrlimit(resource.RLIMIT_DATA, (size, size))
-
-
 def _first_line(error: BaseException) -> str:
     return str(error).partition("\n")[0][:400] or type(error).__name__
 
 
 if __name__ == "__main__":
-    main()
+    confinement.serve(Job, answer_all)

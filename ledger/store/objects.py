@@ -13,12 +13,12 @@ from typing import Self
 
 from ledger.disk import documents, files
 from ledger.errors import LedgerError, UnavailableError
+from ledger.signing.leaks import without_private_key
 
 MAX_IN_MEMORY = 256 * 2**20
 """The largest object that a check reads whole. Larger ones can be stored, hashed and queried."""
 
 DIGEST = re.compile("[0-9a-f]{64}")
-_PRIVATE_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY-----\r?$", re.M)
 
 
 def place(digest: str) -> str:
@@ -57,7 +57,7 @@ class Objects:
         return path
 
 
-class Batch:
+class Staging:
     """New objects, which get their names only once their bytes are safely on disk.
 
     The caller holds the ledger's lock, so whatever lies in the staging folder is a dead writer's.
@@ -65,33 +65,32 @@ class Batch:
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._staging = objects.folder / "staging"
+        self._folder = objects.folder / "staging"
         self._numbers = itertools.count()
         self._staged: dict[str, str] = {}
         self._prefixes: set[str] = set()
 
     def __enter__(self) -> Self:
-        shutil.rmtree(self._staging, ignore_errors=True)
-        self._staging.mkdir(exist_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir(exist_ok=True)
         return self
 
     def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def put(self, content: bytes | Path, name: str) -> files.Hashed:
         """Copy, never link or move: a later edit of the user's file must not reach the store."""
         if isinstance(content, bytes):
-            return self.put_chunks([content], name)
+            return self.put_chunks(without_private_key([content], name), name)
         with content.open("rb", buffering=0) as file:
-            return self.put_chunks(iter(partial(file.read, files.CHUNK // 4), b""), name)
+            chunks = iter(partial(file.read, files.CHUNK // 4), b"")
+            return self.put_chunks(without_private_key(chunks, name), name)
 
     def put_chunks(self, chunks: Iterable[bytes], name: str) -> files.Hashed:
-        staged = f"{self._staging}/{next(self._numbers)}"
+        staged = f"{self._folder}/{next(self._numbers)}"
         hasher, size = hashlib.sha256(), 0
         with open(staged, "xb", opener=_read_only) as file:
             for chunk in chunks:
-                if not size and b"PRIVATE KEY-----" in chunk and _PRIVATE_KEY.search(chunk):
-                    raise LedgerError(f"{name} holds a private key, which a ledger never stores")
                 hasher.update(chunk)
                 size += file.write(chunk)
         digest = hasher.hexdigest()
@@ -131,3 +130,6 @@ def _read_only(path: str, flags: int) -> int:
 def _compare(expected: str, found: str) -> None:
     if found != expected:
         raise LedgerError(f"object {expected} is damaged: its bytes hash to {found}")
+
+
+Batch = Staging
