@@ -1,13 +1,9 @@
-"""Checks a VQE entry from its documents, by another route than the one that made it.
+"""Checks VQE entries from their documents, by another route than the one that made them.
 
-    link 1  orbitals.py, fcidump.py   the integrals follow from the geometry, or the given file
-    link 2  reference.py              the reference is the lowest state of the target sector
-    link 3  decoding.py, mapping.py   the qubit Hamiltonian acts as the integrals do
-    link 4  state.py                  the circuit's state has the claimed energy, priced two ways
-    link 5  claims.py, resources.py   gap, tier and gate counts follow
-
-policy.py holds every tolerance, links.py lists every check, and judge.py shares out the work.
-lineage.py holds the signed records against the documents, and replay.py runs the steps again.
+Read policy.py for the tolerances, tiers.py for what an energy earns, and then problem/checks.py
+and circuit/checks.py, which list every check. judge.py shares that work among processes.
+audit.py is what `verify` calls. It adds lineage.py, which holds the signed records against the
+documents, and on request replay.py and cross_check.py. qencode/ checks QEncode's own files.
 Importing this package loads no NumPy.
 """
 

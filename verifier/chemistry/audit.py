@@ -1,26 +1,22 @@
-"""All that `verify` asks of the VQE records of a ledger: proofs, lineage, and a replay if asked."""
+"""Checks a ledger's VQE records for `verify`: their proofs, their lineage, and any replay."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 from ledger.checks import Check, Status, attempt, from_error
 from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.formats.chemistry import codec
-from ledger.formats.chemistry import steps as s
+from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Entry
-from ledger.formats.chemistry.ids import entry_id
+from ledger.formats.chemistry.ids import entry_id, entry_sha256
 from ledger.kinds import Audit
 from ledger.output.text import count
 from ledger.records import Record
 from verifier.chemistry import lineage, replay
 from verifier.chemistry.findings import PASSING, Findings, worst
 from verifier.chemistry.judge import Verifier, require_all_passed
-from verifier.chemistry.replay import Files, Producers, Replayer
-
-_Value = TypeVar("_Value")
+from verifier.chemistry.replay import Files, Outcome, Producers, Replayer
 
 
 @dataclass(frozen=True)
@@ -33,10 +29,24 @@ class _Claim:
     ancestry: Sequence[Record]
 
 
+def check_all(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
+    """Yield the verifier's own checks, and then the cross-checks if they were asked for."""
+    checks = []
+    for each in check(audit, producers):
+        checks.append(each)
+        yield each
+    if audit.options.cross_check:
+        from verifier.chemistry import cross_check
+
+        digests = filter(None, map(entry_sha256, audit.records))
+        entries = {entry_id(codec.load(Entry, audit.read(each)), each): each for each in digests}
+        yield from cross_check.check(entries, checks, audit.read, audit.options.executor)
+
+
 def check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
-    """A record's fault is reported under each entry that rests on it, or else under its label."""
+    """Yield every check. A record's fault is reported under each entry that rests on it."""
     records = {record.index: record for record in audit.records if record.kind == "vqe"}
-    entries = [r for r in records.values() if r.step == s.ENTRY_STEP and s.ENTRY_FILE in r.outputs]
+    entries = [record for record in records.values() if entry_sha256(record)]
     ancestries = {record.index: lineage.ancestry(record, audit.made_by) for record in entries}
     rested_on = {each.index: each for ancestry in ancestries.values() for each in ancestry}
     forms = {
@@ -44,11 +54,11 @@ def check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
         for index, record in (records | rested_on).items()
     }
     verifier = Verifier(audit.options.executor)
-    proofs = verifier.judge([record.outputs[s.ENTRY_FILE] for record in entries], audit.read)
+    proofs = verifier.judge([record.outputs[steps.ENTRY_FILE] for record in entries], audit.read)
 
     claims = []
     for record in entries:
-        proof = proofs[record.outputs[s.ENTRY_FILE]]
+        proof = proofs[record.outputs[steps.ENTRY_FILE]]
         subject, ancestry = proof[0].subject, ancestries[record.index]
         yield from proof
         outcome = replace(worst([forms[each.index] for each in ancestry]), subject=subject)
@@ -74,7 +84,7 @@ def check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
 
 
 def _claim(record: Record, ancestry: Sequence[Record], audit: Audit) -> _Claim:
-    digest = record.outputs[s.ENTRY_FILE]
+    digest = record.outputs[steps.ENTRY_FILE]
     entry = codec.load(Entry, audit.read(digest))
     chain = lineage.chain(record, entry, audit.made_by)
     return _Claim(entry_id(entry, digest), entry, chain, ancestry)
@@ -83,43 +93,44 @@ def _claim(record: Record, ancestry: Sequence[Record], audit: Audit) -> _Claim:
 def _strict(
     claims: Sequence[_Claim], loose: Sequence[Record], replayer: Replayer, audit: Audit
 ) -> Iterator[Check]:
+    """Run each step on its stored inputs, and hold the result against its stored outputs."""
     everything = (*loose, *(record for claim in claims for record in claim.ancestry))
     records = {r.index: r for r in everything if r.step not in replay.NOT_COMPUTED}
     tolerance = audit.options.tolerance
     inexact: set[int] = set()
 
-    def check_step(record: Record, again: Files | LedgerError) -> str:
+    def check_step(record: Record, again: Outcome) -> str:
         if replay.compare(record, _or_raise(again), audit.read, tolerance):
             return "the same bytes"
         inexact.add(record.index)
         return f"the same energies, within {tolerance:g} Ha"
 
-    outcomes = zip(records.values(), replayer.each(list(records.values())), strict=True)
-    steps = {
+    outcomes = replayer.run([[record] for record in records.values()], same_version=True)
+    replays = {
         record.index: attempt(record.label, "strict", partial(check_step, record, again))
-        for record, again in outcomes
+        for record, again in zip(records.values(), outcomes, strict=True)
     }
-    yield from (steps[record.index] for record in loose if record.index in steps)
+    yield from (replays[record.index] for record in loose if record.index in replays)
 
-    def check_entry(claim: _Claim, again: Files | LedgerError) -> str:
+    def check_entry(claim: _Claim, again: Outcome) -> str:
         if again != {}:
             replay.compare_energy(claim.entry, _or_raise(again), tolerance)
-        replayed = [record for record in claim.ancestry if record.index in steps]
+        replayed = [record for record in claim.ancestry if record.index in replays]
         close = sorted({record.step for record in replayed if record.index in inexact})
         exact = count(sum(record.index not in inexact for record in replayed), "step")
         also = f"; {', '.join(close)} the same energies, within {tolerance:g} Ha" if close else ""
         return f"{exact} gave the same bytes{also}"
 
     tails = [_from_inexact_search(claim.chain, inexact) for claim in claims]
-    for claim, again in zip(claims, replayer.chains(tails), strict=True):
+    for claim, again in zip(claims, replayer.run(tails), strict=True):
         own = attempt(claim.id, "strict", partial(check_entry, claim, again))
-        below = [steps[record.index] for record in claim.ancestry if record.index in steps]
+        below = [replays[record.index] for record in claim.ancestry if record.index in replays]
         yield replace(worst([own, *below]), subject=claim.id)
 
 
 def _from_inexact_search(chain: Sequence[Record], inexact: set[int]) -> Sequence[Record]:
     for position, record in enumerate(chain):
-        if record.step == s.OPTIMISE_STEP and record.index in inexact:
+        if record.step == steps.OPTIMISE_STEP and record.index in inexact:
             return chain[position:]
     return ()
 
@@ -127,20 +138,19 @@ def _from_inexact_search(chain: Sequence[Record], inexact: set[int]) -> Sequence
 def _certification(
     claims: Sequence[_Claim], replayer: Replayer, verifier: Verifier, audit: Audit
 ) -> Iterator[Check]:
+    """Make each entry afresh from its molecule, and hold its tier against the stored one."""
     searched = [claim for claim in claims if claim.entry.ansatz != "submitted"]
     for claim in claims:
         if claim.entry.ansatz == "submitted":
-            reason = (
-                "a submitted circuit has no search to run again, and fits only its own orbitals"
-            )
+            reason = "a submitted circuit has no search to run again, and fits only its orbitals"
             yield Check(claim.id, "certification", Status.NOT_APPLICABLE, reason)
-    kept = (s.MOLECULE_STEP, s.CLASSICAL_STEP)  # No tier depends on the classical energies.
-    runs = replayer.chains([[r for r in claim.chain if r.step not in kept] for claim in searched])
+    kept = (steps.MOLECULE_STEP, steps.CLASSICAL_STEP)  # No tier depends on the classical energies.
+    runs = replayer.run([[r for r in claim.chain if r.step not in kept] for claim in searched])
 
     made = [files for files in runs if not isinstance(files, LedgerError)]
     fresh = {documents.sha256(data): data for files in made for data in files.values()}
     proofs = verifier.judge(
-        [documents.sha256(files[s.ENTRY_FILE]) for files in made],
+        [documents.sha256(files[steps.ENTRY_FILE]) for files in made],
         lambda digest: fresh[digest] if digest in fresh else audit.read(digest),
     )
     for claim, files in zip(searched, runs, strict=True):
@@ -151,14 +161,14 @@ def _certification(
 
 
 def _check_afresh(
-    stored: Entry, files: Files | LedgerError, proofs: Mapping[str, list[Check]], tolerance: float
+    stored: Entry, files: Outcome, proofs: Mapping[str, list[Check]], tolerance: float
 ) -> str:
-    data = _or_raise(files)[s.ENTRY_FILE]
+    data = _or_raise(files)[steps.ENTRY_FILE]
     require_all_passed(proofs[documents.sha256(data)])
     return replay.check_certification(stored, codec.load(Entry, data), tolerance)
 
 
-def _or_raise(outcome: _Value | LedgerError) -> _Value:
+def _or_raise(outcome: Outcome) -> Files:
     if isinstance(outcome, LedgerError):
         raise outcome
     return outcome

@@ -30,7 +30,7 @@ _Task = tuple[bytes, bytes, list[tuple[str, float, bytes]]]
 def check(
     entries: Mapping[str, str], proofs: Iterable[Check], read: Read, executor: Executor
 ) -> Iterator[Check]:
-    """One check for each entry, given by id and digest. `proofs` are the verifier's own."""
+    """Cross-check each entry, given by id and digest, that has passed its checks in `proofs`."""
     unsound = {each.subject for each in proofs if each.status not in PASSING}
     tasks: dict[str, _Task] = {}
     for subject, digest in entries.items():
@@ -60,7 +60,7 @@ def check_foreign(entries: Sequence[ForeignEntry], audits: Iterable[Check]) -> l
 
 
 def rebuild(integrals: Integrals, hamiltonian: Hamiltonian) -> list[Term]:
-    """The terms that OpenFermion gives. Of `hamiltonian`, only the mapping and decode map count."""
+    """Return OpenFermion's terms for the integrals, under the stored mapping and decode map."""
     openfermion = import_extra("openfermion", "interop")
     import numpy as np
     from pyscf import ao2mo, lib
@@ -82,6 +82,7 @@ def rebuild(integrals: Integrals, hamiltonian: Hamiltonian) -> list[Term]:
 
 
 def check_energy(stated_ha: float, terms: Sequence[Term], circuit: Circuit) -> str:
+    """Prove with PennyLane's simulator that the circuit's ⟨ψ|H|ψ⟩ is the stated energy."""
     qml = import_extra("pennylane", "interop")
     import_extra("pennylane_lightning", "interop")
 
@@ -131,7 +132,7 @@ def _check_hamiltonian(task: _Task) -> list[Check]:
 
 
 def _restricted(terms: Mapping[Any, complex], rows: Sequence[int], kept: Hamiltonian) -> list[Term]:
-    """The operator on the basis states that the decode map reaches, which are A·k ⊕ b.
+    """Restrict the operator to the basis states that the decode map reaches, A·k ⊕ b.
 
     `rows` are the spin orbitals whose parity each untapered qubit holds. A Pauli string is
     i^|x & z| X^x Z^z. It stays among those states only if x = A·x', and then Z^z = ±Z^(Aᵀ·z).
@@ -147,7 +148,8 @@ def _restricted(terms: Mapping[Any, complex], rows: Sequence[int], kept: Hamilto
         letters, reached = "", 0
         for qubit, column in zip(kept.kept_qubits, columns, strict=True):
             flips = x >> qubit & 1
-            reached ^= column * flips
+            if flips:
+                reached ^= column
             letters += "IXZY"[flips + 2 * ((z & column).bit_count() % 2)]
         if reached == x:
             turns = (x & z).bit_count() - letters.count("Y") + 2 * (z & offset).bit_count()

@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from ledger.checks import Check, Status, attempt
-from ledger.errors import UnavailableError
+from ledger.checks import Check, Status, attempt, from_error
+from ledger.errors import LedgerError, UnavailableError
 
 PASSING = frozenset({Status.OK, Status.WARNING, Status.NOT_APPLICABLE})
 
 
 class Caution(str):
-    """What a test returns if it holds but a reader should be warned."""
+    """A test returns its detail in this type if it holds but a reader should be warned."""
 
 
 @dataclass
 class Findings:
+    """The outcomes of checks, by the name of the check."""
+
     checks: dict[str, Check] = field(default_factory=dict)
 
     def add(self, name: str, test: Callable[[], str], *, needs: Iterable[str] = ()) -> None:
@@ -29,21 +31,28 @@ class Findings:
         self.checks[name] = check
 
     def passed(self, name: str) -> bool:
+        """Tell whether the named check held, perhaps with a warning."""
         return self.checks[name].status in PASSING
 
     def about(self, subject: str) -> list[Check]:
+        """Return the checks as they are reported under one entry."""
         return [replace(check, subject=subject) for check in self.checks.values()]
 
 
+def refusal(error: LedgerError) -> Findings:
+    """Return the findings on documents that are too faulty, or too incomplete, to be checked."""
+    return Findings({"documents": from_error("", "documents", error)})
+
+
 def worst(checks: Iterable[Check]) -> Check:
-    """The first failure, or else the first skip, or else the first."""
+    """Return the first failure, or else the first skip, or else the first check."""
     rank = {Status.FAILED: 0, Status.SKIPPED: 1}
     return min(checks, key=lambda check: rank.get(check.status, 2))
 
 
 @contextmanager
 def numerics() -> Iterator[None]:
-    """PySCF on one thread, since the work is shared out by process."""
+    """Load PySCF and hold it to one thread, since the work is shared out by process."""
     try:
         import pyscf  # noqa: F401  (The limit reaches only the libraries that are loaded.)
     except ImportError as error:

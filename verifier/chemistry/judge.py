@@ -12,7 +12,7 @@ from ledger.formats.chemistry.ids import entry_id
 from ledger.kinds import Read
 from ledger.runtime.executor import Executor
 from verifier.chemistry import policy
-from verifier.chemistry.findings import PASSING, Findings, numerics, worst
+from verifier.chemistry.findings import PASSING, Findings, numerics, refusal, worst
 
 _Key = tuple[str, ...]
 """The digests of a molecule and its integrals, and perhaps of a Hamiltonian."""
@@ -20,7 +20,7 @@ _Key = tuple[str, ...]
 
 @dataclass
 class _Task:
-    """Links 1 and 2 if the key has no Hamiltonian, and otherwise links 3 to 5."""
+    """A worker checks a problem, or the circuits on a Hamiltonian if the key names one."""
 
     key: _Key
     known: Findings | None
@@ -36,7 +36,7 @@ class Verifier:
         self._shared: dict[_Key, Findings] = {}
 
     def judge(self, digests: Iterable[str], read: Read) -> dict[str, list[Check]]:
-        """Every check of each entry, by the entry's digest. The subject is the entry's id."""
+        """Return every check of each entry, by its digest. A check's subject is the entry's id."""
         verdicts: dict[str, list[Check]] = {}
         entries: dict[str, Entry] = {}
         tasks: dict[_Key, _Task] = {}
@@ -67,7 +67,7 @@ class Verifier:
         return verdicts
 
     def require_passed(self, digests: Iterable[str], read: Read) -> dict[str, list[str]]:
-        """Each entry's warnings. Raises unless every check of every entry was made and held."""
+        """Return each entry's warnings, or raise unless every check was made and held."""
         verdicts = self.judge(digests, read)
         require_all_passed(check for checks in verdicts.values() for check in checks)
         return {
@@ -92,6 +92,7 @@ class Verifier:
 
 
 def require_all_passed(checks: Iterable[Check]) -> None:
+    """Raise an error that names the worst check, unless all of them passed."""
     if unmet := [check for check in checks if check.status not in PASSING]:
         check = worst(unmet)
         error = LedgerError if check.status is Status.FAILED else UnavailableError
@@ -99,22 +100,23 @@ def require_all_passed(checks: Iterable[Check]) -> None:
 
 
 def _fetch(digest: str, read: Read) -> bytes:
-    """Verdicts are remembered by digest, so no reader is believed."""
+    """Read an object and check its digest, because verdicts are remembered by digest."""
     data = read(digest)
     policy.require(documents.sha256(data) == digest, f"object {digest} has other bytes")
     return data
 
 
 def _run(task: _Task) -> tuple[Findings | None, dict[str, Findings]]:
-    """What was found of the task's shared objects, and of each of its entries."""
+    """Return the findings on the task's shared objects, and on each of its entries."""
     is_problem = len(task.key) == 2
     try:
         with numerics():
-            from verifier.chemistry import links
+            from verifier.chemistry.circuit import checks as circuit
+            from verifier.chemistry.problem import checks as problem
 
             if is_problem:
-                return links.check_problem(next(iter(task.entries.values())), task.objects), {}
-            return links.check_circuits(task.entries, task.objects, task.known)
+                return problem.check(task.key[0], task.key[1], task.objects), {}
+            return circuit.check(task.entries, task.objects, task.known)
     except LedgerError as error:
-        refusal = Findings({"documents": from_error("", "documents", error)})
-        return (refusal, {}) if is_problem else (None, dict.fromkeys(task.entries, refusal))
+        found = refusal(error)
+        return (found, {}) if is_problem else (None, dict.fromkeys(task.entries, found))

@@ -4,10 +4,10 @@ The rules are the table of steps in docs/vqe-format.md.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ledger.disk import documents
-from ledger.formats.chemistry import steps as s
+from ledger.formats.chemistry import steps
 from ledger.formats.chemistry.documents import Entry
 from ledger.kinds import Read
 from ledger.records import Record
@@ -21,58 +21,57 @@ class _Form(NamedTuple):
     outputs: set[str]
 
 
-_PROOF = {s.MOLECULE_FILE, s.INTEGRALS_FILE, s.HAMILTONIAN_FILE, s.CIRCUIT_FILE}
-_MAPPED = {s.INTEGRALS_FILE, s.HAMILTONIAN_FILE}
+_PROOF = {steps.MOLECULE_FILE, steps.INTEGRALS_FILE, steps.HAMILTONIAN_FILE, steps.CIRCUIT_FILE}
+_MAPPED = {steps.INTEGRALS_FILE, steps.HAMILTONIAN_FILE}
 _FORMS = {
-    s.MOLECULE_STEP: [
-        _Form(set(), {s.MOLECULE_FILE}),
-        _Form(set(), {s.MOLECULE_FILE, s.FCIDUMP_FILE}),
+    steps.MOLECULE_STEP: [
+        _Form(set(), {steps.MOLECULE_FILE}),
+        _Form(set(), {steps.MOLECULE_FILE, steps.FCIDUMP_FILE}),
     ],
-    s.INTEGRALS_STEP: [
-        _Form({s.MOLECULE_FILE}, {s.INTEGRALS_FILE}),
-        _Form({s.MOLECULE_FILE, s.FCIDUMP_FILE}, {s.INTEGRALS_FILE}),
+    steps.INTEGRALS_STEP: [
+        _Form({steps.MOLECULE_FILE}, {steps.INTEGRALS_FILE}),
+        _Form({steps.MOLECULE_FILE, steps.FCIDUMP_FILE}, {steps.INTEGRALS_FILE}),
     ],
-    s.CLASSICAL_STEP: [_Form({s.MOLECULE_FILE}, {s.CLASSICAL_FILE})],
-    s.MAP_STEP: [_Form({s.INTEGRALS_FILE}, {s.HAMILTONIAN_FILE})],
-    s.OPTIMISE_STEP: [
-        _Form({s.INTEGRALS_FILE}, {s.TRACE_FILE, s.AMPLITUDES_FILE}),
-        _Form(_MAPPED, {s.TRACE_FILE, s.AMPLITUDES_FILE}),
-        _Form(_MAPPED, {s.TRACE_FILE, s.CIRCUIT_FILE}),
+    steps.CLASSICAL_STEP: [_Form({steps.MOLECULE_FILE}, {steps.CLASSICAL_FILE})],
+    steps.MAP_STEP: [_Form({steps.INTEGRALS_FILE}, {steps.HAMILTONIAN_FILE})],
+    steps.OPTIMISE_STEP: [
+        _Form({steps.INTEGRALS_FILE}, {steps.TRACE_FILE, steps.AMPLITUDES_FILE}),
+        _Form(_MAPPED, {steps.TRACE_FILE, steps.AMPLITUDES_FILE}),
+        _Form(_MAPPED, {steps.TRACE_FILE, steps.CIRCUIT_FILE}),
     ],
-    s.CIRCUIT_STEP: [
-        _Form({s.AMPLITUDES_FILE, s.HAMILTONIAN_FILE}, {s.CIRCUIT_FILE}),
-        _Form({s.AMPLITUDES_FILE, *_MAPPED}, {s.CIRCUIT_FILE}),
+    steps.CIRCUIT_STEP: [
+        _Form({steps.AMPLITUDES_FILE, steps.HAMILTONIAN_FILE}, {steps.CIRCUIT_FILE}),
+        _Form({steps.AMPLITUDES_FILE, *_MAPPED}, {steps.CIRCUIT_FILE}),
     ],
-    s.SUBMIT_STEP: [
-        _Form({s.HAMILTONIAN_FILE}, {s.CIRCUIT_FILE}),
-        _Form({s.HAMILTONIAN_FILE}, {s.CIRCUIT_FILE, s.SOURCE_FILE}),
+    steps.SUBMIT_STEP: [
+        _Form({steps.HAMILTONIAN_FILE}, {steps.CIRCUIT_FILE}),
+        _Form({steps.HAMILTONIAN_FILE}, {steps.CIRCUIT_FILE, steps.SOURCE_FILE}),
     ],
-    s.ENTRY_STEP: [
-        _Form(_PROOF, {s.ENTRY_FILE}),
-        _Form({*_PROOF, s.CLASSICAL_FILE}, {s.ENTRY_FILE}),
+    steps.ENTRY_STEP: [
+        _Form(_PROOF, {steps.ENTRY_FILE}),
+        _Form({*_PROOF, steps.CLASSICAL_FILE}, {steps.ENTRY_FILE}),
     ],
 }
-STEP_ORDER = tuple(_FORMS)
-"""Each step comes after all that it can depend on."""
+"""The files that each step may take and make. A step comes after all that it can depend on."""
 
 _NAMED_BY = {
-    "molecule_sha256": s.MOLECULE_FILE,
-    "fcidump_sha256": s.FCIDUMP_FILE,
-    "integrals_sha256": s.INTEGRALS_FILE,
-    "classical_sha256": s.CLASSICAL_FILE,
-    "hamiltonian_sha256": s.HAMILTONIAN_FILE,
-    "circuit_sha256": s.CIRCUIT_FILE,
+    "molecule_sha256": steps.MOLECULE_FILE,
+    "fcidump_sha256": steps.FCIDUMP_FILE,
+    "integrals_sha256": steps.INTEGRALS_FILE,
+    "classical_sha256": steps.CLASSICAL_FILE,
+    "hamiltonian_sha256": steps.HAMILTONIAN_FILE,
+    "circuit_sha256": steps.CIRCUIT_FILE,
 }
-_DOCUMENTS = {*_PROOF, s.CLASSICAL_FILE, s.TRACE_FILE, s.ENTRY_FILE}
+_DOCUMENTS = {*_PROOF, steps.CLASSICAL_FILE, steps.TRACE_FILE, steps.ENTRY_FILE}
 
 
 def check_record(record: Record, read: Read) -> str:
-    """The record has its step's files, and says nothing that its documents contradict."""
+    """Prove that the record has its step's files, and that its documents do not contradict it."""
     require(
         _Form(set(record.inputs), set(record.outputs)) in _FORMS.get(record.step, ()),
         f"{record.label} cannot make {sorted(record.outputs)} from {sorted(record.inputs)}",
     )
-    fields: dict[str, Any] = {}
+    fields: dict[str, object] = {}
     for name in sorted(_DOCUMENTS & record.outputs.keys()):
         document = documents.parse(read(record.outputs[name]), name)
         require(isinstance(document, dict), f"{name} is not a JSON object")
@@ -91,16 +90,16 @@ def check_record(record: Record, read: Read) -> str:
             record.parameters[key] == fields[key],
             f"{record.label} has another {key} among its parameters than its document has",
         )
-    if s.CIRCUIT_FILE in record.outputs:
+    if steps.CIRCUIT_FILE in record.outputs:
         require(
-            (fields.get("ansatz") == "submitted") == (record.step == s.SUBMIT_STEP),
+            (fields.get("ansatz") == "submitted") == (record.step == steps.SUBMIT_STEP),
             f"{record.label} cannot make a circuit of the ansatz {fields.get('ansatz')}",
         )
     return "the record agrees with its documents"
 
 
 def chain(record: Record, entry: Entry, made_by: MadeBy) -> list[Record]:
-    """One record for each step that led to an entry, in the order in which they can run."""
+    """Return one record for each step that led to an entry, each after those that it needs."""
     found = {record.step: record}
     wanted = list(record.inputs.items())
     for name, digest in wanted:
@@ -108,11 +107,11 @@ def chain(record: Record, entry: Entry, made_by: MadeBy) -> list[Record]:
         require(makers, f"no record makes {name} by the steps of this entry")
         if found.setdefault(makers[0].step, makers[0]) is makers[0]:
             wanted += [pair for pair in makers[0].inputs.items() if pair not in wanted]
-    return [found[step] for step in STEP_ORDER if step in found]
+    return [found[step] for step in _FORMS if step in found]
 
 
 def ancestry(record: Record, made_by: MadeBy) -> list[Record]:
-    """The record and every VQE record that it may rest on: equal bytes can have several makers."""
+    """Return the record and all that it may rest on. Equal bytes can have several makers."""
     found = {record.index: record}
     waiting = [record]
     while waiting:
@@ -129,13 +128,13 @@ def _fits(maker: Record, name: str, digest: str, proof: Mapping[str, str], entry
         maker.step in _FORMS
         and maker.outputs.get(name) == digest
         and all(proof.get(file, used) == used for file, used in maker.inputs.items())
-        and (maker.step != s.OPTIMISE_STEP or maker.parameters.get("ansatz") == entry.ansatz)
+        and (maker.step != steps.OPTIMISE_STEP or maker.parameters.get("ansatz") == entry.ansatz)
     )
 
 
-def _required_parameters(step: str, fields: Mapping[str, Any]) -> set[str]:
-    if step == s.MOLECULE_STEP:
+def _required_parameters(step: str, fields: Mapping[str, object]) -> set[str]:
+    if step == steps.MOLECULE_STEP:
         return fields.keys() - {"schema"}
-    return {s.MAP_STEP: {"mapping", "tapered"}, s.OPTIMISE_STEP: {"ansatz", "optimizer"}}.get(
-        step, set()
-    )
+    if step == steps.MAP_STEP:
+        return {"mapping", "tapered"}
+    return {"ansatz", "optimizer"} if step == steps.OPTIMISE_STEP else set()

@@ -1,5 +1,7 @@
 """Every threshold, tolerance and limit of the verifier. None is ever read from an entry."""
 
+from collections.abc import Mapping
+
 from ledger.errors import LedgerError
 
 VERSION = "vqe-policy/1"
@@ -41,16 +43,32 @@ RECORDED_ONLY = (
 
 
 def require(holds: object, fault: str) -> None:
+    """Fail the current check with the message `fault`, unless the condition holds."""
     if not holds:
         raise LedgerError(fault)
 
 
 def require_small(error: float, tolerance: float, fault: str) -> None:
-    """Written so that NaN fails."""
+    """Require |error| ≤ tolerance. An error that is NaN fails."""
     require(abs(error) <= tolerance, f"{fault}: off by {abs(error):.3g}, over {tolerance:g}")
 
 
 def require_close(what: str, claimed: float, found: float, tolerance: float) -> None:
+    """Require |claimed - found| ≤ tolerance, and name both values if it fails."""
     require_small(
         claimed - found, tolerance, f"{what} is stated as {claimed!r} but is {found:.12g}"
     )
+
+
+def require_fields(document: object, found: Mapping[str, object], tolerance: float = 0) -> None:
+    """Require that a document states the values found. Floats may differ by a relative amount."""
+    faults = []
+    for field, value in found.items():
+        stated = getattr(document, field)
+        if isinstance(stated, float) and isinstance(value, float):
+            agrees = abs(stated - value) <= tolerance * max(1, abs(value))
+        else:
+            agrees = stated == value
+        if not agrees:
+            faults.append(f"{field} is stated as {stated} but is {value}")
+    require(not faults, "; ".join(faults))

@@ -48,3 +48,8 @@ def tier(gap_mha: float) -> Tier:
 def is_thin(margin_mha: float) -> bool:
     """Tell whether an energy is certified by less than a fifth of the threshold."""
     return 0 < margin_mha < 0.2 * policy.CERTIFIED_MHA
+
+
+def is_below_reference(energy_ha: float, reference_ha: float) -> bool:
+    """Tell whether an energy lies below the exact one, where no state of the problem can lie."""
+    return energy_ha < reference_ha - policy.REFERENCE_HA

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ledger.api.chemistry.tables import entry_row, geometry_text
 from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import (
     Circuit,
@@ -13,6 +12,7 @@ from ledger.formats.chemistry.documents import (
     Molecule,
     Trace,
 )
+from ledger.formats.chemistry.tables import entry_row, geometry_text
 from ledger.kinds import Read
 from ledger.output.text import count
 from ledger.records import Record

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ledger.api.chemistry.tables import geometry_text
 from ledger.disk.packaged import MANIFESTS
 from ledger.errors import UsageError
 from ledger.formats.chemistry import catalogue
 from ledger.formats.chemistry.documents import Molecule, Tier
 from ledger.formats.chemistry.ids import basis_label
+from ledger.formats.chemistry.tables import geometry_text
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.chemistry import policy

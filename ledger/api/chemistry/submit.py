@@ -18,7 +18,6 @@ from ledger.api.chemistry.export.problem import (
 from ledger.api.chemistry.run.chain import Digests, Maker, problem_files
 from ledger.api.chemistry.run.molecules import Subject
 from ledger.api.chemistry.run.report import RunReport
-from ledger.api.chemistry.tables import entry_row
 from ledger.api.workspace import Workspace
 from ledger.disk import documents, files
 from ledger.disk.documents import sha256
@@ -26,6 +25,7 @@ from ledger.errors import LedgerError, UnavailableError, UsageError, failing_clo
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry import steps as names
 from ledger.formats.chemistry.documents import Entry
+from ledger.formats.chemistry.tables import entry_row
 from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step
@@ -38,7 +38,8 @@ from producers.chemistry.interop.from_qiskit import read_qiskit
 from producers.chemistry.interop.reading import Reading
 from producers.chemistry.memory import require_room
 from producers.chemistry.steps import VERSIONS
-from verifier.chemistry import policy, shapes
+from verifier.chemistry import policy
+from verifier.chemistry.problem import shapes
 
 QubitOrder = Literal["given", "reversed"]
 

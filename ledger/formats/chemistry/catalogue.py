@@ -3,29 +3,21 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+
+import msgspec
 
 from ledger.disk.packaged import MANIFESTS
 from ledger.errors import UsageError
-from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Molecule
 from ledger.formats.chemistry.ids import basis_label
 
 _LOOK_ALIKES = str.maketrans("01l", "oii", "-._")
-_LEFT_OUT: dict[str, Any] = {
-    "charge": 0,
-    "spin": 0,
-    "active_indices": [],
-    "core_irreps": {},
-    "active_irreps": {},
-    "fcidump_sha256": None,
-}
 
 
 @dataclass(frozen=True)
-class Listing:
+class KnownMolecule:
     """A catalogue molecule and its known energies."""
 
     molecule: Molecule
@@ -36,26 +28,31 @@ class Listing:
     ccsd_t_ha: float | None = None
     best_published_gap_mha: float | None = None
     start_bond: list[int] | None = None
-    """Two atoms, from 0, on whose sigma bond the producer starts CASSCF."""
+    """The producer starts CASSCF on the sigma bond of these two atoms, counted from 0."""
 
 
 @cache
-def listings() -> Mapping[str, Listing]:
-    """Every listing by name, in the file's order."""
+def listings() -> Mapping[str, KnownMolecule]:
+    """Return every catalogue molecule by name, in the file's order."""
     tables = tomllib.loads((MANIFESTS / "molecules.toml").read_text(encoding="utf-8"))
-    return {name: _listing(name, table) for name, table in tables.items()}
+    found = {}
+    for name, table in tables.items():
+        # `replace` fills in the defaults that msgspec leaves on the class, where `vars` is blind.
+        molecule = replace(msgspec.convert({**table, "name": name}, Molecule))
+        found[name] = msgspec.convert({**table, "molecule": molecule}, KnownMolecule)
+    return found
 
 
-def find(name: str) -> Listing:
-    """The listing for a name as a user types it, in any case."""
+def find(name: str) -> KnownMolecule:
+    """Return the catalogue molecule for a name as a user types it, in any case."""
     for known, listing in listings().items():
         if known.casefold() == name.strip().casefold():
             return listing
     raise UsageError(f"unknown molecule {name!r}; the catalogue has {', '.join(listings())}")
 
 
-def listing_of(molecule: Molecule) -> Listing | None:
-    """The listing whose problem this is exactly, and whose energies therefore apply."""
+def listing_of(molecule: Molecule) -> KnownMolecule | None:
+    """Return the catalogue molecule that poses exactly this problem, if there is one."""
     listing = listings().get(molecule.name)
     if listing is None or name_fault(molecule):
         return None
@@ -66,7 +63,7 @@ def listing_of(molecule: Molecule) -> Listing | None:
 
 
 def name_fault(molecule: Molecule) -> str | None:
-    """Why the molecule may not have its name, if it may not."""
+    """Say why the molecule may not have its name, or return None if it may."""
     name = molecule.name
     if name in listings():
         listed = listings()[name].molecule
@@ -77,13 +74,13 @@ def name_fault(molecule: Molecule) -> str | None:
         return None
     if twin := _twin(name):
         return f"the name {name} reads as the catalogue's {twin}"
-    return (
-        f"the name {name} has an underscore, which separates an id's parts" if "_" in name else None
-    )
+    if "_" in name:
+        return f"the name {name} has an underscore, which separates an id's parts"
+    return None
 
 
 def with_honest_name(molecule: Molecule) -> Molecule:
-    """The molecule under its name if it may have it, or else under the nearest one that it may."""
+    """Return the molecule under its name if it may have it, or else under the nearest one."""
     if molecule.name in listings() and not name_fault(molecule):
         return molecule
     name = re.sub(r"[^A-Za-z0-9+.-]+", "-", molecule.name).lstrip("+.-")[:56] or "molecule"
@@ -93,10 +90,3 @@ def with_honest_name(molecule: Molecule) -> Molecule:
 def _twin(name: str) -> str | None:
     skeleton = name.lower().translate(_LOOK_ALIKES)
     return next((k for k in listings() if k.lower().translate(_LOOK_ALIKES) == skeleton), None)
-
-
-def _listing(name: str, table: Mapping[str, Any]) -> Listing:
-    own = {field.name for field in fields(Molecule)}
-    stated = {key: value for key, value in table.items() if key in own}
-    molecule = codec.from_json(Molecule, {"name": name, **_LEFT_OUT, **stated})
-    return Listing(molecule, **{key: value for key, value in table.items() if key not in own})

@@ -1,6 +1,8 @@
 """An entry's id, which is derived from its digest and never stored in it."""
 
 from ledger.formats.chemistry.documents import Entry, MappingName
+from ledger.formats.chemistry.steps import ENTRY_FILE, ENTRY_STEP
+from ledger.records import Record
 
 MAPPING_CODES: dict[MappingName, str] = {
     "jordan_wigner": "JW",
@@ -11,6 +13,7 @@ _BASIS_SPELLING = str.maketrans("*+", "sp", "-,()")
 
 
 def basis_label(basis: str) -> str:
+    """Spell a basis as an id does: 6-31g* becomes 631gs."""
     return basis.translate(_BASIS_SPELLING)
 
 
@@ -25,3 +28,8 @@ def entry_id(entry: Entry, digest: str) -> str:
         "tapered" if entry.tapered else "untapered",
     ]
     return f"{'_'.join(parts)}__sha256_{digest[:16]}"
+
+
+def entry_sha256(record: Record) -> str | None:
+    """Return the digest of the entry that a record made, or None if it made none."""
+    return record.outputs.get(ENTRY_FILE) if record.step == ENTRY_STEP else None

@@ -87,7 +87,7 @@ def turned(first, second, angle):
     return turn
 
 
-# Link 1.
+# Lies about the integrals.
 
 
 @forged("integrals", saying="not orthonormal at this geometry")
@@ -149,7 +149,7 @@ def a_larger_basis_claimed():
     return chain(replace(H4, basis="6-31g"), honest().integrals)
 
 
-# Link 2.
+# Lies about the reference.
 
 
 @forged("reference", "state", saying="the target sector's lowest energy")
@@ -191,7 +191,7 @@ def a_name_that_looks_like_a_catalogue_name():
     return chain(molecule("H20", WATER, 2, 2))
 
 
-# Link 3.
+# Lies about the qubit Hamiltonian.
 
 
 @forged("hamiltonian", "state", saying="does not act as the integrals do")
@@ -250,7 +250,7 @@ def a_tapered_map_called_untapered():
     return with_hamiltonian(replace(honest().hamiltonian, tapered=False))
 
 
-# Link 4.
+# Lies about the circuit's state.
 
 
 @forged("energy", "state", saying="energy_ha is stated as")
@@ -313,7 +313,7 @@ def spin_contamination_denied():
     return restated(spin_squared=honest().entry.spin_squared + 1e-6)
 
 
-# Link 5.
+# Lies about the claims and the records.
 
 
 @forged("tier", saying="tier is stated as certified but is research")
@@ -351,7 +351,7 @@ def any_gate_called_uccsd():
     return with_circuit(gates=(*honest().circuit.gates, Gate("z", (0,))))
 
 
-@forged("documents", saying="molecule is H2O in the entry but chain in its chain")
+@forged("documents", saying="molecule is stated as H2O")
 def an_entry_that_renames_its_molecule():
     return restated(molecule="H2O")
 

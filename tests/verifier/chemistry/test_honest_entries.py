@@ -15,7 +15,9 @@ from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry.documents import Circuit, Gate
 from ledger.runtime.executor import Executor
-from verifier.chemistry import Verifier, links
+from verifier.chemistry import Verifier
+from verifier.chemistry.circuit import checks as circuit_checks
+from verifier.chemistry.problem import orbitals
 
 WATER = "O 0 0 0; H 0 0.757 0.586; H 0 -0.757 0.586"
 MOLECULES = {
@@ -81,7 +83,7 @@ def test_every_link_is_reported_under_the_entrys_id():
 
 
 def test_a_basis_too_large_for_memory_takes_the_direct_route(monkeypatch):
-    monkeypatch.setattr(links.orbitals, "_IN_MEMORY_FUNCTIONS", 0)
+    monkeypatch.setattr(orbitals, "_IN_MEMORY_FUNCTIONS", 0)
     assert remarks(judge(chain(MOLECULES["open-shell casscf"]), chain(MOLECULES["cation"]))) == []
 
 
@@ -153,7 +155,7 @@ def test_a_shared_object_is_checked_once(monkeypatch):
         for seed in (1, 2)
     )
     calls = []
-    for module in (links.orbitals, links.mapping):
+    for module in (orbitals, circuit_checks.mapping):
 
         def counted(*arguments, module=module, check=module.check):
             calls.append(module)

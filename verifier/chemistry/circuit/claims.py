@@ -1,39 +1,23 @@
-"""Link 5: gap, tier and the ansatz's name follow from what the other links have shown."""
+"""Checks an entry's tier, and the name of its ansatz."""
 
 from ledger.formats.chemistry.documents import Circuit, Entry, Gate, Hamiltonian, Integrals
-from verifier.chemistry import policy
+from verifier.chemistry import policy, tiers
 from verifier.chemistry.circuit import decoding
 from verifier.chemistry.policy import require
 
 
 def check_tier(entry: Entry) -> str:
+    """Prove that the entry states the grade of E = max(energy, projected energy)."""
     projected = entry.projected_energy_ha
     energy = entry.energy_ha if projected is None else max(entry.energy_ha, projected)
-    gap = 1000 * abs(energy - entry.reference_ha)
-    correlation = entry.hf_ha - entry.reference_ha
-    contained = entry.leak <= policy.CERTIFIED_LEAK
-    earned = {
-        "gap_mha": gap,
-        "margin_mha": policy.CERTIFIED_MHA - gap,
-        "tier": "certified" if contained and gap < policy.CERTIFIED_MHA else "research",
-        "chemical_accuracy": contained and gap < policy.CHEMICAL_ACCURACY_MHA,
-        "beats_hartree_fock": contained and energy < entry.hf_ha - policy.NO_CORRELATION_HA,
-        "correlation_share": (
-            (entry.hf_ha - energy) / correlation
-            if correlation >= policy.NO_CORRELATION_HA
-            else None
-        ),
-    }
-    faults = [
-        f"{field} is stated as {getattr(entry, field)} but is {value}"
-        for field, value in earned.items()
-        if not _same(getattr(entry, field), value)
-    ]
-    require(not faults, "; ".join(faults))
+    earned = tiers.grade(energy, entry.reference_ha, entry.hf_ha, entry.leak)
+    policy.require_fields(entry, vars(earned), policy.DERIVED)
+    gap = earned.gap_mha
     return f"the stated energies and leak give a gap of {gap:.4f} mHa, and the tier {entry.tier}"
 
 
 def check_ansatz(integrals: Integrals, hamiltonian: Hamiltonian, circuit: Circuit) -> str:
+    """Prove that the gates have the form that the name of the ansatz stands for."""
     if circuit.ansatz == "submitted":
         return "a submitted circuit may have any form"
     if circuit.ansatz == "hea":
@@ -52,12 +36,6 @@ def check_ansatz(integrals: Integrals, hamiltonian: Hamiltonian, circuit: Circui
     return "single and double excitations of the start determinant"
 
 
-def _same(stated: object, earned: object) -> bool:
-    if isinstance(stated, float) and isinstance(earned, float):
-        return abs(stated - earned) <= policy.DERIVED * max(1, abs(earned))
-    return stated == earned
-
-
 def _require_ladder(circuit: Circuit) -> None:
     qubits = range(len(circuit.start))
     layer: list[tuple[str, tuple[int, ...]]] = [("ry", (qubit,)) for qubit in qubits]
@@ -71,7 +49,7 @@ def _require_ladder(circuit: Circuit) -> None:
 
 
 def _excites(gate: Gate, hamiltonian: Hamiltonian, occupied: int | None) -> bool:
-    """Whether it is a real rotation that moves one or two electrons, from `occupied` if given."""
+    """Tell whether a real rotation moves one or two electrons, out of `occupied` if given."""
     if not gate.name.startswith("r") or gate.name.count("y") % 2 == 0:
         return False
     flipped = sum(1 << q for q, axis in zip(gate.qubits, gate.name[1:], strict=True) if axis != "z")

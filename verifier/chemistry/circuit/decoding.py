@@ -1,17 +1,20 @@
-"""The first half of link 3: the decode map is the named mapping, less only symmetry qubits.
+"""Checks the decode map, which turns qubits q into occupied spin orbitals D·q ⊕ c.
 
-Integers are vectors over GF(2). A map that passes is one-to-one, and its image holds the whole
-target sector.
+Integers here are vectors over GF(2), with one bit for each qubit or spin orbital.
 """
 
 from collections.abc import Iterable
 
 from ledger.formats.chemistry.documents import Hamiltonian, Integrals, MappingName
 from verifier.chemistry.policy import require
-from verifier.chemistry.shapes import require_integrals_shape
+from verifier.chemistry.problem.shapes import require_integrals_shape
 
 
 def check(integrals: Integrals, hamiltonian: Hamiltonian) -> str:
+    """Prove that the map inverts the named mapping, and omits only qubits that symmetry fixes.
+
+    Such a map is one-to-one, and its image holds the whole target sector.
+    """
     require_integrals_shape(integrals)
     modes = 2 * integrals.active_orbitals
     kept, columns = hamiltonian.kept_qubits, hamiltonian.decode_columns
@@ -47,14 +50,17 @@ def check(integrals: Integrals, hamiltonian: Hamiltonian) -> str:
 
 
 def start_determinant(integrals: Integrals) -> int:
+    """Return the spin orbitals that are occupied when the first orbitals are filled."""
     alpha = _spread(2**integrals.alpha_electrons - 1)
     return alpha | _spread(2**integrals.beta_electrons - 1) << 1
 
 
 def decode(hamiltonian: Hamiltonian, state: int) -> int:
+    """Return the occupied spin orbitals D·q ⊕ c of the qubit basis state q."""
     occupations = hamiltonian.decode_offset
     for qubit, column in enumerate(hamiltonian.decode_columns):
-        occupations ^= column * (state >> qubit & 1)
+        if state >> qubit & 1:
+            occupations ^= column
     return occupations
 
 
@@ -66,7 +72,7 @@ def _encode(hamiltonian: Hamiltonian, occupations: int) -> int:
 
 
 def _held_by(mapping: MappingName, qubit: int) -> int:
-    """The spin orbitals whose parity an untapered qubit holds."""
+    """Return the spin orbitals whose parity an untapered qubit holds."""
     first = {"jordan_wigner": qubit, "parity": 0, "bravyi_kitaev": qubit & qubit + 1}[mapping]
     return (2 << qubit) - (1 << first)
 
@@ -77,7 +83,7 @@ def _conserved_parities(integrals: Integrals) -> list[int]:
 
 
 def _spread(orbitals: int) -> int:
-    """The alpha spin orbitals of a mask of orbitals."""
+    """Return the alpha spin orbitals of a mask of orbitals."""
     return int(f"{orbitals:b}", 4)
 
 

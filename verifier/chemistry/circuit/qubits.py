@@ -8,15 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from math import pi
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ledger.formats.chemistry.documents import Gate, Term
 from verifier.chemistry import policy
-
-Array = NDArray[Any]
+from verifier.chemistry.problem.vectors import Array as Array
+from verifier.chemistry.problem.vectors import random_unit_vector as random_unit_vector
 
 _AS_ROTATIONS = {  # Up to a global phase.
     "x": [("x", pi)],
@@ -38,7 +37,7 @@ class _Pauli(NamedTuple):
 
     @property
     def motion(self) -> tuple[int, int]:
-        """The X mask, and 1 if the matrix is imaginary. Strings that agree in both commute."""
+        """Return the X mask, and 1 if the matrix is imaginary. Strings alike in both commute."""
         return self.x, (self.x & self.z).bit_count() % 2
 
 
@@ -56,12 +55,13 @@ class PauliSum:
         self.is_real = not any(imaginary for _, imaginary in self._groups)
 
     def diagonals(self) -> Iterator[tuple[int, Array]]:
-        """Pairs (x, w), such that the operator is the sum of w[b] |b xor x><b|."""
+        """Yield pairs (x, w), such that the operator is the sum of w[b] |b xor x><b|."""
         for (x, imaginary), paulis in self._groups.items():
             weights = _weights(paulis, self._qubits)
             yield x, 1j * weights if imaginary else weights
 
     def apply(self, state: Array) -> Array:
+        """Return Hψ."""
         index = np.arange(state.size)
         result = np.zeros_like(state, dtype=None if self.is_real else complex)
         # Reused, because mapping fresh arrays of this size costs more than the arithmetic.
@@ -72,6 +72,7 @@ class PauliSum:
         return result
 
     def expectation(self, state: Array) -> float:
+        """Return ⟨ψ|H|ψ⟩."""
         support = np.flatnonzero(state)
         amplitudes = state[support]
         return sum(
@@ -81,7 +82,7 @@ class PauliSum:
 
 
 def simulate(start: str, gates: Sequence[Gate]) -> Array:
-    """The state after well-formed gates, up to a global phase. It stays real if it can."""
+    """Return the state after well-formed gates, up to a global phase. It stays real if it can."""
     qubits = len(start)
     operations = list(_operations(gates))
     _require_affordable(len(operations), qubits, "the circuit")
@@ -95,12 +96,6 @@ def simulate(start: str, gates: Sequence[Gate]) -> Array:
     return state
 
 
-def random_unit_vector(size: int, digest: str) -> Array:
-    """A vector that whoever wrote the object with this digest could not choose."""
-    vector = np.random.default_rng(int(digest, 16)).standard_normal(size)
-    return vector / np.linalg.norm(vector)
-
-
 def _pauli(letters: str, qubits: Iterable[int], weight: float) -> _Pauli:
     x = z = 0
     for letter, qubit in zip(letters, qubits, strict=True):
@@ -110,7 +105,7 @@ def _pauli(letters: str, qubits: Iterable[int], weight: float) -> _Pauli:
 
 
 def _weights(paulis: Sequence[_Pauli], qubits: int) -> Array:
-    """The sum of weight * (-1)^(z.b) for every b, as a product over b's high and low halves."""
+    """Return the sum of weight * (-1)^(z.b) for every b, as a product over b's two halves."""
     low = qubits // 2
     z = np.array([pauli.z for pauli in paulis])
     high_signs = 1.0 - 2.0 * (
@@ -122,7 +117,7 @@ def _weights(paulis: Sequence[_Pauli], qubits: int) -> Array:
 
 
 def _operations(gates: Sequence[Gate]) -> Iterator[Gate | list[_Pauli]]:
-    """Controlled gates, and runs of commuting rotations with half their angles as weights."""
+    """Yield controlled gates, and runs of commuting rotations weighted by half their angles."""
     for controlled, run in groupby(gates, lambda gate: gate.name in ("cx", "cz")):
         if controlled:
             yield from run

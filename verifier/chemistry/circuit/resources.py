@@ -1,4 +1,4 @@
-"""Link 5: gate counts, found by writing out the decomposition of docs/vqe-format.md."""
+"""Counts a circuit's gates, by writing out the decomposition that docs/vqe-format.md gives."""
 
 import math
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from verifier.chemistry import policy
 
 
 def count(circuit: Circuit) -> Resources:
+    """Return the circuit's depth and gate counts, with no gate cancelled."""
     layers = [0] * len(circuit.start)
     one_qubit = two_qubit = 0
     for qubits in _elementary_gates(circuit):
@@ -35,20 +36,16 @@ def count(circuit: Circuit) -> Resources:
 
 
 def check(stated: Resources, circuit: Circuit) -> str:
+    """Prove that the stated depth and gate counts are those of the stored circuit."""
     found = count(circuit)
-    faults = [
-        f"{field} is stated as {getattr(stated, field):,} but is {value:,}"
-        for field, value in vars(found).items()
-        if getattr(stated, field) != value
-    ]
-    policy.require(not faults, "; ".join(faults))
+    policy.require_fields(stated, vars(found))
     return (
         f"{found.qubits} qubits, depth {found.depth:,}, {found.two_qubit_gates:,} two-qubit gates"
     )
 
 
 def _elementary_gates(circuit: Circuit) -> Iterator[tuple[int, ...]]:
-    """The qubits of each one- and two-qubit gate."""
+    """Yield the qubits of each one- and two-qubit gate."""
     yield from ((qubit,) for qubit, bit in enumerate(circuit.start) if bit == "1")
     for name, qubits, angles in circuit.gates:
         if not angles or len(qubits) == 1:

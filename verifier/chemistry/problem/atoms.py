@@ -1,4 +1,4 @@
-"""A stranger's geometry and basis name as a PySCF molecule, with no text for PySCF to evaluate."""
+"""Builds a PySCF molecule from a stranger's geometry, leaving PySCF no text to evaluate."""
 
 import math
 import warnings
@@ -17,7 +17,7 @@ from verifier.chemistry.policy import require
 
 
 def build(atoms: Sequence[Atom], basis: str, charge: int, spin: int) -> Any:
-    """`basis` must have passed a schema, which allows neither a path nor a basis set's own text."""
+    """Return the molecule. A schema must have checked that `basis` is a name, and not a path."""
     for atom in atoms:
         require(atom.symbol in ELEMENTS[1:], f"{atom.symbol} is not an element")
     require(

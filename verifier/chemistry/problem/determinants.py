@@ -3,15 +3,12 @@
 A block holds the amplitudes of one (N alpha, N beta), alpha strings by beta strings.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
 import numpy as np
 from pyscf import ao2mo, lib
 from pyscf.fci import cistring, direct_spin1, spin_op
 
-from ledger.formats.chemistry.documents import Hamiltonian, Integrals
-from verifier.chemistry.circuit.qubits import Array
+from ledger.formats.chemistry.documents import Integrals
+from verifier.chemistry.problem.vectors import Array
 
 Electrons = tuple[int, int]
 
@@ -33,6 +30,7 @@ class Block:
         )
 
     def apply(self, vector: Array) -> Array:
+        """Return Hψ, without the constant `core_ha`."""
         if np.iscomplexobj(vector):
             return self.apply(vector.real) + 1j * self.apply(vector.imag)
         image = direct_spin1.contract_2e(
@@ -41,10 +39,12 @@ class Block:
         return np.asarray(image).ravel()
 
     def diagonal(self) -> Array:
+        """Return each determinant's energy, without the constant `core_ha`."""
         values = direct_spin1.make_hdiag(*self._integrals, self.orbitals, self.electrons)
         return np.asarray(values).ravel()
 
     def apply_spin_squared(self, vector: Array) -> Array:
+        """Return S²ψ."""
         if np.iscomplexobj(vector):
             return self.apply_spin_squared(vector.real) + 1j * self.apply_spin_squared(vector.imag)
         image = spin_op.contract_ss(np.ascontiguousarray(vector), self.orbitals, self.electrons)
@@ -59,7 +59,7 @@ class Block:
         return vector
 
     def in_target_sector(self, vector: Array) -> Array:
-        """Also remove each spin above S = (N alpha - N beta) / 2, by Löwdin's projector."""
+        """Project on the start symmetry and on S = (N alpha - N beta) / 2, by Löwdin's method."""
         alpha, beta = self.electrons
         spin = (alpha - beta) / 2
         vector = self.with_start_symmetry(vector)
@@ -71,54 +71,16 @@ class Block:
         return vector
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Where some qubit basis states lie in a block, and with which signs."""
-
-    block: Block
-    states: Array
-    addresses: Array
-    signs: Array
-
-    def to_block(self, state: Array) -> Array:
-        vector = np.zeros(self.block.size, state.dtype)
-        vector[self.addresses] = self.signs * state[self.states]
-        return vector
-
-    def from_block(self, vector: Array) -> Array:
-        amplitudes: Array = self.signs * vector[self.addresses]
-        return amplitudes
-
-
-def placements(integrals: Integrals, hamiltonian: Hamiltonian) -> Iterator[Placement]:
-    """Every qubit basis state, block by block. The decode map must have been checked."""
-    occupations = np.array([hamiltonian.decode_offset], np.int32)
-    for column in hamiltonian.decode_columns:
-        occupations = np.concatenate([occupations, occupations ^ column])
-    alpha, beta, swaps = np.zeros((3, occupations.size), np.int32)
-    for orbital in range(integrals.active_orbitals):
-        has_alpha = occupations >> 2 * orbital & 1
-        swaps += has_alpha * np.bitwise_count(beta)  # To PySCF's order: all alpha, then all beta.
-        alpha |= has_alpha << orbital
-        beta |= (occupations >> 2 * orbital + 1 & 1) << orbital
-    alphas, betas = np.bitwise_count(alpha), np.bitwise_count(beta)
-    for electrons in np.ndindex(int(alphas.max()) + 1, int(betas.max()) + 1):
-        states = np.flatnonzero((alphas == electrons[0]) & (betas == electrons[1]))
-        if states.size:
-            block = Block(integrals, (electrons[0], electrons[1]))
-            rows = np.searchsorted(block.strings[0], alpha[states])
-            columns = np.searchsorted(block.strings[1], beta[states])
-            signs = 1.0 - 2.0 * (swaps[states] & 1)
-            yield Placement(block, states, rows * block.shape[1] + columns, signs)
-
-
 def target_block(integrals: Integrals) -> Block:
+    """Return the block with the problem's own numbers of alpha and beta electrons."""
     return Block(integrals, (integrals.alpha_electrons, integrals.beta_electrons))
 
 
 def one_body(integrals: Integrals) -> Array:
+    """Return the one-electron integrals h[p, q], unpacked."""
     return np.asarray(lib.unpack_tril(np.array(integrals.one_body)))
 
 
 def two_body(integrals: Integrals) -> Array:
+    """Return the two-electron integrals (pq|rs), unpacked."""
     return np.asarray(ao2mo.restore(1, np.array(integrals.two_body), integrals.active_orbitals))

@@ -1,4 +1,4 @@
-"""The lowest eigenpair of a symmetric operator, from a random start.
+"""Finds the lowest eigenpair of a symmetric operator, from a random start.
 
 A solver that starts from a determinant keeps that determinant's symmetries, and can settle on an
 excited state. This one has a positive preconditioner, so each step lowers the Rayleigh quotient,
@@ -11,7 +11,7 @@ import numpy as np
 
 from ledger.errors import UnavailableError
 from verifier.chemistry import policy
-from verifier.chemistry.circuit.qubits import Array
+from verifier.chemistry.problem.vectors import Array
 
 _SUBSPACE, _KEPT_AT_RESTART = 48, 12
 _PRECONDITIONER_SHIFT_HA = 0.1
@@ -25,7 +25,7 @@ def lowest(
     *,
     tolerance: float = policy.RESIDUAL_HA,
 ) -> tuple[float, Array]:
-    """Davidson's method, within the range of the orthogonal projector `project`."""
+    """Return the lowest eigenvalue and its vector in the range of `project`, by Davidson."""
     preconditioner = 1 / (diagonal - diagonal.min() + _PRECONDITIONER_SHIFT_HA)
     basis, images = np.empty((2, _SUBSPACE, start.size))
     matrix = np.empty((_SUBSPACE, _SUBSPACE))

@@ -1,4 +1,4 @@
-"""Link 1 for given integrals: they are the file's. Whether the file is right cannot be checked."""
+"""Checks integrals that were given in an FCIDUMP file. Whether the file is right is unknown."""
 
 import re
 
@@ -14,6 +14,7 @@ from verifier.chemistry.problem.determinants import target_block
 
 
 def check(data: bytes, integrals: Integrals) -> str:
+    """Prove that the integrals are the file's, and that `hf_ha` is ⟨start|H|start⟩."""
     parts = re.split(r"&END|\$END|/", documents.decode(data, "the FCIDUMP").upper(), maxsplit=1)
     require(len(parts) == 2, "the FCIDUMP's header has no end")
     unrestricted = re.search(r"\bI?UHF\s*=\s*(1|\.?T)", parts[0])
@@ -38,7 +39,7 @@ def check(data: bytes, integrals: Integrals) -> str:
 
 
 def _parse(line: str, integrals: Integrals) -> tuple[float, int | None]:
-    """A line's value, and its place among the stored integrals. An orbital energy has none."""
+    """Return a line's value and its place among the integrals. An orbital energy has none."""
     fault = f"the FCIDUMP has the line {line[:80]!r}"
     try:
         text, *indices = line.split()

@@ -1,4 +1,4 @@
-"""Link 1: the integrals follow from the geometry, the basis and the stored orbitals.
+"""Checks that the integrals follow from the geometry, the basis and the stored orbitals.
 
 No SCF is run. The orbitals are shown to be orthonormal and stationary, which takes one Fock build.
 """
@@ -12,10 +12,10 @@ from pyscf.fci import direct_spin1
 
 from ledger.formats.chemistry.documents import Integrals, Molecule
 from verifier.chemistry import policy
-from verifier.chemistry.circuit.qubits import Array
 from verifier.chemistry.policy import require, require_close, require_small
 from verifier.chemistry.problem import atoms
 from verifier.chemistry.problem.determinants import one_body, two_body
+from verifier.chemistry.problem.vectors import Array
 
 _IN_MEMORY_FUNCTIONS = 130  # 290 MB of repulsion integrals.
 _LINEAR_DEPENDENCE = 1e-8
@@ -34,6 +34,7 @@ class _Basis:
         self._repulsion: Array | None = None
 
     def orbitals(self, rows: Sequence[Sequence[float]], count: int) -> Array:
+        """Return stored orbitals as the columns of C, which must be orthonormal: CᵀSC = 1."""
         functions = self.molecule.nao
         require(
             len(rows) == count and all(len(row) == functions for row in rows),
@@ -47,28 +48,29 @@ class _Basis:
         return columns
 
     def complement(self, orbitals: Array) -> Array:
-        """Orthonormal orbitals that span the rest of the basis."""
+        """Return orthonormal orbitals that span the rest of the basis."""
         whole, _ = np.linalg.qr(self.orthonormal.T @ self.overlap @ orbitals, mode="complete")
         rest: Array = self.orthonormal @ whole[:, orbitals.shape[1] :]
         return rest
 
     def coulomb_and_exchange(self, *densities: Array) -> Any:
+        """Return the matrices J and K of each density."""
         if self.molecule.nao > _IN_MEMORY_FUNCTIONS:
             return scf.hf.get_jk(self.molecule, np.array(densities))
         return scf.hf.dot_eri_dm(self._source(), np.array(densities), hermi=1)
 
     def repulsion_with(self, active: Array) -> Array:
-        """(uv|wm), for active u, v and w and an atomic orbital m."""
+        """Return (uv|wm), for active orbitals u, v and w and an atomic orbital m."""
         columns = (active, active, active, np.eye(self.molecule.nao))
         values = ao2mo.general(self._source(), columns, compact=False)
         return np.asarray(values).reshape([block.shape[1] for block in columns])
 
     def largest_norm(self, gradient: Array) -> float:
-        """Of the columns, in an orthonormal basis."""
+        """Return the largest norm of a column, measured in an orthonormal basis."""
         return float(np.linalg.norm(self.orthonormal.T @ gradient, axis=0).max())
 
     def require_stationary(self, fock: Array, orbitals: Array, tolerance: float, of: str) -> None:
-        """The energy is stationary when its derivative `fock` is S C e, with e symmetric."""
+        """Require that the energy's derivative `fock` is S C e, with e symmetric."""
         gradient = fock - self.overlap @ orbitals @ (fock.T @ orbitals)
         fault = f"the orbitals are not stationary for {of}"
         require_small(self.largest_norm(gradient), tolerance, fault)
@@ -80,6 +82,10 @@ class _Basis:
 
 
 def check(molecule: Molecule, integrals: Integrals, reference_state: Callable[[], Array]) -> str:
+    """Prove that stationary orbitals C give the stored integrals at the stored geometry.
+
+    They must be h = CᵀFC, where F is the core's Fock matrix, and (pq|rs) transformed by C.
+    """
     basis = _Basis(atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin))
     alpha, beta = basis.molecule.nelec
     inactive = beta - integrals.beta_electrons
@@ -112,7 +118,7 @@ def check(molecule: Molecule, integrals: Integrals, reference_state: Callable[[]
 
 
 def _require_hartree_fock(basis: _Basis, occupied: Array, stated_ha: float) -> Array:
-    """Returns Roothaan's Fock matrix, whose eigenvectors are the canonical orbitals."""
+    """Require a Hartree–Fock solution of this energy, and return Roothaan's Fock matrix."""
     paired = basis.molecule.nelec[1]
     densities = [block @ block.T for block in (occupied, occupied[:, :paired])]
     coulomb, exchange = basis.coulomb_and_exchange(*densities)
@@ -134,7 +140,7 @@ def _require_hartree_fock(basis: _Basis, occupied: Array, stated_ha: float) -> A
 def _require_chosen(
     basis: _Basis, fock: Array, occupied: Array, active: Array, chosen: Sequence[int]
 ) -> None:
-    """The active orbitals are the canonical ones that the molecule names, and no mixture."""
+    """Require that the active orbitals are the canonical ones that the molecule names."""
     paired = basis.molecule.nelec[1]
     shells = (occupied[:, :paired], occupied[:, paired:], basis.complement(occupied))
     levels = np.concatenate([np.linalg.eigvalsh(shell.T @ fock @ shell) for shell in shells])
@@ -155,7 +161,7 @@ def _casscf_fock(
     integrals: Integrals,
     state: Array,
 ) -> Array:
-    """The generalised Fock matrix of the reference state: atomic rows, orbital columns."""
+    """Return the reference state's generalised Fock matrix, with a column for each orbital."""
     size = integrals.active_orbitals
     core, active = orbitals[:, :-size], orbitals[:, -size:]
     electrons = (integrals.alpha_electrons, integrals.beta_electrons)

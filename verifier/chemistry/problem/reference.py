@@ -1,4 +1,4 @@
-"""Link 2: the reference is the lowest state of the stored integrals in the target sector."""
+"""Checks the reference energy. Its target sector is the states of the wanted spin and symmetry."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,10 @@ import numpy as np
 from ledger.formats.chemistry import catalogue
 from ledger.formats.chemistry.documents import Integrals, Molecule
 from verifier.chemistry import policy
-from verifier.chemistry.circuit.qubits import Array, random_unit_vector
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.problem import eigensolver
 from verifier.chemistry.problem.determinants import Block, one_body, target_block, two_body
+from verifier.chemistry.problem.vectors import Array, random_unit_vector
 
 _PURE = 1e-12
 
@@ -20,10 +20,11 @@ class Reference:
     energy_ha: float
     state: Array
     lowest_ha: float
-    """Of any spin and symmetry, with this number of electrons."""
+    """The lowest energy of any spin and symmetry, with this number of electrons."""
 
 
 def solve(integrals: Integrals, digest: str) -> Reference:
+    """Find the lowest state of the target sector, from a start that `digest` seeds."""
     _require_symmetries(integrals)
     block = target_block(integrals)
     start = random_unit_vector(block.size, digest)
@@ -44,12 +45,9 @@ def solve(integrals: Integrals, digest: str) -> Reference:
 
 
 def check(molecule: Molecule, integrals: Integrals, reference: Reference) -> str:
-    policy.require_close(
-        "the target sector's lowest energy",
-        integrals.reference_ha,
-        reference.energy_ha,
-        policy.REFERENCE_HA,
-    )
+    """Prove that `reference_ha` is the minimum of ⟨ψ|H|ψ⟩ over the target sector."""
+    what = "the target sector's lowest energy"
+    policy.require_close(what, integrals.reference_ha, reference.energy_ha, policy.REFERENCE_HA)
     shown = "the lowest state of the target sector"
     if listing := catalogue.listing_of(molecule):
         for what, stated, listed in (
@@ -81,7 +79,7 @@ def _require_symmetries(integrals: Integrals) -> None:
 
 
 def _require_own_state(block: Block, state: Array, free: Array, depth: float) -> None:
-    """A nearly exact symmetry must not have raised the reference."""
+    """Require that a nearly exact symmetry has not raised the reference."""
     fault = "the stated symmetries do not keep the reference"
     if abs(state @ free) ** 2 > 0.5:
         policy.require_small(depth, policy.REFERENCE_HA, fault)

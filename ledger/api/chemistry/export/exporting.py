@@ -27,7 +27,7 @@ from ledger.versions import Versions
 from producers.chemistry.interop import to_libraries
 from producers.chemistry.interop.to_qasm import write_qasm
 from producers.chemistry.memory import require_room
-from verifier.chemistry.shapes import require_circuit_shape
+from verifier.chemistry.circuit.shapes import require_circuit_shape
 
 
 @dataclass(frozen=True)

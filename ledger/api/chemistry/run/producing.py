@@ -10,12 +10,12 @@ from ledger.api.chemistry.run.chain import Batch, Maker, Recorded, complete, ent
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
 from ledger.api.chemistry.run.settings import Plan, Settings, plans
-from ledger.api.chemistry.tables import entry_row
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.steps import ENTRY_FILE
+from ledger.formats.chemistry.tables import entry_row
 from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,8 @@ def test_integrals_that_differ_between_processes_fail(cli, monkeypatch):
 
 
 def test_without_pyscf_its_checks_are_skipped_and_not_passed(cli, monkeypatch):
-    monkeypatch.setattr("producers.chemistry.electrons.mean_field.find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "pyscf", None)
+    for name in [name for name in sys.modules if name.startswith("producers.chemistry.electrons")]:
+        monkeypatch.delitem(sys.modules, name)
     done = cli("doctor", "--format", "json")
     assert (done.exit_code, statuses(done.json)) == (3, ["ok", "skipped", "skipped"])

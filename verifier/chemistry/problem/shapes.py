@@ -1,29 +1,14 @@
-"""What the schemas cannot say: that the parts of a document, and of a chain, fit one another."""
+"""Checks what the schemas cannot: that a problem's documents fit one another and their name."""
 
-from ledger.formats.chemistry import catalogue
-from ledger.formats.chemistry.documents import (
-    Circuit,
-    Classical,
-    Entry,
-    Hamiltonian,
-    Integrals,
-    Molecule,
-)
+from ledger.errors import LedgerError
+from ledger.formats.chemistry import catalogue, codec
+from ledger.formats.chemistry.documents import Classical, Integrals, Molecule
 from verifier.chemistry import policy
 from verifier.chemistry.policy import require
 
 
-def check_name(molecule: Molecule) -> str:
-    fault = catalogue.name_fault(molecule)
-    require(fault is None, fault or "")
-    if catalogue.listing_of(molecule):
-        return "the catalogue's problem"
-    if molecule.name in catalogue.listings():
-        return "a catalogue molecule, but not in the catalogue's basis and orbitals"
-    return "not a catalogue molecule"
-
-
 def require_integrals_shape(integrals: Integrals) -> None:
+    """Require that the electrons, integrals and symmetries fit the number of active orbitals."""
     orbitals = integrals.active_orbitals
     alpha, beta = integrals.alpha_electrons, integrals.beta_electrons
     require(
@@ -42,6 +27,7 @@ def require_integrals_shape(integrals: Integrals) -> None:
 
 
 def require_problem_shape(molecule: Molecule, integrals: Integrals) -> None:
+    """Require that the molecule is consistent in itself, and has the integrals' active space."""
     require_integrals_shape(integrals)
     alpha, beta = integrals.alpha_electrons, integrals.beta_electrons
     stated = (molecule.active_electrons, molecule.active_orbitals, molecule.spin)
@@ -72,51 +58,20 @@ def require_problem_shape(molecule: Molecule, integrals: Integrals) -> None:
     )
 
 
-def require_circuit_shape(circuit: Circuit, qubits: int) -> None:
-    width = len(circuit.start)
-    require(width == qubits, f"the circuit has {width} qubits, and the Hamiltonian {qubits}")
-    for position, (name, targets, angles) in enumerate(circuit.gates):
-        rotation = name.startswith("r")
-        arity = len(name) - 1 if rotation else 2 if name in ("cx", "cz") else 1
-        require(
-            (len(targets), len(angles)) == (arity, rotation) and max(targets) < qubits,
-            f"gate {position} ({name}) has the wrong qubits or angles",
-        )
+def check_name(molecule: Molecule) -> str:
+    """Prove that the molecule does not borrow or imitate a catalogue molecule's name."""
+    if fault := catalogue.name_fault(molecule):
+        raise LedgerError(fault)
+    if catalogue.listing_of(molecule):
+        return "the catalogue's problem"
+    if molecule.name in catalogue.listings():
+        return "a catalogue molecule, but not in the catalogue's basis and orbitals"
+    return "not a catalogue molecule"
 
 
-def check_copies(
-    entry: Entry,
-    molecule: Molecule,
-    integrals: Integrals,
-    hamiltonian: Hamiltonian,
-    circuit: Circuit,
-) -> str:
-    """The chain is one chain, and the entry repeats it faithfully."""
-    originals = {
-        "molecule_sha256": integrals.molecule_sha256,
-        "integrals_sha256": hamiltonian.integrals_sha256,
-        "hamiltonian_sha256": circuit.hamiltonian_sha256,
-        "molecule": molecule.name,
-        "basis": molecule.basis,
-        "orbitals": molecule.orbitals,
-        "active_electrons": molecule.active_electrons,
-        "active_orbitals": molecule.active_orbitals,
-        "hf_ha": integrals.hf_ha,
-        "reference_ha": integrals.reference_ha,
-        "mapping": hamiltonian.mapping,
-        "tapered": hamiltonian.tapered,
-        "ansatz": circuit.ansatz,
-    }
-    faults = [
-        f"{field} is {getattr(entry, field)} in the entry but {original} in its chain"
-        for field, original in originals.items()
-        if getattr(entry, field) != original
-    ]
-    require(not faults, "; ".join(faults))
-    return "the entry repeats its molecule, integrals, Hamiltonian and circuit"
-
-
-def check_classical(classical: Classical, molecule: Molecule, molecule_sha256: str) -> str:
+def check_classical(data: bytes, molecule: Molecule, molecule_sha256: str) -> str:
+    """Prove that the MP2 and coupled-cluster energies name this molecule, and fit the catalogue."""
+    classical = codec.load(Classical, data)
     require(classical.molecule_sha256 == molecule_sha256, "they are another molecule's energies")
     listing = catalogue.listing_of(molecule)
     if listing is None:
