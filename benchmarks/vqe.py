@@ -21,7 +21,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 WRITE_H10 = """
 import sys
-from ledger.vqe import catalogue, codec
+from ledger.formats.chemistry import catalogue, codec
 from producers.chemistry.steps import perform
 made = perform("vqe/integrals", {}, {"molecule.json": codec.dump(catalogue.find("H10").molecule)})
 sys.stdout.buffer.write(made.outputs["integrals.json"])
@@ -43,7 +43,7 @@ mcscf.CASSCF(scf.RHF(chain).run(), 10, 10).run()
 
 
 def afresh(command: Sequence[str | Path], **variables: str) -> Timing:
-    """In an empty folder, with no ledger and no key."""
+    """Time a command once in an empty folder, which has no ledger and no key."""
     with tempfile.TemporaryDirectory() as home:
         (Path(home) / "work").mkdir()
         return once(command, Path(home) / "work", ONE_THREAD | variables)
@@ -141,13 +141,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
-    parser.add_argument("--snapshot", type=Path, help="for the rows verify and reproduce")
+    parser.add_argument("--snapshot", type=Path, help="the snapshot to verify and to reproduce")
     arguments = parser.parse_args()
     possible = [name for name in rows if arguments.snapshot or name not in ("verify", "reproduce")]
     if impossible := set(arguments.rows) - set(possible):
-        parser.error(f"unknown, or in need of --snapshot: {', '.join(impossible)}")
+        parser.error(f"these rows are unknown, or need --snapshot: {', '.join(impossible)}")
 
-    afresh([*LEDGER, "doctor"])  # Fills Numba's cache and Python's.
+    afresh([*LEDGER, "doctor"])  # This fills Numba's cache and Python's.
     table = []
     for name in arguments.rows or possible:
         table.append(rows[name]())

@@ -1,4 +1,4 @@
-"""Makes VQE entries. `steps` lists the steps, each a pure function from bytes to bytes.
+"""Runs the variational quantum eigensolver (VQE). Start reading at `steps`, which lists each step.
 
     molecule -PySCF-> integrals -map-> qubit Hamiltonian -optimise-> circuit -> entry
 

@@ -1,4 +1,4 @@
-"""Excitations with their angles: a search's result before any mapping, which all three share."""
+"""The result of a search, as excitations with angles. One result serves every qubit mapping."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ledger.disk import documents, schemas
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Ansatz, Circuit, Gate, Hamiltonian
-from producers.chemistry.engine.encoding import Encoding, stored_encoding
+from producers.chemistry.engine.encoding import stored_encoding
 from producers.chemistry.engine.fermions import Excitation
 from producers.chemistry.engine.paulis import unit_rotations
 
@@ -15,7 +15,7 @@ _SCHEMA = "vqe-amplitudes"
 
 @dataclass(frozen=True)
 class Amplitudes:
-    """exp(angle (T - T+)) for each excitation T in turn, on the determinant `start`."""
+    """The state made by applying exp(angle (T - T†)) to `start` for each excitation T in turn."""
 
     ansatz: Ansatz
     start: int
@@ -23,6 +23,7 @@ class Amplitudes:
     angles: Sequence[float]
 
     def dump(self) -> bytes:
+        """Return the bytes of amplitudes.json."""
         rotations = [
             [excitation.created, excitation.annihilated, angle]
             for excitation, angle in zip(self.excitations, self.angles, strict=True)
@@ -32,6 +33,7 @@ class Amplitudes:
 
 
 def load_amplitudes(data: bytes) -> Amplitudes:
+    """Read the bytes of amplitudes.json, or raise a LedgerError that says what is wrong."""
     document = schemas.load(data, _SCHEMA, "amplitudes.json")
     rotations = document["rotations"]
     return Amplitudes(
@@ -43,19 +45,15 @@ def load_amplitudes(data: bytes) -> Amplitudes:
 
 
 def compile_circuit(amplitudes: Amplitudes, hamiltonian: bytes) -> Circuit:
+    """Write the excitations as Pauli rotations on the qubits of a stored Hamiltonian."""
     encoding = stored_encoding(codec.load(Hamiltonian, hamiltonian))
     return Circuit(
         hamiltonian_sha256=documents.sha256(hamiltonian),
         ansatz=amplitudes.ansatz,
-        start=start_bits(encoding, amplitudes.start),
+        start=encoding.bits(amplitudes.start),
         gates=tuple(
             Gate(name, qubits, (angle * unit,))
             for excitation, angle in zip(amplitudes.excitations, amplitudes.angles, strict=True)
             for name, qubits, (unit,) in unit_rotations(excitation, encoding)
         ),
     )
-
-
-def start_bits(encoding: Encoding, determinant: int) -> str:
-    state = encoding.encode(determinant)
-    return "".join(str(state >> qubit & 1) for qubit in range(encoding.qubits))

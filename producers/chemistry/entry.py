@@ -1,4 +1,4 @@
-"""The entry: every number that is claimed of a stored circuit, whoever made the circuit."""
+"""Makes the entry, which holds every number claimed of a stored circuit, whoever made it."""
 
 import numpy as np
 
@@ -7,10 +7,11 @@ from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
 from producers.chemistry.engine.encoding import stored_encoding
-from producers.chemistry.engine.measurement import measure, pose, projection
+from producers.chemistry.engine.measurement import measure
+from producers.chemistry.engine.sector import pose
 from producers.chemistry.engine.simulation import simulate
 from producers.chemistry.resources import count_resources
-from producers.chemistry.standing import CERTIFIED_MHA, CHEMICAL_ACCURACY_MHA, Standing
+from producers.chemistry.tiers import CERTIFIED_MHA, CHEMICAL_ACCURACY_MHA, grade_state
 
 _NO_CORRELATION_HA = 1e-8
 
@@ -23,20 +24,21 @@ def make_entry(
     circuit: bytes,
     classical: bytes | None = None,
 ) -> Entry:
+    """Simulate the circuit, and return its energy, tier and gate counts."""
     subject, active = codec.load(Molecule, molecule), codec.load(Integrals, integrals)
     mapped, gates = codec.load(Hamiltonian, hamiltonian), codec.load(Circuit, circuit)
     if len(gates.start) != mapped.qubits:
-        raise LedgerError(f"the circuit has {len(gates.start)} qubits, not {mapped.qubits}")
+        raise LedgerError(f"the circuit has {len(gates.start)} qubits, but needs {mapped.qubits}")
     problem = pose(active)
     decoded = stored_encoding(mapped).determinants()
     order = np.argsort(decoded)
     determinants, parts = decoded[order], simulate(gates.start, gates.gates)[:, order]
     measured = measure(problem, determinants, parts)
-    standing = Standing(measured.energy, projection(problem, determinants, parts))
+    grade = grade_state(problem, determinants, parts, measured.energy)
 
-    reference, projected = active.reference_ha, standing.projected_energy
+    reference, projected = active.reference_ha, grade.projected_energy
     correlation = active.hf_ha - reference
-    recovered = active.hf_ha - (reference + standing.counted_energy)
+    recovered = active.hf_ha - (reference + grade.counted_energy)
     return Entry(
         molecule_sha256=sha256(molecule),
         integrals_sha256=sha256(integrals),
@@ -54,15 +56,15 @@ def make_entry(
         hf_ha=active.hf_ha,
         reference_ha=reference,
         energy_ha=reference + measured.energy,
-        leak=standing.leak,
+        leak=grade.leak,
         particle_leak=measured.particle_leak,
         spin_squared=max(0.0, measured.spin_squared),
         projected_energy_ha=None if projected is None else reference + projected,
-        gap_mha=standing.gap_mha,
-        margin_mha=CERTIFIED_MHA - standing.gap_mha,
-        tier="certified" if standing.within(CERTIFIED_MHA) else "research",
-        chemical_accuracy=standing.within(CHEMICAL_ACCURACY_MHA),
+        gap_mha=grade.gap_mha,
+        margin_mha=CERTIFIED_MHA - grade.gap_mha,
+        tier="certified" if grade.within(CERTIFIED_MHA) else "research",
+        chemical_accuracy=grade.within(CHEMICAL_ACCURACY_MHA),
         correlation_share=None if correlation < _NO_CORRELATION_HA else recovered / correlation,
-        beats_hartree_fock=recovered > _NO_CORRELATION_HA and not standing.leaks,
+        beats_hartree_fock=recovered > _NO_CORRELATION_HA and not grade.leaks,
         resources=count_resources(gates),
     )

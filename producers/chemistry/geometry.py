@@ -14,17 +14,17 @@ _SYMBOL = re.compile(r"([A-Za-z]{1,2})[0-9]*")
 
 
 def read_number(word: str) -> float | None:
-    """A decimal number, perhaps with Fortran's D exponent."""
+    """Return the decimal number in a word, or None. Fortran's D exponent is accepted."""
     return float(word.lower().replace("d", "e")) if _NUMBER.fullmatch(word) else None
 
 
 def read_geometry(text: str, what: str) -> tuple[Atom, ...]:
-    """Atoms such as "H 0 0 0.74", in ångström, parted by semicolons or line ends."""
+    """Parse atoms such as "H 0 0 0.74", in ångström, separated by semicolons or line ends."""
     return _atoms(text.replace(";", "\n").splitlines(), what)
 
 
 def read_xyz(text: str, what: str) -> tuple[Atom, ...]:
-    """The atom count, a comment line, and one line for each atom."""
+    """Parse an XYZ file, which has the atom count, a comment line, and a line for each atom."""
     lines = text.strip().splitlines()
     count = lines[0].strip() if lines else ""
     if not re.fullmatch(r"[0-9]{1,9}", count):

@@ -1,8 +1,9 @@
-"""What a record says of the numerical libraries that made it."""
+"""Describes the numerical libraries of this machine, so that a record can state them."""
 
 from collections.abc import Iterable
 from importlib import metadata
-from typing import Any
+
+from threadpoolctl import threadpool_info
 
 from ledger.runtime import environment
 
@@ -10,13 +11,12 @@ LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pyscf")
 
 
 def installed(distributions: Iterable[str]) -> dict[str, str | None]:
+    """Return the version of each named distribution, or None where it is not installed."""
     return {name: _version(name) for name in distributions}
 
 
-def describe(*, also: Iterable[str] = ()) -> dict[str, Any]:
-    """Of this process. Call it after the work: only loaded BLAS libraries can be asked."""
-    from threadpoolctl import threadpool_info
-
+def describe(*, also: Iterable[str] = ()) -> dict[str, str]:
+    """Describe this process. Call it after the work, since only a loaded BLAS can be asked."""
     kernels = {
         " ".join(str(pool.get(key)) for key in ("internal_api", "version", "architecture"))
         for pool in threadpool_info()

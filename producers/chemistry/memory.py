@@ -1,6 +1,7 @@
 """Refuses an active space that would not fit in memory, before any work is done."""
 
 import os
+from itertools import product
 from math import comb
 from pathlib import Path
 
@@ -8,19 +9,17 @@ from ledger.errors import UsageError
 from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-_PAIR_BYTES = 9  # Two indices and a sign.
-_SINGLE_BYTES = 24  # An element of the Hamiltonian, of the spin and of a penalised sum.
+_PAIR_BYTES = 9  # A pair of coupled determinants takes two indices and a sign.
+_SINGLE_BYTES = 24  # A single excitation has an element in H, in the spin and in H + penalty.
 _BASIS_STATE_BYTES = 64
 
 
 def estimate(orbitals: int, up: int, down: int, *, every_state: bool = False) -> int:
-    """Bytes at the peak, if the molecule has no spatial symmetry, which is not yet known.
+    """Return the peak memory in bytes, assuming that the molecule has no spatial symmetry.
 
-    `every_state` is for an ansatz that does not keep the number of electrons.
+    Pass `every_state` for an ansatz that does not keep the number of electrons.
     """
-    blocks = [(up, down)]
-    if every_state:
-        blocks = [(a, b) for a in range(orbitals + 1) for b in range(orbitals + 1)]
+    blocks = product(range(orbitals + 1), repeat=2) if every_state else [(up, down)]
     total = _BASIS_STATE_BYTES * 4**orbitals
     for counts in blocks:
         singles = [count * (orbitals - count) for count in counts]
@@ -31,6 +30,7 @@ def estimate(orbitals: int, up: int, down: int, *, every_state: bool = False) ->
 
 
 def require_room(electrons: int, orbitals: int, spin: int, *, every_state: bool = False) -> None:
+    """Raise a UsageError if the active space is over the limit, or would not fit in memory."""
     up, down = (electrons + spin) // 2, (electrons - spin) // 2
     too_many = orbitals > MAX_ACTIVE_ORBITALS
     needed = estimate(orbitals, up, down, every_state=every_state and not too_many)
@@ -43,7 +43,7 @@ def require_room(electrons: int, orbitals: int, spin: int, *, every_state: bool 
 
 
 def available() -> int:
-    """The machine's memory, or its container's share."""
+    """Return the bytes of memory in this machine, or its container's share if that is less."""
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     share = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return min(physical, int(share)) if share.isdigit() else physical

@@ -1,22 +1,24 @@
 """Small, fixed computations that show whether a machine computes repeatably."""
 
 import json
+from dataclasses import replace
 
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry import steps as names
-from ledger.formats.chemistry.documents import Integrals, Molecule
+from ledger.formats.chemistry.documents import Molecule
 from producers.chemistry.engine.kernels import always_compile
+from producers.chemistry.fcidump import Fcidump
 from producers.chemistry.steps import perform
 
 ENGINE_DIGEST = "b23cc833745eca3fb5712225523916b42af0a69ab671077e39ac36d176ce921b"
-"""What `engine_digest` gives on every machine."""
+"""`engine_digest` returns this on every machine that computes correctly."""
 
 PROBE_MOLECULE = "H2O"
 
 
 def engine_digest() -> str:
-    """Of every portable step, with each ansatz, on a made-up Hamiltonian that needs no PySCF."""
+    """Run each portable step and ansatz on a made-up Hamiltonian, and hash all the outputs."""
     always_compile()
     molecule = Molecule(
         name="probe",
@@ -26,22 +28,10 @@ def engine_digest() -> str:
         active_orbitals=4,
         orbitals="given",
     )
-    integrals = Integrals(
-        molecule_sha256=sha256(codec.dump(molecule)),
-        active_orbitals=4,
-        alpha_electrons=2,
-        beta_electrons=2,
-        coefficients=(),
-        hf_coefficients=(),
-        core_ha=0.0,
-        one_body=tuple(
-            p / 2 if p == q else 1 / (20 + p + q) for p in range(4) for q in range(p + 1)
-        ),
-        two_body=tuple(1 / (11 + 7 * index % 23) for index in range(55)),
-        symmetries=(),
-        hf_ha=1.0,
-        reference_ha=0.0,
-    )
+    one_body = tuple(p / 2 if p == q else 1 / (20 + p + q) for p in range(4) for q in range(p + 1))
+    two_body = tuple(1 / (11 + 7 * index % 23) for index in range(55))
+    made_up = Fcidump(4, electrons=4, spin=0, core=0.0, one_body=one_body, two_body=two_body)
+    integrals = replace(made_up.as_integrals(sha256(codec.dump(molecule))), hf_ha=1.0)
     files = {names.MOLECULE_FILE: codec.dump(molecule), names.INTEGRALS_FILE: codec.dump(integrals)}
     files |= perform(names.MAP_STEP, {"mapping": "bravyi_kitaev", "tapered": True}, files).outputs
     digests = []
@@ -56,6 +46,7 @@ def engine_digest() -> str:
 
 
 def pyscf_integrals() -> bytes:
+    """Return the integrals.json that PySCF gives for the probe molecule on this machine."""
     molecule = codec.dump(catalogue.find(PROBE_MOLECULE).molecule)
     made = perform(names.INTEGRALS_STEP, {}, {names.MOLECULE_FILE: molecule})
     return made.outputs[names.INTEGRALS_FILE]

@@ -1,9 +1,7 @@
-"""Gate counts, on the one decomposition that docs/vqe-format.md gives for every ansatz."""
-
-from collections.abc import Iterator
-from itertools import pairwise
+"""Counts a circuit's gates, in the decomposition that docs/vqe-format.md defines."""
 
 from ledger.formats.chemistry.documents import Circuit, Resources
+from producers.chemistry.interop.to_qasm import elementary_gates
 
 _QUARTER_TURN = 1.5707963267948966
 _CLIFFORD_RADIANS = 1e-12
@@ -11,9 +9,11 @@ _T_GATES_PER_ROTATION = 12
 
 
 def count_resources(circuit: Circuit) -> Resources:
+    """Return a circuit's depth, its gate counts and an estimate of the T gates that it needs."""
     levels = [0] * len(circuit.start)
     one_qubit = two_qubit = 0
-    for first, second in _elementary_gates(circuit):
+    for _, qubits in elementary_gates(circuit):
+        first, second = qubits[0], qubits[-1]
         levels[first] = levels[second] = max(levels[first], levels[second]) + 1
         one_qubit += first == second
         two_qubit += first != second
@@ -27,18 +27,6 @@ def count_resources(circuit: Circuit) -> Resources:
         non_clifford_rotations=rotations,
         t_estimate=_T_GATES_PER_ROTATION * rotations + t_gates,
     )
-
-
-def _elementary_gates(circuit: Circuit) -> Iterator[tuple[int, int]]:
-    """The qubits of each; a one-qubit gate names its qubit twice."""
-    yield from ((qubit, qubit) for qubit, bit in enumerate(circuit.start) if bit == "1")
-    for name, qubits, angles in circuit.gates:
-        if not angles or len(qubits) == 1:
-            yield qubits[0], qubits[-1]
-            continue
-        turns = [(q, q) for q, letter in zip(qubits, name[1:], strict=True) if letter != "z"]
-        ladder = list(pairwise(qubits))
-        yield from (*turns, *ladder, (qubits[-1], qubits[-1]), *reversed(ladder), *turns)
 
 
 def _is_clifford(angle: float) -> bool:

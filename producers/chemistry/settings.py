@@ -14,7 +14,7 @@ _WHOLE_NUMBERS = ("max_iter", "multistart", "seed", "reps", "adapt_max_ops")
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """docs/vqe.md gives each setting's meaning. A changed default needs no new step version."""
+    """How to search for a circuit. docs/vqe.md gives the meaning of each setting."""
 
     ansatz: Literal["uccsd", "adapt", "hea"]
     optimizer: Optimizer = "bfgs"
@@ -32,18 +32,19 @@ class Search:
 
     @property
     def portable(self) -> bool:
+        """Say whether the search gives the same bits on every machine."""
         return self.backend == PORTABLE_BACKEND and self.optimizer in ("bfgs", "adam")
 
     @property
     def needs_qubits(self) -> bool:
-        """Otherwise it runs on determinants, and one search serves every mapping."""
+        """Say whether the search depends on the mapping. If not, one search serves them all."""
         return self.ansatz == "hea" or self.backend != PORTABLE_BACKEND
 
-    def parameters(self) -> dict[str, Any]:
-        """Only the settings that bear on this search, so that the others do not prevent reuse."""
+    def parameters(self) -> dict[str, str | float | None]:
+        """Return the settings that affect this search, so that no other prevents its reuse."""
         adaptive = self.ansatz == "adapt"
         restarts = not adaptive and self.multistart > 1
-        bears = {
+        relevant = {
             "learning_rate": self.optimizer == "adam",
             "multistart": not adaptive,
             "seed": restarts,
@@ -53,14 +54,18 @@ class Search:
             "early_stop": adaptive or restarts,
             "target_mha": (adaptive or restarts) and self.early_stop,
         }
-        return {key: value for key, value in asdict(self).items() if bears.get(key, True)}
+        return {key: value for key, value in asdict(self).items() if relevant.get(key, True)}
 
 
 def read_search(parameters: Mapping[str, Any]) -> Search:
-    """From a user's settings or a stranger's record; the schema bounds the work."""
+    """Validate a user's settings or a stranger's record. The schema limits the work asked for."""
     schemas.validate(dict(parameters), "vqe-search", "the search's settings")
-    typed: dict[str, Any] = {"multistart": 16} if parameters["ansatz"] == "hea" else {}
-    for key, value in parameters.items():  # To JSON Schema 2 and 2.0 are one; to a digest, not.
-        number = int if key in _WHOLE_NUMBERS else float
-        typed[key] = number(value) if type(value) in (int, float) else value
-    return Search(**typed)
+    defaults: Mapping[str, Any] = {"multistart": 16} if parameters["ansatz"] == "hea" else {}
+    given = {key: _normalised(key, value) for key, value in parameters.items()}
+    return Search(**{**defaults, **given})
+
+
+def _normalised(key: str, value: Any) -> Any:
+    """Give a number its setting's type, since 2 and 2.0 pass one schema but differ in digest."""
+    number = int if key in _WHOLE_NUMBERS else float
+    return number(value) if type(value) in (int, float) else value

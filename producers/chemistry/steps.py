@@ -1,17 +1,18 @@
 """The recorded steps. Each is a pure function of its parameters and its inputs' bytes.
 
 A step's version rises whenever its output would change; golden digests in the tests enforce that.
-Importing this module loads no NumPy.
+Each step imports its libraries only when it runs, so that commands start quickly.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry import steps as names
-from ledger.formats.chemistry.documents import Integrals, Molecule
+from ledger.formats.chemistry.documents import Hamiltonian, Integrals, Molecule
 from ledger.formats.chemistry.ids import MAPPING_CODES
 from producers.chemistry.memory import require_room
 from producers.chemistry.settings import read_search
@@ -32,26 +33,25 @@ VERSIONS: Mapping[str, int] = {
 
 @dataclass(frozen=True)
 class Made:
+    """The files that a step made, by name, and its warnings for the user."""
+
     outputs: Files
     warnings: Sequence[str] = ()
 
 
 def perform(step: str, parameters: Parameters, inputs: Files) -> Made:
-    """Run the shipped version of any step but vqe/molecule, which only states its parameters."""
+    """Run the current version of a step. vqe/molecule computes nothing, and is not run here."""
     return _STEPS[step](parameters, inputs)
 
 
 def replay(step: str, version: int, parameters: Parameters, inputs: Files) -> dict[str, bytes]:
-    """Run a recorded step again."""
+    """Run a recorded step again, or raise an UnavailableError if its version is not ours."""
     if step not in _STEPS or version != VERSIONS[step]:
         raise UnavailableError(f"this release cannot run version {version} of {step}")
     return dict(perform(step, parameters, inputs).outputs)
 
 
 def _integrals(parameters: Parameters, inputs: Files) -> Made:
-    from producers.chemistry.electrons.integrals import derive_integrals, given_integrals
-    from producers.chemistry.electrons.mean_field import running_pyscf
-
     molecule = _input(inputs, names.MOLECULE_FILE)
     subject = codec.load(Molecule, molecule)
     require_room(subject.active_electrons, subject.active_orbitals, subject.spin)
@@ -59,31 +59,42 @@ def _integrals(parameters: Parameters, inputs: Files) -> Made:
     atoms = range(len(subject.atoms))
     if bond != [] and bond not in [[first, second] for first in atoms for second in atoms]:
         raise LedgerError(f"start_bond must be two of the {len(atoms)} atoms, numbered from 0")
-    with running_pyscf():
-        if subject.orbitals == "given":
-            integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
-            return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
-        integrals, warnings = derive_integrals(molecule, start_bond=list(map(int, bond)))
+    if subject.orbitals == "given":
+        from producers.chemistry.electrons.reference import given_integrals
+
+        integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
+        return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
+    from producers.chemistry.electrons.integrals import derive_integrals
+
+    integrals, warnings = derive_integrals(molecule, start_bond=list(map(int, bond)))
     return Made({names.INTEGRALS_FILE: codec.dump(integrals)}, warnings)
 
 
 def _classical(parameters: Parameters, inputs: Files) -> Made:
     from producers.chemistry.electrons.classical import classical_energies
-    from producers.chemistry.electrons.mean_field import running_pyscf
 
-    with running_pyscf():
-        energies = classical_energies(_input(inputs, names.MOLECULE_FILE))
+    energies = classical_energies(_input(inputs, names.MOLECULE_FILE))
     return Made({names.CLASSICAL_FILE: codec.dump(energies)})
 
 
 def _map(parameters: Parameters, inputs: Files) -> Made:
-    from producers.chemistry.mapping import map_to_qubits
+    from producers.chemistry.engine import encoding, paulis, sector
 
-    mapping, tapered = parameters.get("mapping"), parameters.get("tapered")
-    if mapping not in list(MAPPING_CODES) or not isinstance(tapered, bool):
+    tapered = parameters.get("tapered")
+    if parameters.get("mapping") not in list(MAPPING_CODES) or not isinstance(tapered, bool):
         raise LedgerError(f"{names.MAP_STEP} needs a known `mapping`, and `tapered` true or false")
     integrals = _input(inputs, names.INTEGRALS_FILE)
-    hamiltonian = map_to_qubits(integrals, mapping=parameters["mapping"], tapered=tapered)
+    active = codec.load(Integrals, integrals)
+    code = encoding.build_encoding(parameters["mapping"], sector.target_sector(active), tapered)
+    hamiltonian = Hamiltonian(
+        integrals_sha256=sha256(integrals),
+        mapping=code.mapping,
+        tapered=tapered,
+        kept_qubits=code.kept_qubits,
+        decode_columns=code.columns,
+        decode_offset=code.offset,
+        terms=paulis.qubit_terms(sector.hamiltonian_operator(active), code),
+    )
     return Made({names.HAMILTONIAN_FILE: codec.dump(hamiltonian)})
 
 

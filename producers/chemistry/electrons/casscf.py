@@ -1,9 +1,11 @@
-"""CASSCF orbitals for the very state that the reference names."""
+"""Optimises orbitals by CASSCF, for the same state whose energy is the reference."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from pyscf import mcscf
+from pyscf.fci import cistring
 
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Molecule
@@ -18,9 +20,7 @@ _SAME_STATE_HA = 1e-7
 def optimise_orbitals(
     field: Any, molecule: Molecule, orbitals: Reals, reference_on: Callable[[Reals], Reference]
 ) -> Reference:
-    """PySCF's solver can settle on another state; it is then started again from the right one."""
-    from pyscf import mcscf
-
+    """Run CASSCF. If PySCF settles on another state, start it again from the right one."""
     guess = None
     for _ in range(_STARTS):
         casscf = mcscf.CASSCF(field, molecule.active_orbitals, molecule.active_electrons)
@@ -28,14 +28,12 @@ def optimise_orbitals(
         casscf.canonicalization = False
         if guess is not None:
             casscf.fix_spin_(shift=1.0, ss=molecule.spin * (molecule.spin + 2) / 4)
-            casscf.fcisolver.davidson_only = True  # Else a small space ignores the guess.
+            casscf.fcisolver.davidson_only = True  # Otherwise a small space ignores the guess.
         casscf.kernel(orbitals, ci0=guess)
         orbitals = _natural_orbitals(casscf)
         reference = reference_on(orbitals)
-        if (
-            casscf.converged
-            and abs(casscf.e_tot - reference.integrals.reference_ha) < _SAME_STATE_HA
-        ):
+        same_state = abs(casscf.e_tot - reference.integrals.reference_ha) < _SAME_STATE_HA
+        if casscf.converged and same_state:
             return reference
         guess = _as_pyscf_vector(reference)
     raise LedgerError(
@@ -45,9 +43,9 @@ def optimise_orbitals(
 
 
 def localised_start(field: Any, orbitals: Reals, active: range, bond: Sequence[int]) -> Reals:
-    """With the first active orbital turned into a sigma bond, and the last into its antibond.
+    """Turn the first active orbital into the bond's sigma orbital, and the last into sigma*.
 
-    Left to itself, CASSCF finds such a solution only as rounding errors grow, on any bond.
+    Without this start, CASSCF finds such a solution only as rounding errors grow, and on any bond.
     """
     first, second = (slice(*field.mol.aoslice_by_atom()[atom, 2:]) for atom in bond)
     overlap = field.get_ovlp()
@@ -62,7 +60,7 @@ def localised_start(field: Any, orbitals: Reals, active: range, bond: Sequence[i
 
 
 def _natural_orbitals(casscf: Any) -> Reals:
-    """Most occupied first, so that the start determinant is the leading one; irreps never mix."""
+    """Return natural orbitals of pure symmetry, fullest first, so the start determinant leads."""
     size = casscf.ncas
     active = slice(casscf.ncore, casscf.ncore + size)
     density = casscf.fcisolver.make_rdm1(casscf.ci, size, casscf.nelecas)
@@ -78,9 +76,7 @@ def _natural_orbitals(casscf: Any) -> Reals:
 
 
 def _as_pyscf_vector(reference: Reference) -> Reals:
-    """PySCF indexes by the two spins' strings, with every up operator before every down one."""
-    from pyscf.fci import cistring
-
+    """Return the state in PySCF's layout, where all up operators precede all down operators."""
     integrals = reference.integrals
     size = integrals.active_orbitals
     occupied = reference.determinants[:, None] >> np.arange(2 * size) & 1

@@ -1,32 +1,34 @@
-"""The step vqe/classical: MP2, CCSD and CCSD(T) for the whole molecule, with no frozen core."""
+"""The step vqe/classical, which runs MP2, CCSD and CCSD(T) with no frozen core."""
 
 from functools import lru_cache
 from math import isfinite
 
+from pyscf import cc, mp
+
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Classical, ClassicalEnergy, Molecule
-from producers.chemistry.electrons.mean_field import System, converged, hartree_fock, system_of
+from producers.chemistry.electrons import mean_field
 
 _MOST_COUPLED_CLUSTER_FUNCTIONS = 160
 
 
+@mean_field.running_pyscf()
 def classical_energies(molecule: bytes) -> Classical:
-    mp2, ccsd, ccsd_t = _energies(system_of(codec.load(Molecule, molecule)))
+    """Return the three energies. One that cannot be computed is replaced by the reason."""
+    mp2, ccsd, ccsd_t = _energies(mean_field.system_of(codec.load(Molecule, molecule)))
     return Classical(molecule_sha256=sha256(molecule), mp2=mp2, ccsd=ccsd, ccsd_t=ccsd_t)
 
 
-@lru_cache(maxsize=32)  # Active spaces of one molecule share them.
-def _energies(system: System) -> tuple[ClassicalEnergy, ...]:
-    from pyscf import cc, mp
-
-    field = hartree_fock(system)
+@lru_cache(maxsize=32)  # All active spaces of one molecule share these energies.
+def _energies(system: mean_field.System) -> tuple[ClassicalEnergy, ...]:
+    field = mean_field.hartree_fock(system)
     mole = field.mol
     if mole.nelectron == 1 or mole.nelec[0] == mole.nao:
         return (ClassicalEnergy(None, "there is no pair of electrons to excite"),) * 3
     if system.spin:  # Perturbation theory needs orbitals that are canonical for each spin.
         unrestricted = field.to_uhf()
-        field = converged(unrestricted, unrestricted.make_rdm1())
+        field = mean_field.converged(unrestricted, unrestricted.make_rdm1())
         if not field.converged:
             return (ClassicalEnergy(None, "unrestricted Hartree-Fock did not converge"),) * 3
     mp2 = _energy(mp.MP2(field).run(with_t2=False).e_tot)

@@ -1,27 +1,25 @@
-"""The step vqe/integrals: orbitals, the active space's Hamiltonian, and the reference."""
+"""The step vqe/integrals, which finds orbitals, their Hamiltonian and its reference energy."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from pyscf import ao2mo, lib, mcscf, scf
 
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Integrals, Molecule
 from producers.chemistry.electrons.active_space import arrangement, cut_shells, require_possible
 from producers.chemistry.electrons.casscf import localised_start, optimise_orbitals
-from producers.chemistry.electrons.mean_field import hartree_fock, system_of, without_symmetry
+from producers.chemistry.electrons.mean_field import hartree_fock, running_pyscf, system_of
 from producers.chemistry.electrons.reference import Reference, solve
 from producers.chemistry.engine.arithmetic import Reals
-from producers.chemistry.engine.measurement import pose
-from producers.chemistry.fcidump import read_fcidump
 
 
-def derive_integrals(
-    molecule: bytes, *, start_bond: Sequence[int] = ()
-) -> tuple[Integrals, list[str]]:
-    """The integrals, and any warnings about them."""
+@running_pyscf()
+def derive_integrals(molecule: bytes, start_bond: Sequence[int]) -> tuple[Integrals, list[str]]:
+    """Return the active space's integrals for a stored molecule, and any warnings about them."""
     subject = codec.load(Molecule, molecule)
     field = hartree_fock(system_of(subject))
     require_possible(
@@ -39,39 +37,19 @@ def derive_integrals(
     elif start_bond:
         window = range(len(core), len(core + active))
         orbitals = localised_start(field, orbitals, window, start_bond)
-        reference = optimise_orbitals(without_symmetry(field), subject, orbitals, reference_on)
+        # The localised orbitals may break the symmetry. The atomic integrals are reused.
+        plain = scf.RHF(field.mol.copy().build(symmetry=False, parse_arg=False))
+        plain._eri = field._eri
+        reference = optimise_orbitals(plain, subject, orbitals, reference_on)
     else:
         reference = optimise_orbitals(field, subject, orbitals, reference_on)
-    # The catalogue's windows are fixed, and the verifier holds them to their known energies.
+    # The catalogue's active spaces are fixed, and the verifier holds them to their known energies.
     warnings = [] if catalogue.listing_of(subject) else cut_shells(field, active)
     return replace(reference.integrals, molecule_sha256=sha256(molecule)), warnings
 
 
-def given_integrals(molecule: bytes, fcidump: bytes) -> Integrals:
-    given = read_fcidump(fcidump, "FCIDUMP")
-    integrals = Integrals(
-        molecule_sha256=sha256(molecule),
-        active_orbitals=given.orbitals,
-        alpha_electrons=(given.electrons + given.spin) // 2,
-        beta_electrons=(given.electrons - given.spin) // 2,
-        coefficients=(),
-        hf_coefficients=(),
-        core_ha=given.core,
-        one_body=given.one_body,
-        two_body=given.two_body,
-        symmetries=(),
-        hf_ha=0.0,
-        reference_ha=0.0,
-    )
-    problem = pose(integrals)
-    start = problem.hamiltonian.space.basis_state(problem.sector.start)
-    return solve(replace(integrals, hf_ha=problem.hamiltonian.expectation(start))).integrals
-
-
 def _transform(field: Any, molecule: Molecule, orbitals: Reals) -> Integrals:
-    """With no symmetries or reference yet."""
-    from pyscf import ao2mo, lib, mcscf
-
+    """Return the integrals over the given orbitals, with no symmetries or reference energy yet."""
     size = molecule.active_orbitals
     casci = mcscf.casci.CASCI(field, size, molecule.active_electrons)
     one_body, core_ha = casci.get_h1eff(orbitals)

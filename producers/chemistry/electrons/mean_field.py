@@ -1,19 +1,25 @@
-"""A molecule as PySCF sees it, and its converged Hartree-Fock orbitals."""
+"""Builds a molecule for PySCF, and finds its Hartree-Fock orbitals.
+
+Throughout this package, `mole` is PySCF's molecule and `field` is its self-consistent field.
+"""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import find_spec
 from itertools import combinations
 from math import dist
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pyscf import gto, lib, scf
+from pyscf.data.elements import ELEMENTS, ELEMENTS_PROTON
+from pyscf.lib.exceptions import BasisNotFoundError, PointGroupSymmetryError
+from threadpoolctl import threadpool_limits
 
-from ledger.errors import LedgerError, UnavailableError, UsageError
+from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry.documents import MAX_ATOMIC_ORBITALS, Atom, Molecule
 
 _ABELIAN_SUBGROUPS = {"SO3": "D2h", "Dooh": "D2h", "Coov": "C2v"}
@@ -23,7 +29,7 @@ _EXACT_SYMMETRY = 1e-11
 
 @dataclass(frozen=True)
 class System:
-    """What decides the Hartree-Fock solution."""
+    """The part of a molecule's description that decides its Hartree-Fock solution."""
 
     atoms: tuple[Atom, ...]
     basis: str
@@ -35,18 +41,9 @@ def system_of(molecule: Molecule) -> System:
     return System(molecule.atoms, molecule.basis, molecule.charge, molecule.spin)
 
 
-def require_pyscf() -> None:
-    if find_spec("pyscf") is None:
-        raise UnavailableError("this step needs PySCF, which is not installed")
-
-
 @contextmanager
 def running_pyscf() -> Iterator[None]:
-    """On one thread, since threads sum in a varying order, even if NumPy was loaded with more."""
-    require_pyscf()
-    import pyscf.lib  # noqa: F401 - The limit reaches only the libraries that are loaded.
-    from threadpoolctl import threadpool_limits
-
+    """Keep PySCF on one thread, since threads sum in a varying order, and report its failures."""
     try:
         with threadpool_limits(1):
             yield
@@ -55,11 +52,7 @@ def running_pyscf() -> Iterator[None]:
 
 
 def build_mole(system: System) -> Any:
-    """Without symmetry. PySCF is handed numbers, never text, which it would pass to `eval`."""
-    require_pyscf()
-    from pyscf import gto
-    from pyscf.data.elements import ELEMENTS
-
+    """Check the system and build PySCF's molecule, from numbers since PySCF would `eval` text."""
     for symbol in dict.fromkeys(atom.symbol for atom in system.atoms):
         if symbol not in ELEMENTS[1:]:
             raise UsageError(f"{symbol} is not an element")
@@ -91,17 +84,16 @@ def build_mole(system: System) -> Any:
 
 
 def count_electrons(atoms: tuple[Atom, ...], charge: int) -> int:
-    require_pyscf()
-    from pyscf.data.elements import ELEMENTS_PROTON
-
+    """Return the number of electrons in the whole molecule."""
     return int(sum(ELEMENTS_PROTON.get(atom.symbol, 0) for atom in atoms)) - charge
 
 
 @lru_cache(maxsize=1)
 def hartree_fock(system: System) -> Any:
-    """RHF or ROHF; orbitals are ordered by occupation, then energy. Callers must not change it."""
-    from pyscf import lib, scf
+    """Solve RHF or ROHF, and order the orbitals by occupation, then energy.
 
+    The result is cached, so callers must not change it.
+    """
     mole = _with_symmetry(build_mole(system))
     # For one electron scf.RHF gives the core Hamiltonian's orbitals, which are not canonical.
     open_shell = scf.hf_symm.ROHF if mole.symmetry else scf.rohf.ROHF
@@ -115,18 +107,9 @@ def hartree_fock(system: System) -> Any:
     return field
 
 
-def without_symmetry(field: Any) -> Any:
-    """An unsolved field over the same atomic integrals, for orbitals that may break symmetry."""
-    from pyscf import scf
-
-    plain = scf.RHF(field.mol.copy().build(symmetry=False, parse_arg=False))
-    plain._eri = field._eri
-    return plain
-
-
 def converged(field: Any, density: Any = None) -> Any:
-    """DIIS and, where that stalls, second-order steps to bring it near enough to finish."""
-    field.gcp = None  # PySCF looks for it, and imports all of itself on not finding it.
+    """Solve the field by DIIS. If that stalls, take second-order steps and try again."""
+    field.gcp = None  # Without this attribute, PySCF imports all of its modules to look for it.
     field.set(conv_tol=1e-11, conv_tol_grad=1e-7, max_cycle=100, chkfile=None).kernel(density)
     if field.converged:
         return field
@@ -136,9 +119,6 @@ def converged(field: Any, density: Any = None) -> Any:
 
 
 def _require_basis(basis: str, symbol: str) -> None:
-    from pyscf import gto
-    from pyscf.lib.exceptions import BasisNotFoundError
-
     if Path(basis).is_file():
         raise UsageError(f"PySCF would read the file {basis} here in place of the basis: move it")
     with warnings.catch_warnings(action="ignore"):
@@ -150,19 +130,17 @@ def _require_basis(basis: str, symbol: str) -> None:
             raise UsageError(f"PySCF has no basis {basis} for {symbol}")
         try:
             potential = basis.startswith("gth") or gto.basis.load_ecp(basis, symbol)
-        except (RuntimeError, TypeError):  # Its ways of saying that the basis has none.
+        except (RuntimeError, TypeError):  # PySCF raises these if the basis has no core potential.
             potential = None
     if potential:
         raise UsageError(f"{basis} needs a core potential for {symbol}: use an all-electron basis")
 
 
 def _with_symmetry(mole: Any) -> Any:
-    """In its Abelian point group, if the geometry has that symmetry to the last digits.
+    """Give the molecule its Abelian point group, if it has that symmetry to the last digits.
 
     PySCF accepts coordinates that are 1e-5 off, and its orbitals are then not orthonormal.
     """
-    from pyscf.lib.exceptions import PointGroupSymmetryError
-
     try:
         symmetric = mole.copy().build(symmetry=True, parse_arg=False)
         if subgroup := _ABELIAN_SUBGROUPS.get(symmetric.groupname):

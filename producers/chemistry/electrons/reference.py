@@ -1,16 +1,18 @@
-"""The symmetries of the integrals, and the lowest state in the start determinant's sector."""
+"""Finds the integrals' symmetries and the reference, which is the target sector's lowest state."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
+from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Integrals
-from producers.chemistry.engine.arithmetic import Masks, Reals
+from producers.chemistry.electrons.mean_field import running_pyscf
+from producers.chemistry.engine import sector
+from producers.chemistry.engine.arithmetic import Masks, Reals, uniform
 from producers.chemistry.engine.binary import null_space
-from producers.chemistry.engine.measurement import Problem
-from producers.chemistry.engine.sector import hamiltonian_operator, target_sector, unpacked
-from producers.chemistry.engine.seeded import uniform
+from producers.chemistry.fcidump import read_fcidump
 
 _NEARLY_ZERO_HA = (1e-4, 1e-6)
 _ZERO_HA = 1e-9
@@ -28,8 +30,17 @@ class Reference:
     amplitudes: Reals
 
 
+@running_pyscf()
+def given_integrals(molecule: bytes, fcidump: bytes) -> Integrals:
+    """Return an FCIDUMP's integrals, with their Hartree-Fock and reference energies."""
+    integrals = read_fcidump(fcidump, "FCIDUMP").as_integrals(sha256(molecule))
+    problem = sector.pose(integrals)
+    start = problem.hamiltonian.space.basis_state(problem.sector.start)
+    return solve(replace(integrals, hf_ha=problem.hamiltonian.expectation(start))).integrals
+
+
 def solve(integrals: Integrals) -> Reference:
-    """Take as many near symmetries as keep the energy that the exact symmetries give."""
+    """Find the reference, using as many near symmetries as leave its energy unchanged."""
     exact = _lowest(replace(integrals, symmetries=_symmetries(integrals, _ZERO_HA)))
     for threshold in _NEARLY_ZERO_HA:
         symmetries = _symmetries(integrals, threshold)
@@ -42,19 +53,20 @@ def solve(integrals: Integrals) -> Reference:
 
 
 def _symmetries(integrals: Integrals, threshold: float) -> tuple[int, ...]:
-    """Orbital 0 is in none: a mask's complement says the same, given the electron count."""
+    """Return the orbital masks whose parity H keeps. Of two complements, one omits orbital 0."""
     flips = {1}
-    for tensor in unpacked(integrals):
+    for tensor in sector.unpacked(integrals):
         bits = 1 << np.argwhere(np.abs(tensor) > threshold)
         flips.update(np.bitwise_xor.reduce(bits, axis=1).tolist())
     return tuple(null_space(sorted(flips), integrals.active_orbitals))
 
 
 def _lowest(integrals: Integrals) -> Reference:
-    """Higher spins share these determinants, and are lifted until none lies lowest."""
-    # Counted from above the answer, which ARPACK's relative tolerance needs to be far from zero.
+    """Find the lowest state of the requested spin, penalising higher spins until it wins."""
+    # ARPACK's tolerance is relative, so energies are counted from well above the answer.
     zero = integrals.hf_ha + 1.0
-    problem = Problem(target_sector(integrals), hamiltonian_operator(integrals, zero=zero))
+    operator = sector.hamiltonian_operator(integrals, zero=zero)
+    problem = sector.SectorProblem(sector.target_sector(integrals), operator)
     for weight in _SPIN_WEIGHTS_HA:
         state = _lowest_vector(problem, weight)
         if problem.excess.expectation(state) < 1e-11:
@@ -64,9 +76,8 @@ def _lowest(integrals: Integrals) -> Reference:
     raise LedgerError("the reference did not converge on a state of the requested spin")
 
 
-def _lowest_vector(problem: Problem, spin_weight: float) -> Reals:
-    """Lanczos starts at random: from a determinant it could miss a state of a hidden symmetry."""
-    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+def _lowest_vector(problem: sector.SectorProblem, spin_weight: float) -> Reals:
+    """Diagonalise H. Lanczos starts at random, so that no hidden symmetry can hide a state."""
 
     def apply(state: Reals) -> Reals:
         image = problem.hamiltonian.apply(state)

@@ -1,4 +1,6 @@
-"""Sums, products, sines and cosines whose every rounding is fixed."""
+"""Sums, products, sines, cosines and random numbers that are the same on every machine."""
+
+import hashlib
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +11,13 @@ Reals = NDArray[np.float64]
 Masks = NDArray[np.int64]
 
 PI = 3.141592653589793
-# pi / 2 in three parts. The first two have 33 bits, so small multiples of them are exact.
+# These add up to π/2. The first two have 33 bits, so small multiples of them are exact.
 _HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
 
 
 @kernel
 def dot(left: Reals, right: Reals) -> float:
-    """The inner product, summed from the first element to the last."""
+    """Return the inner product, summed from the first element to the last."""
     total = 0.0
     for index in range(len(left)):
         total += left[index] * right[index]
@@ -24,7 +26,7 @@ def dot(left: Reals, right: Reals) -> float:
 
 @kernel
 def symmetric_product(matrix: Reals, vector: Reals) -> Reals:
-    """`matrix @ vector` for a symmetric matrix, as a sum of its rows."""
+    """Return `matrix @ vector` for a symmetric matrix, computed as a sum of its rows."""
     result = np.zeros(len(vector))
     for row in range(len(vector)):
         for column in range(len(vector)):
@@ -34,7 +36,7 @@ def symmetric_product(matrix: Reals, vector: Reals) -> Reals:
 
 @kernel
 def cosines_and_sines(angles: Reals) -> tuple[Reals, Reals]:
-    """Taylor series about the nearest multiple of pi / 2; good to 3e-16 for |angle| < 1e6."""
+    """Sum Taylor series about the nearest multiple of π/2. They err by 3e-16 for |angle| < 1e6."""
     cosines, sines = np.empty(len(angles)), np.empty(len(angles))
     for index in range(len(angles)):
         quarter_turns = np.floor(angles[index] * (2.0 / PI) + 0.5)
@@ -54,5 +56,12 @@ def cosines_and_sines(angles: Reals) -> tuple[Reals, Reals]:
 
 
 def largest(values: Reals) -> float:
-    """The largest magnitude, or zero of none."""
+    """Return the largest absolute value, or zero for an empty array."""
     return float(np.abs(values).max(initial=0.0))
+
+
+def uniform(count: int, *, seed: int, stream: int) -> Reals:
+    """Return random numbers in [-1, 1). They come from SHAKE-128, so no library can change them."""
+    data = hashlib.shake_128(f"{seed}/{stream}".encode()).digest(8 * count)
+    bits = np.frombuffer(data, dtype="<u8") >> np.uint64(11)
+    return np.asarray(bits, dtype=np.float64) / float(1 << 52) - 1.0

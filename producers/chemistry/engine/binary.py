@@ -2,21 +2,37 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from producers.chemistry.engine.arithmetic import Masks
+
 
 def mask(bits: Iterable[int]) -> int:
+    """Return the integer in which the given bits are set."""
     return sum(1 << bit for bit in bits)
 
 
 def parity(bits: int) -> int:
+    """Return 1 if an odd number of bits is set, and otherwise 0."""
     return bits.bit_count() & 1
 
 
+def has_parities(determinants: Masks, symmetries: Sequence[int], *, like: int) -> NDArray[np.bool_]:
+    """Say which determinants have the same parity as `like` on every symmetry's modes."""
+    agree = np.ones(len(determinants), dtype=np.bool_)
+    for symmetry in symmetries:
+        agree &= np.bitwise_count(determinants & symmetry) & 1 == parity(like & symmetry)
+    return agree
+
+
 def multiply(rows: Sequence[int], vector: int) -> int:
+    """Return the product of a matrix, given by its rows, and a vector."""
     return sum(parity(row & vector) << index for index, row in enumerate(rows))
 
 
 def combine(columns: Sequence[int], vector: int) -> int:
-    """The sum of the columns that the vector selects."""
+    """Return the sum of the columns that the vector selects."""
     total = 0
     for index, column in enumerate(columns):
         if vector >> index & 1:
@@ -25,11 +41,12 @@ def combine(columns: Sequence[int], vector: int) -> int:
 
 
 def lowest_bit(vector: int) -> int:
+    """Return the position of the lowest bit that is set."""
     return (vector & -vector).bit_length() - 1
 
 
 def echelon(vectors: Iterable[int]) -> list[int]:
-    """The one basis of their span in which each vector's lowest bit is set in no other."""
+    """Return the basis of the vectors' span in which each one's lowest bit is set in no other."""
     basis: list[int] = []
     for vector in vectors:
         for known in basis:
@@ -42,7 +59,7 @@ def echelon(vectors: Iterable[int]) -> list[int]:
 
 
 def null_space(rows: Iterable[int], width: int) -> list[int]:
-    """A basis of the vectors that have even overlap with every row."""
+    """Return a basis of the vectors that have an even overlap with every row."""
     independent = echelon(rows)
     rank = len(independent)
     tagged = echelon(multiply(independent, 1 << bit) | 1 << (rank + bit) for bit in range(width))

@@ -9,16 +9,16 @@ import numpy as np
 from producers.chemistry.engine.arithmetic import Reals, dot, largest, symmetric_product
 
 Objective = Callable[[Reals], tuple[float, Reals]]
-"""Angles to energy and gradient."""
+"""An objective takes angles, and returns the energy and its gradient."""
 
 _SUFFICIENT_DECREASE = 1e-4
-_LONGEST_MOVE = 1.0  # radians; the energy is periodic, so a longer move is a guess
-_ENERGY_RESOLUTION = 1e-15  # Ha; a smaller predicted gain is lost in rounding
+_LONGEST_MOVE = 1.0  # The energy is periodic, so a move of more radians than this is a guess.
+_ENERGY_RESOLUTION = 1e-15  # A predicted gain of fewer hartrees than this is lost in rounding.
 
 
 @dataclass(frozen=True)
 class Point:
-    """Where a minimiser stands, with what BFGS has learnt of the curvature on its way there."""
+    """A minimiser's current angles, with what BFGS has learnt of the curvature on its way there."""
 
     angles: Reals
     energy: float
@@ -27,7 +27,7 @@ class Point:
     iterations: int = 0
 
 
-def bfgs(objective: Objective, point: Point, *, tolerance: float, max_iterations: int) -> Point:
+def bfgs(objective: Objective, point: Point, tolerance: float, max_iterations: int) -> Point:
     """Descend until no slope exceeds `tolerance`, or until rounding hides any further gain."""
     for _ in range(max_iterations):
         if largest(point.gradient) <= tolerance:
@@ -40,7 +40,7 @@ def bfgs(objective: Objective, point: Point, *, tolerance: float, max_iterations
 
 
 def _line_search(objective: Objective, point: Point) -> Point | None:
-    """Backtrack along the quasi-Newton direction, each time to the least of a parabola."""
+    """Step along the quasi-Newton direction, shortening the step until the energy falls enough."""
     direction = -symmetric_product(point.inverse_hessian, point.gradient)
     slope = dot(direction, point.gradient)
     length = _LONGEST_MOVE / max(_LONGEST_MOVE, largest(direction))
@@ -67,14 +67,9 @@ def _updated(inverse: Reals, move: Reals, change: Reals) -> Reals:
 
 
 def adam(
-    objective: Objective,
-    point: Point,
-    *,
-    tolerance: float,
-    max_iterations: int,
-    learning_rate: float,
+    objective: Objective, point: Point, tolerance: float, max_iterations: int, learning_rate: float
 ) -> Point:
-    """Adam with decay rates 0.9 and 0.999. It does not always descend, so the best point wins."""
+    """Run Adam with decay rates 0.9 and 0.999. It can climb, so return the best point visited."""
     best = point
     mean, square = np.zeros(len(point.angles)), np.zeros(len(point.angles))
     mean_bias = square_bias = 1.0

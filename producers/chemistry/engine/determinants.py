@@ -4,16 +4,14 @@ One table lists, for each excitation, the pairs of determinants that it joins. I
 of every sparse operator, as the rotations of an ansatz, and as ADAPT's pool.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from producers.chemistry.engine.arithmetic import Masks, Reals, dot
-from producers.chemistry.engine.binary import mask, parity
+from producers.chemistry.engine.binary import mask
 from producers.chemistry.engine.fermions import Excitation, Operator, generalised_excitations
 from producers.chemistry.engine.kernels import kernel
 
@@ -32,7 +30,7 @@ class Pairs(NamedTuple):
 
 @dataclass(frozen=True)
 class Space:
-    """Ascending determinants, which the excitations never leave."""
+    """Determinants in ascending order, with the excitations that lead from one to another."""
 
     determinants: Masks
     excitations: tuple[Excitation, ...]
@@ -44,7 +42,7 @@ class Space:
 
 @dataclass(frozen=True)
 class Matrix:
-    """An operator on a space. A single's element differs by pair, a double's only in sign."""
+    """An operator on a space. A single excitation has an element for each pair, a double one."""
 
     space: Space
     diagonal: Reals
@@ -52,33 +50,18 @@ class Matrix:
     double_elements: Reals
 
     def apply(self, state: Reals) -> Reals:
+        """Return Aψ, where A is this operator and ψ is the state."""
         result = self.diagonal * state
         _add_couplings(self.space.pairs, self.single_elements, self.double_elements, state, result)
         return result
 
     def expectation(self, state: Reals) -> float:
+        """Return ⟨ψ|A|ψ⟩, without normalising ψ."""
         return dot(state, self.apply(state))
 
 
-def block_determinants(orbitals: int, up: int, down: int) -> Masks:
-    """Every determinant with the given count of each spin, ascending."""
-    ups, downs = (
-        np.array([mask(modes) for modes in combinations(range(spin, 2 * orbitals, 2), count)])
-        for spin, count in enumerate((up, down))
-    )
-    return np.sort((ups[:, None] | downs[None, :]).ravel()).astype(np.int64)
-
-
-def has_parities(determinants: Masks, symmetries: Sequence[int], *, like: int) -> NDArray[np.bool_]:
-    """Which determinants agree with `like` on the parity of each symmetry's modes."""
-    agree = np.ones(len(determinants), dtype=np.bool_)
-    for symmetry in symmetries:
-        agree &= np.bitwise_count(determinants & symmetry) & 1 == parity(like & symmetry)
-    return agree
-
-
 def build_space(determinants: Masks, *, modes: int, symmetries: tuple[int, ...]) -> Space:
-    """`determinants` holds whole blocks: all that share their spin counts and parities."""
+    """Tabulate excitations. With each determinant, pass all of its spin counts and parities."""
     excitations = generalised_excitations(modes, symmetries)
     created = np.array([mask(each.created) for each in excitations], dtype=np.int64)
     annihilated = np.array([mask(each.annihilated) for each in excitations], dtype=np.int64)
@@ -92,7 +75,7 @@ def build_space(determinants: Masks, *, modes: int, symmetries: tuple[int, ...])
 
 
 def build_matrix(operator: Operator, space: Space) -> Matrix:
-    """The Slater-Condon rules."""
+    """Return an operator's matrix elements on a space, by the Slater-Condon rules."""
     occupied = [((space.determinants >> mode) & 1).astype(float) for mode in range(operator.modes)]
     diagonal = np.zeros(len(space.determinants))
     for q in range(operator.modes):

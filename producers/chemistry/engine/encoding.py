@@ -1,4 +1,4 @@
-"""Jordan-Wigner, parity and Bravyi-Kitaev, tapered or not, as one affine map over GF(2)."""
+"""Maps determinants to qubits. Every mapping, tapered or not, is an affine map over GF(2)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,15 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ledger.formats.chemistry.documents import Hamiltonian, MappingName
+from producers.chemistry.engine import binary
 from producers.chemistry.engine.arithmetic import Masks
-from producers.chemistry.engine.binary import (
-    combine,
-    echelon,
-    lowest_bit,
-    mask,
-    multiply,
-    null_space,
-)
 from producers.chemistry.engine.fermions import spin_masks
 from producers.chemistry.engine.sector import Sector
 
@@ -40,38 +33,38 @@ class Encoding:
         return len(self.kept_qubits)
 
     def encode(self, modes: int) -> int:
-        """Linear, so it takes a determinant to its basis state and a flip to its flip."""
-        return multiply([_row(self.mapping, qubit) for qubit in self.kept_qubits], modes)
+        """Return a determinant's basis state. The map is linear, so it also encodes a bit flip."""
+        return binary.multiply([_row(self.mapping, qubit) for qubit in self.kept_qubits], modes)
+
+    def bits(self, determinant: int) -> str:
+        """Return a determinant's basis state as text such as "1100", with qubit 0 first."""
+        state = self.encode(determinant)
+        return "".join(str(state >> qubit & 1) for qubit in range(self.qubits))
 
     def determinants(self) -> Masks:
-        """Of every basis state, in order."""
+        """Return the determinant of every basis state, in the order of the basis states."""
         decoded = np.array([self.offset], dtype=np.int64)
         for column in self.columns:
             decoded = np.concatenate([decoded, decoded ^ column])
         return decoded
 
 
-def build_encoding(mapping: MappingName, sector: Sector, *, tapered: bool) -> Encoding:
-    """Tapering drops the highest qubits that the sector's parities determine."""
+def build_encoding(mapping: MappingName, sector: Sector, tapered: bool) -> Encoding:
+    """Build a mapping. Tapering drops the highest qubits that the sector's parities determine."""
     fixed = [*spin_masks(sector.orbitals), *sector.symmetries] if tapered else []
     rows = [_row(mapping, qubit) for qubit in range(sector.modes)]
-    flips = echelon(
-        multiply(rows, flip) | flip << sector.modes for flip in null_space(fixed, sector.modes)
-    )
-    kept = tuple(map(lowest_bit, flips))
+    allowed = binary.null_space(fixed, sector.modes)
+    flips = binary.echelon(binary.multiply(rows, flip) | flip << sector.modes for flip in allowed)
+    kept = tuple(map(binary.lowest_bit, flips))
     columns = tuple(flip >> sector.modes for flip in flips)
-    start_bits = multiply([rows[qubit] for qubit in kept], sector.start)
-    return Encoding(mapping, kept, columns, sector.start ^ combine(columns, start_bits))
+    start_bits = binary.multiply([rows[qubit] for qubit in kept], sector.start)
+    return Encoding(mapping, kept, columns, sector.start ^ binary.combine(columns, start_bits))
 
 
-def stored_encoding(hamiltonian: Hamiltonian) -> Encoding:
-    return Encoding(
-        hamiltonian.mapping,
-        hamiltonian.kept_qubits,
-        hamiltonian.decode_columns,
-        hamiltonian.decode_offset,
-    )
+def stored_encoding(stored: Hamiltonian) -> Encoding:
+    """Return the encoding that a stored qubit Hamiltonian was made with."""
+    return Encoding(stored.mapping, stored.kept_qubits, stored.decode_columns, stored.decode_offset)
 
 
 def _row(mapping: MappingName, qubit: int) -> int:
-    return mask(range(_FIRST_MODE[mapping](qubit), qubit + 1))
+    return binary.mask(range(_FIRST_MODE[mapping](qubit), qubit + 1))

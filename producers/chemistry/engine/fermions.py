@@ -13,7 +13,7 @@ from producers.chemistry.engine.binary import mask, multiply
 
 @dataclass(frozen=True, eq=False)
 class Operator:
-    """constant + sum one[p,r] p+ r + sum over p<q, r<s of two[p,q,r,s] p+ q+ s r.
+    """constant + Σ one[p,r] p† r + Σ two[p,q,r,s] p† q† s r, where p < q and r < s.
 
     It is real and Hermitian, keeps the count of each spin, and `two` is antisymmetric.
     """
@@ -36,20 +36,20 @@ class Operator:
 
 @dataclass(frozen=True)
 class Excitation:
-    """T = p+ r or p+ q+ s r, for created = (p, q) and annihilated = (r, s), both ascending."""
+    """T = p† r or p† q† s r, for created = (p, q) and annihilated = (r, s), both ascending."""
 
     created: tuple[int, ...]
     annihilated: tuple[int, ...]
 
 
 def spin_masks(orbitals: int) -> tuple[int, int]:
-    """The modes with spin up, and those with spin down."""
+    """Return the mask of the modes with spin up, and the mask of those with spin down."""
     up = mask(range(0, 2 * orbitals, 2))
     return up, up << 1
 
 
 def electronic_hamiltonian(constant: float, one_body: Reals, two_body: Reals) -> Operator:
-    """From integrals over spatial orbitals, `two_body` in chemists' order (pr|qs)."""
+    """Build H from integrals over spatial orbitals. `two_body` is in chemists' order, (pr|qs)."""
     modes = 2 * len(one_body)
     one, direct = np.zeros((modes,) * 2), np.zeros((modes,) * 4)
     for first in (0, 1):
@@ -60,7 +60,7 @@ def electronic_hamiltonian(constant: float, one_body: Reals, two_body: Reals) ->
 
 
 def spin_excess(orbitals: int) -> Operator:
-    """S- S+ = S^2 - Sz (Sz + 1), which is zero exactly where S = Sz."""
+    """Return S₋S₊ = S² - Sz (Sz + 1), which is zero exactly where S = Sz."""
     one, two = np.zeros((2 * orbitals,) * 2), np.zeros((2 * orbitals,) * 4)
     for p in range(orbitals):
         one[2 * p + 1, 2 * p + 1] = 1.0
@@ -71,7 +71,7 @@ def spin_excess(orbitals: int) -> Operator:
 
 
 def sector_penalty(orbitals: int, up: int, down: int) -> Operator:
-    """(N_up - up)^2 + (N_down - down)^2 + S- S+: zero in the sector, and at least 1 outside."""
+    """Return (N↑ - up)² + (N↓ - down)² + S₋S₊, which is 0 in the sector and at least 1 outside."""
     one, two = np.zeros((2 * orbitals,) * 2), np.zeros((2 * orbitals,) * 4)
     for spin, count in enumerate((up, down)):
         modes = range(spin, 2 * orbitals, 2)
@@ -84,9 +84,9 @@ def sector_penalty(orbitals: int, up: int, down: int) -> Operator:
 
 @lru_cache(maxsize=4)
 def generalised_excitations(modes: int, symmetries: tuple[int, ...]) -> tuple[Excitation, ...]:
-    """Each single, then each double, between distinct modes that keeps spin and symmetries.
+    """List the single excitations, then the doubles, that keep the spin and the symmetries.
 
-    Of T and its adjoint, the one that creates in the highest mode is listed.
+    Of T and its adjoint, only the one that creates in the highest mode is listed.
     """
     excitations = []
     for rank in (1, 2):

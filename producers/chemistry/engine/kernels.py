@@ -12,12 +12,12 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _LARGEST_INTERPRETED_CALL = 2_000
 _allowance = 200_000
-"""Array elements that may still be handed to interpreted kernels."""
+"""This many more array elements may be handed to interpreted kernels before compiling starts."""
 _helpers: list[Callable[..., object]] = []
 
 
 def kernel(function: _Function) -> _Function:
-    """A kernel calls only helpers of its own file: Numba's cache misses edits to other files."""
+    """Mark a hot loop. It may call helpers of its own file only, as Numba caches file by file."""
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -32,12 +32,13 @@ def kernel(function: _Function) -> _Function:
 
 
 def helper(function: _Function) -> _Function:
-    """A function that kernels may call."""
+    """Mark a function that kernels may call."""
     _helpers.append(function)
     return function
 
 
 def always_compile() -> None:
+    """Compile every kernel from now on, however small its work."""
     global _allowance
     _allowance = 0
 

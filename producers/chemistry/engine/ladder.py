@@ -12,7 +12,7 @@ from producers.chemistry.engine.kernels import helper, kernel
 
 @dataclass(frozen=True)
 class Ladder:
-    """Its states are listed by determinant: `order` holds the basis state of each."""
+    """The ansatz lists amplitudes by determinant, and `order` gives each one's basis state."""
 
     qubits: int
     reps: int
@@ -25,13 +25,13 @@ class Ladder:
         return _climb(self.qubits, *cosines_and_sines(0.5 * angles), state)[self.order]
 
     def gradient(self, angles: Reals, state: Reals, costate: Reals) -> Reals:
-        """Of <state|H|state>, given costate = H state, by the adjoint method."""
+        """Return the gradient of ⟨ψ|H|ψ⟩ in the angles. The adjoint method needs costate = Hψ."""
         own, other = np.empty(len(state)), np.empty(len(state))
         own[self.order], other[self.order] = state, costate
         return _descend(self.qubits, *cosines_and_sines(0.5 * angles), own, other)
 
     def neutral_angles(self) -> Reals:
-        """Those that give the start state back: the last layer undoes the ladders' flips."""
+        """Return the angles that give the start state back: the last layer undoes the CNOTs."""
         bits = self.start
         for _ in range(self.reps):
             for qubit in range(self.qubits - 1):
@@ -40,6 +40,7 @@ class Ladder:
         return np.array([0.0] * (self.reps * self.qubits) + last)
 
     def gates(self, angles: Sequence[float]) -> list[Gate]:
+        """Return the gates to store for the given angles."""
         gates = []
         for index in range(len(angles)):
             if index and index % self.qubits == 0:
@@ -75,7 +76,7 @@ def _descend(qubits: int, cosines: Reals, sines: Reals, state: Reals, costate: R
 
 @helper
 def _ladder(state: Reals, forwards: bool) -> Reals:
-    """The ladder leaves each qubit with the parity of those up to it; a shift undoes that."""
+    """Apply or undo the CNOT ladder, which gives each qubit the parity of those up to it."""
     result = np.empty_like(state)
     for after in range(len(state)):
         before = (after ^ (after << 1)) & (len(state) - 1)

@@ -1,7 +1,7 @@
-"""Fermion operators and excitations as Pauli strings.
+"""Writes fermion operators and excitations as sums of Pauli strings.
 
-Inside, a string is the pair of masks (x, z) of the real matrix X^x Z^z = (-i)^|x & z| P. On
-occupations, with the Jordan-Wigner signs, a+_j and a_j are X_j Z_0 ... Z_(j-1) (1 +- Z_j) / 2.
+Here a string is the pair of masks (x, z) of the real matrix X^x Z^z = (-i)^|x & z| P. With the
+Jordan-Wigner signs, a†_j and a_j are X_j Z_0 ... Z_(j-1) (1 ± Z_j) / 2.
 """
 
 from collections import defaultdict
@@ -13,25 +13,25 @@ from producers.chemistry.engine.binary import combine, multiply, parity
 from producers.chemistry.engine.encoding import Encoding
 from producers.chemistry.engine.fermions import Excitation, Operator
 
-_NEGLIGIBLE = 1e-12  # Ha; what is left of terms that cancel or that symmetry forbids
+_NEGLIGIBLE = 1e-12  # Terms that cancel, or that symmetry forbids, leave fewer hartrees than this.
 
 _Strings = dict[tuple[int, int], float]
 
 
 def qubit_terms(operator: Operator, encoding: Encoding) -> tuple[Term, ...]:
-    """The operator, restricted to the determinants that the encoding can hold."""
+    """Return the Pauli terms of an operator, on the determinants that the encoding can hold."""
     strings: _Strings = defaultdict(float, {(0, 0): operator.constant})
     for excitation, weight in _hermitian_halves(operator):
         for x, z, coefficient in _ladder_product(excitation):
-            if not parity(x & z):  # the others cancel against the adjoint's
+            if not parity(x & z):  # The other strings cancel against those of the adjoint.
                 strings[x, z] += weight * coefficient
     terms = _on_qubits(strings, encoding)
     return tuple(term for term in terms if abs(term.coefficient) > _NEGLIGIBLE)
 
 
 def unit_rotations(excitation: Excitation, encoding: Encoding) -> list[Gate]:
-    """exp(T - T+) as commuting Pauli rotations; scale their angles for any other amplitude."""
-    # T - T+ is twice T's imaginary strings, and a gate's exponent is -i P / 2.
+    """Return exp(T - T†) as commuting Pauli rotations. For exp(θ (T - T†)), scale them by θ."""
+    # T - T† is twice T's imaginary strings, and a gate's exponent is -i P / 2.
     strings = {(x, z): 4.0 * c for x, z, c in _ladder_product(excitation) if parity(x & z)}
     return [
         Gate(
@@ -45,7 +45,7 @@ def unit_rotations(excitation: Excitation, encoding: Encoding) -> list[Gate]:
 
 
 def _hermitian_halves(operator: Operator) -> Iterator[tuple[Excitation, float]]:
-    """One of each product and its adjoint, with the weight of both."""
+    """Yield one of each product and its adjoint, with the weight of both together."""
     for rank, tensor in ((1, operator.one), (2, operator.two)):
         groups = combinations(range(operator.modes), rank)
         for created, annihilated in combinations_with_replacement(groups, 2):
@@ -67,7 +67,7 @@ def _ladder_product(excitation: Excitation) -> Iterable[tuple[int, int, float]]:
 
 
 def _on_qubits(strings: _Strings, encoding: Encoding) -> list[Term]:
-    """Real strings give their own coefficient; imaginary ones that of -i P."""
+    """Encode strings as terms. An imaginary string gives the coefficient of -iP, not of P."""
     flips = {x: encoding.encode(x) for x in {x for x, _ in strings}}
     inside = {x for x, flip in flips.items() if combine(encoding.columns, flip) == x}
     merged: _Strings = defaultdict(float)

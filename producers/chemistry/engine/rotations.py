@@ -1,4 +1,4 @@
-"""Products of excitation rotations exp(angle (T - T+)), on real amplitudes of determinants."""
+"""Applies products of rotations exp(angle (T - T†)) to real amplitudes of determinants."""
 
 from dataclasses import dataclass
 
@@ -28,21 +28,21 @@ class Rotations:
         return state
 
     def gradient(self, angles: Reals, state: Reals, costate: Reals) -> Reals:
-        """Of <state|H|state>, given costate = H state, by the adjoint method."""
+        """Return the gradient of ⟨ψ|H|ψ⟩ in the angles. The adjoint method needs costate = Hψ."""
         return _unwind(
             self.space.pairs, self.chosen, *cosines_and_sines(angles), state.copy(), costate.copy()
         )
 
 
 def pool_gradients(space: Space, state: Reals, costate: Reals) -> Reals:
-    """For each excitation, the energy's slope when its rotation is appended at angle zero."""
+    """Return the energy's slope for each excitation, were its rotation appended at angle zero."""
     return _slopes(space.pairs, state, costate)
 
 
 def curvature(matrix: Matrix, index: int, state: Reals, costate: Reals) -> float:
-    """The second derivative there is 2 <A state|H|A state> + 2 <A A state|H|state>, A = T - T+.
+    """Estimate an appended rotation's second derivative, 2⟨Aψ|H|Aψ⟩ + 2⟨AAψ|H|ψ⟩, A = T - T†.
 
-    It only scales a first move, so H's diagonal stands in for H in the first term.
+    It only scales a first move, so the diagonal of H stands in for H in the first term.
     """
     once = _generate(matrix.space.pairs, index, state)
     twice = _generate(matrix.space.pairs, index, once)

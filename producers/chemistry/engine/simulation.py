@@ -14,7 +14,7 @@ from producers.chemistry.engine.binary import mask, parity
 from producers.chemistry.engine.kernels import helper, kernel
 
 _QUARTER = 0.5 * PI
-# A letter for each of the gate's qubits, and an angle.
+# Each gate is a list of Pauli rotations, given as a letter for each qubit and an angle.
 _NAMED_GATES = {
     "h": (("z", PI), ("y", _QUARTER)),
     "x": (("x", PI),),
@@ -30,7 +30,7 @@ _NAMED_GATES = {
 
 
 def simulate(start: str, gates: Sequence[Gate]) -> Reals:
-    """A row of real parts and, unless every rotation is real, a row of imaginary parts."""
+    """Return a row of real amplitudes and, unless every rotation is real, an imaginary row."""
     size = 1 << len(start)
     flips, phases, half_angles = [], [], []
     for x, z, angle in _rotations(gates):
@@ -82,7 +82,7 @@ def _rotate_all(flips: Masks, phases: Masks, cosines: Reals, sines: Reals, state
 
 @helper
 def _fill_signs(signs: Reals, phase: int) -> None:
-    """signs[b] = (-1)^|b & phase|."""
+    """Set signs[b] to (-1)^|b & phase| for every b."""
     signs[0], filled = 1.0, 1
     while filled < len(signs):
         factor = -1.0 if phase & filled else 1.0

@@ -1,4 +1,4 @@
-"""Lowers a PennyLane tape by its operations' own decompositions, with no optimisation."""
+"""Expands a PennyLane tape into stored gates, by PennyLane's own decompositions alone."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -7,18 +7,14 @@ from typing import Any
 from ledger.errors import LedgerError
 from producers.chemistry.interop.reading import Collector, Reading, mid_circuit, not_a_gate
 
-_PLAIN = {
-    **{"Hadamard": "h", "PauliX": "x", "PauliY": "y", "PauliZ": "z", "CNOT": "cx", "CZ": "cz"},
-    **{"S": "s", "Adjoint(S)": "sdg", "T": "t", "Adjoint(T)": "tdg"},
-}
-_ROTATIONS = {
-    **{"RX": "x", "RY": "y", "RZ": "z", "PhaseShift": "z", "MultiRZ": "z"},
-    **{"IsingXX": "x", "IsingYY": "y", "IsingZZ": "z"},
-}
+_PLAIN = {"Hadamard": "h", "PauliX": "x", "PauliY": "y", "PauliZ": "z", "CNOT": "cx", "CZ": "cz"}
+_PLAIN |= {"S": "s", "Adjoint(S)": "sdg", "T": "t", "Adjoint(T)": "tdg"}
+_ROTATIONS = {"RX": "x", "RY": "y", "RZ": "z", "PhaseShift": "z", "MultiRZ": "z"}
+_ROTATIONS |= {"IsingXX": "x", "IsingYY": "y", "IsingZZ": "z"}
 
 
 def read_pennylane(tape: Any) -> Reading:
-    """Wire i is qubit i, in whatever order the tape first uses its wires."""
+    """Read a tape. Wire i becomes qubit i, in whatever order the tape first uses its wires."""
     import pennylane as qml
 
     if tape.batch_size is not None:

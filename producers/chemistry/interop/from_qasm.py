@@ -25,6 +25,7 @@ _HEADER = re.compile(r"\s*OPENQASM\s+([23])(?:\.[0-9]+)?\s*;")
 
 
 def read_qasm(data: bytes, what: str) -> Reading:
+    """Read an OpenQASM 2 or 3 file. Error messages call the file `what`."""
     version, program = prepare(data, what)
     seconds = BASE_SECONDS + program.count(";") // STATEMENTS_A_SECOND
     job = {"version": version, "program": program, "seconds": seconds, "memory": MEMORY}
@@ -52,7 +53,7 @@ def read_qasm(data: bytes, what: str) -> Reading:
 
 
 def prepare(data: bytes, what: str) -> tuple[int, str]:
-    """The language's version, and the text without comments. Line numbers stay as they were."""
+    """Return the language's version, and the text without comments but with all its lines."""
     text = re.sub(r"\r\n?", "\n", documents.decode(data, what))
     program = _COMMENT.sub(
         lambda found: found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n"), text

@@ -1,4 +1,4 @@
-"""Lowers a Qiskit circuit by its gates' own definitions, with no optimisation."""
+"""Expands a Qiskit circuit into stored gates, by its gates' own definitions alone."""
 
 from collections.abc import Iterator, Sequence
 from math import pi
@@ -13,6 +13,7 @@ _QUARTER_TURNS = {"sx": pi / 2, "sxdg": -pi / 2}
 
 
 def read_qiskit(circuit: Any) -> Reading:
+    """Read a circuit, or raise a LedgerError if it does not prepare one definite state."""
     from qiskit.circuit.library import get_standard_gate_name_mapping
 
     counters = set(_loop_variables(circuit))
@@ -30,7 +31,7 @@ def read_qiskit(circuit: Any) -> Reading:
         for instruction in block.data:
             collector.visit()
             operation, targets = instruction.operation, [place_of[q] for q in instruction.qubits]
-            # By class too, since a user's own gate may have any name.
+            # The class is compared too, since a user's own gate may have a standard name.
             standard = isinstance(operation, classes.get(operation.name, ()))
             if not (standard and _take(operation, targets, collector)):
                 for body in _bodies(operation, collector):
@@ -56,7 +57,7 @@ def _moves_qubits(layout: Any) -> bool:
 
 
 def _take(operation: Any, qubits: Sequence[int], collector: Collector) -> bool:
-    """Whether a standard operation needs no definition."""
+    """Collect a standard operation. Return False if it must be expanded by its definition."""
     name = operation.name
     if name in _PLAIN:
         collector.gate(name, qubits)
@@ -81,7 +82,7 @@ def _take(operation: Any, qubits: Sequence[int], collector: Collector) -> bool:
 
 
 def _bodies(operation: Any, collector: Collector) -> Iterator[Any]:
-    """The circuits that an operation stands for, on its own qubits."""
+    """Yield the circuits that an operation stands for, on the operation's own qubits."""
     import qiskit
 
     kinds = qiskit.circuit

@@ -1,4 +1,4 @@
-"""The confined process: parses OpenQASM with Qiskit, and answers with the stored gates."""
+"""The confined process, which parses OpenQASM with Qiskit and replies with the stored gates."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def parse(version: int, program: str) -> Reading:
-    """It reads no file, but has no limit on time or memory."""
+    """Parse a program in this process. This opens no file, but has no limit on time or memory."""
     try:
         return read_qiskit(_version_2(program) if version == 2 else _version_3(program))
     except (LedgerError, MemoryError, RecursionError, KeyboardInterrupt):
@@ -42,7 +42,7 @@ def parse(version: int, program: str) -> Reading:
         message = str(getattr(error, "message", error)) or type(error).__name__
         located = re.sub(r"^(?:<input>:|L)?([0-9]+)(?:,|:C)[0-9]+:", r"line \1:", message)
         raise LedgerError(located[:300]) from error
-    except BaseException as error:  # A panic in Qiskit's Rust.
+    except BaseException as error:  # A panic in Qiskit's Rust code is not an Exception.
         raise LedgerError("it has a number or a register too large to be read") from error
 
 
@@ -51,11 +51,11 @@ def _version_2(program: str) -> Any:
     # Qiskit and PennyLane write gates that they do not define. A file's own definition prevails.
     defined = set(re.findall(r"\bgate\s+(\w+)", program))
     usual = [gate for gate in qasm2.LEGACY_CUSTOM_INSTRUCTIONS if gate.name not in defined]
-    if "gphase" not in defined:  # PennyLane's global phase, on any number of qubits.
+    if "gphase" not in defined:  # PennyLane writes a global phase on any number of qubits.
         program = re.sub(r"\bgphase[ \t]*\([^;\n]{0,999};", "", program)
     return qasm2.loads(
         program,
-        include_path=(),  # So that only qelib1.inc, which is built in, can be included.
+        include_path=(),  # Only qelib1.inc, which is built in, can then be included.
         custom_instructions=usual,
         custom_classical=qasm2.LEGACY_CUSTOM_CLASSICAL,
     )
@@ -93,7 +93,7 @@ def _syntax_tree(program: str, mode: Any) -> Any:
 
 
 def _refuse_truncation(tree: Any) -> None:
-    """The importer takes 1/2 for 0, where OpenQASM 2 and most people mean a half."""
+    """Refuse a quotient such as 1/2, which the importer takes for 0 and people for a half."""
     from openqasm3 import ast, visitor
 
     def whole(node: Any) -> bool:

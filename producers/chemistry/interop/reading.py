@@ -1,4 +1,4 @@
-"""What a submitted circuit becomes: the stored gates, equal to it up to a global phase."""
+"""Collects a submitted circuit as stored gates, which equal it up to a global phase."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,8 @@ _MAX_OPERATIONS = 5 * MAX_GATES  # Definitions that nest can multiply without gi
 
 @dataclass(frozen=True)
 class Reading:
+    """A submitted circuit as stored gates, with notes on what was dropped from it."""
+
     qubits: int
     gates: Sequence[Gate]
     notes: Sequence[str] = ()
@@ -30,12 +32,13 @@ class Collector:
         self._operations = 0
 
     def visit(self) -> None:
-        """Call it for every operation, at any depth."""
+        """Count an operation towards the limit. Call this for each one, however deeply nested."""
         self._operations += 1
         if self._operations > _MAX_OPERATIONS:
             raise LedgerError(f"the circuit expands to more than {_MAX_OPERATIONS:,} operations")
 
     def gate(self, name: str, qubits: Sequence[int], *angles: float) -> None:
+        """Add one stored gate, unless it follows a measurement or exceeds a limit."""
         if measured := self._measured.intersection(qubits):
             raise mid_circuit(f"qubit {min(measured)} is measured and then used again")
         if not all(abs(angle) <= MAX_RADIANS for angle in angles):
@@ -46,7 +49,7 @@ class Collector:
         self._gates.append(Gate(name, tuple(qubits), angles))
 
     def rotation(self, paulis: str, qubits: Sequence[int], angle: float) -> None:
-        """exp(-i angle P / 2), where P may have the letter I."""
+        """Add the gate exp(-i angle P / 2). The Pauli string P may contain the letter I."""
         acting = [(q, p) for q, p in zip(qubits, paulis.lower(), strict=True) if p != "i"]
         if acting:
             self.gate("r" + "".join(p for _, p in acting), [q for q, _ in acting], angle)
@@ -61,6 +64,7 @@ class Collector:
         self.drop("initial reset")
 
     def drop(self, what: str) -> None:
+        """Note an operation that is left out because it does not change the state."""
         self._dropped[what] += 1
 
     def finish(self, qubits: int) -> Reading:
@@ -69,13 +73,15 @@ class Collector:
 
 
 def mid_circuit(sign: str) -> LedgerError:
+    """Return the error for a mid-circuit measurement. `sign` says what revealed it."""
     return LedgerError(
         f"{sign}: a circuit with a mid-circuit measurement prepares no single state to certify"
     )
 
 
 def unbound(names: Sequence[str]) -> LedgerError:
-    some = ", ".join([*names[:3], *(["..."] if len(names) > 3 else [])])
+    """Return the error for parameters that have no values."""
+    some = ", ".join(names if len(names) <= 3 else [*names[:3], "..."])
     return LedgerError(
         f"the circuit has {count(len(names), 'unbound parameter')} ({some}): "
         "assign the optimised values first"
@@ -83,4 +89,5 @@ def unbound(names: Sequence[str]) -> LedgerError:
 
 
 def not_a_gate(name: str) -> LedgerError:
+    """Return the error for an operation that cannot be expanded into stored gates."""
     return LedgerError(f"{name} is not a gate, or has no definition in plainer gates")

@@ -1,4 +1,4 @@
-"""A stored Hamiltonian or circuit as the objects and files of other programs."""
+"""Converts a stored Hamiltonian or circuit to the objects and files of other programs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from ledger.formats.chemistry.documents import Circuit, Integrals, Term
 
 
 def pennylane_hamiltonian(terms: Sequence[Term]) -> Any:
+    """Return the terms as a `qml.Hamiltonian`."""
     qml = import_extra("pennylane", "interop")
     with qml.QueuingManager.stop_recording():
         # The identity on the last wire gives a tape that measures this the problem's width.
@@ -20,6 +21,7 @@ def pennylane_hamiltonian(terms: Sequence[Term]) -> Any:
 
 
 def pennylane_tape(circuit: Circuit, terms: Sequence[Term]) -> Any:
+    """Return a PennyLane tape that runs the circuit and measures the terms' energy."""
     qml = import_extra("pennylane", "interop")
     named = {"h": qml.H, "x": qml.X, "y": qml.Y, "z": qml.Z, "s": qml.S, "t": qml.T}
     named |= {"cx": qml.CNOT, "cz": qml.CZ, "sdg": qml.adjoint(qml.S), "tdg": qml.adjoint(qml.T)}
@@ -36,6 +38,7 @@ def pennylane_tape(circuit: Circuit, terms: Sequence[Term]) -> Any:
 
 
 def openfermion_operator(terms: Sequence[Term]) -> Any:
+    """Return the terms as OpenFermion's `QubitOperator`."""
     operator = import_extra("openfermion", "interop").QubitOperator()
     # Adding them one by one would drop those below 1e-8.
     operator.terms = {_factors(term): term.coefficient for term in terms}
@@ -43,7 +46,7 @@ def openfermion_operator(terms: Sequence[Term]) -> Any:
 
 
 def openfermion_text(terms: Sequence[Term]) -> str:
-    """What `openfermion.load_operator(..., plain_text=True)` reads."""
+    """Return the text that `openfermion.load_operator(..., plain_text=True)` reads."""
     lines = [
         f"{term.coefficient!r} [{' '.join(f'{p}{qubit}' for qubit, p in _factors(term))}]"
         for term in terms
@@ -52,17 +55,18 @@ def openfermion_text(terms: Sequence[Term]) -> str:
 
 
 def qiskit_operator(terms: Sequence[Term]) -> Any:
+    """Return the terms as Qiskit's `SparsePauliOp`."""
     operators = import_extra("qiskit.quantum_info", "interop")
     return operators.SparsePauliOp.from_list(qiskit_terms(terms))
 
 
 def qiskit_terms(terms: Sequence[Term]) -> list[Term]:
-    """Qiskit writes qubit 0 last."""
+    """Reverse each Pauli string, since Qiskit writes qubit 0 last."""
     return [Term(paulis[::-1], coefficient) for paulis, coefficient in terms]
 
 
 def fcidump_text(integrals: Integrals) -> str:
-    """With every digit. No point group is stated: each orbital has the symmetry 1."""
+    """Write an FCIDUMP with every digit. It states no point group, so every ORBSYM is 1."""
     size, up, down = integrals.active_orbitals, integrals.alpha_electrons, integrals.beta_electrons
     pairs = [f"{p} {q}" for p in range(1, size + 1) for q in range(1, p + 1)]
     places = [f"{pq} {rs}" for index, pq in enumerate(pairs) for rs in pairs[: index + 1]]

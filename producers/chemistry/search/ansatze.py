@@ -1,25 +1,24 @@
-"""UCCSD, the hardware-efficient ladder and ADAPT, each as what one attempt does."""
+"""The three ansätze. Each function here makes one attempt at the lowest energy."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from producers.chemistry.engine.arithmetic import PI, Reals, largest
+from producers.chemistry.engine.arithmetic import PI, Reals, largest, uniform
 from producers.chemistry.engine.binary import mask
 from producers.chemistry.engine.descent import Point
 from producers.chemistry.engine.ladder import Ladder
 from producers.chemistry.engine.rotations import Rotations, curvature, pool_gradients
-from producers.chemistry.engine.seeded import uniform
 from producers.chemistry.search.attempt import Attempt, Found
 
 _CONVERGED_SLOPE = 1e-7  # Ha per radian
 _PERTURBATION = 0.1  # radians
-_LEAST_CURVATURE = 0.2  # Ha per square radian; near a degeneracy the estimate means little
+_LEAST_CURVATURE = 0.2  # Ha per square radian. Smaller estimates come from near degeneracies.
 
 
 def uccsd(attempt: Attempt, restart: int) -> Found:
-    """One Trotter step of the doubles, then the singles, out of the start determinant."""
-    space, start = attempt.matrix.space, attempt.setting.problem.sector.start
+    """Optimise one Trotter step of the start determinant's double, then single, excitations."""
+    space, start = attempt.matrix.space, attempt.context.problem.sector.start
     chosen = [
         index
         for rank in (2, 1)
@@ -37,12 +36,13 @@ def uccsd(attempt: Attempt, restart: int) -> Found:
 
 
 def hardware_efficient(attempt: Attempt, restart: int) -> Found:
-    setting, encoding = attempt.setting, attempt.setting.encoding
+    """Optimise layers of RY rotations that are separated by CNOT ladders."""
+    context, encoding = attempt.context, attempt.context.encoding
     assert encoding is not None
     form = Ladder(
         encoding.qubits,
-        setting.search.reps,
-        encoding.encode(setting.problem.sector.start),
+        context.search.reps,
+        encoding.encode(context.problem.sector.start),
         np.argsort(encoding.determinants()),
     )
     angles = _restart_angles(attempt, form.neutral_angles(), restart)
@@ -52,17 +52,17 @@ def hardware_efficient(attempt: Attempt, restart: int) -> Found:
 
 def adapt(attempt: Attempt, restart: int) -> Found:
     """Append the steepest generalised single or double, minimise over all angles, and repeat."""
-    setting, space = attempt.setting, attempt.matrix.space
-    form = Rotations(space, setting.problem.sector.start, np.empty(0, dtype=np.int64))
+    context, space = attempt.context, attempt.matrix.space
+    form = Rotations(space, context.problem.sector.start, np.empty(0, dtype=np.int64))
     point = attempt.start(form, np.empty(0), np.empty((0, 0)))
-    for _ in range(setting.search.adapt_max_ops):
-        if 1000.0 * point.energy < setting.goal_mha:  # Only then is the projection worth its cost.
+    for _ in range(context.search.adapt_max_ops):
+        if 1000.0 * point.energy < context.goal_mha:  # Only then is the projection worth its cost.
             found = attempt.found(form, point)
-            if found.strayed or found.standing.within(setting.goal_mha):
+            if found.strayed or found.grade.within(context.goal_mha):
                 return found
         state, costate = attempt.states(form, point.angles)
         slopes = pool_gradients(space, state, costate)
-        if largest(slopes) <= setting.search.adapt_threshold:
+        if largest(slopes) <= context.search.adapt_threshold:
             break
         index = int(np.argmax(np.abs(slopes)))
         form = replace(form, chosen=np.append(form.chosen, index))
@@ -72,7 +72,7 @@ def adapt(attempt: Attempt, restart: int) -> Found:
 
 
 def _extended(point: Point, slope: float, scale: float) -> Point:
-    """With one more angle, at zero. What BFGS has learnt of the others is kept."""
+    """Add one more angle, at zero, and keep what BFGS has learnt about the others."""
     inverse_hessian = np.pad(point.inverse_hessian, (0, 1))
     inverse_hessian[-1, -1] = scale
     return replace(
@@ -88,8 +88,8 @@ def _step_scale(attempt: Attempt, index: int, state: Reals, costate: Reals) -> f
 
 
 def _restart_angles(attempt: Attempt, neutral: Reals, restart: int) -> Reals:
-    """The start determinant first; then, in turn, a point near it and one anywhere."""
+    """Start from the neutral angles at first, and later by turns near them and anywhere."""
     if restart == 0:
         return neutral
-    noise = uniform(len(neutral), seed=attempt.setting.search.seed, stream=restart)
+    noise = uniform(len(neutral), seed=attempt.context.search.seed, stream=restart)
     return neutral + (_PERTURBATION if restart % 2 else PI) * noise

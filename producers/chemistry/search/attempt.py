@@ -11,62 +11,60 @@ from producers.chemistry.engine.determinants import Matrix
 from producers.chemistry.engine.encoding import Encoding
 from producers.chemistry.engine.fermions import Operator
 from producers.chemistry.engine.ladder import Ladder
-from producers.chemistry.engine.measurement import Problem, projection
 from producers.chemistry.engine.rotations import Rotations
+from producers.chemistry.engine.sector import SectorProblem
 from producers.chemistry.search.device import device_objective
 from producers.chemistry.search.scipy_methods import minimise_with_scipy
 from producers.chemistry.settings import PORTABLE_BACKEND, Search
-from producers.chemistry.standing import Standing
+from producers.chemistry.tiers import Grade, grade_state
 
 Form = Rotations | Ladder
-"""An ansatz: angles to a state, and the energy's gradient."""
+"""A variational form turns angles into a state, and gives the gradient of its energy."""
 
 _BELOW_REFERENCE_HA = -1e-8
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What all attempts of one search share."""
+class SearchContext:
+    """The values that all attempts of one search share."""
 
     search: Search
-    problem: Problem
+    problem: SectorProblem
     hamiltonian: Matrix
-    """On every determinant that the ansatz can reach."""
+    """This is H on every determinant that the ansatz can reach."""
     encoding: Encoding | None
     goal_mha: float
-    """The gap at which to stop; zero never stops a search."""
-
-    def standing(self, state: Reals) -> Standing:
-        inside = projection(self.problem, self.hamiltonian.space.determinants, state[None])
-        return Standing(self.hamiltonian.expectation(state), inside)
+    """The search stops once its gap is below this. With zero it never stops early."""
 
 
 @dataclass(frozen=True)
 class Found:
+    """The end of one attempt, with the lowest energy so far after each of its evaluations."""
+
     form: Form
     point: Point
-    standing: Standing
+    grade: Grade
     energies: list[float]
 
     @property
     def strayed(self) -> bool:
-        """Whether it was drawn to another sector, as only a penalty can prevent."""
-        return self.standing.leaks or self.standing.energy < _BELOW_REFERENCE_HA
+        """Say whether the state was drawn to another sector, which only a penalty prevents."""
+        return self.grade.leaks or self.grade.energy < _BELOW_REFERENCE_HA
 
 
 @dataclass
 class Attempt:
-    """`operator` and `matrix` are what it minimises: the Hamiltonian, perhaps with a penalty."""
+    """One minimisation of `operator`, which is H or H plus a penalty. `matrix` is its matrix."""
 
-    setting: Setting
+    context: SearchContext
     operator: Operator
     matrix: Matrix
     energies: list[float] = field(default_factory=list)
-    """The lowest so far, after each evaluation."""
+    """Each evaluation appends the lowest energy that has been seen so far."""
     _latest: tuple[Form, Reals, Reals, Reals] | None = None
 
     def states(self, form: Form, angles: Reals) -> tuple[Reals, Reals]:
-        """The state, and the matrix applied to it. A minimiser mostly ends where it last looked."""
+        """Return ψ and Hψ. The latest are kept, since a minimiser often ends where it last was."""
         latest = self._latest
         if latest is None or latest[0] is not form or not np.array_equal(latest[1], angles):
             state = form.state(angles)
@@ -74,34 +72,32 @@ class Attempt:
         return latest[2], latest[3]
 
     def start(self, form: Form, angles: Reals, inverse_hessian: Reals) -> Point:
+        """Evaluate the first angles, and return the point from which to minimise."""
         return Point(angles, *self._objective(form)(angles), inverse_hessian)
 
     def minimise(self, form: Form, point: Point, *, tolerance: float) -> Point:
-        search, objective = self.setting.search, self._objective(form)
+        """Run the search's optimiser until no slope exceeds `tolerance`, or to its limit."""
+        search, objective = self.context.search, self._objective(form)
         if search.optimizer == "bfgs":
-            return bfgs(objective, point, tolerance=tolerance, max_iterations=search.max_iter)
-        method = (
-            partial(adam, learning_rate=search.learning_rate)
-            if search.optimizer == "adam"
-            else partial(minimise_with_scipy, method=search.optimizer)
-        )
-        return method(objective, point, tolerance=tolerance, max_iterations=search.max_iter)
+            return bfgs(objective, point, tolerance, search.max_iter)
+        if search.optimizer == "adam":
+            return adam(objective, point, tolerance, search.max_iter, search.learning_rate)
+        return minimise_with_scipy(objective, point, tolerance, search.max_iter, search.optimizer)
 
     def found(self, form: Form, point: Point) -> Found:
+        """Grade the state at a point by its true energy, without any penalty."""
         state, _ = self.states(form, point.angles)
-        return Found(form, point, self.setting.standing(state), self.energies)
+        problem, hamiltonian = self.context.problem, self.context.hamiltonian
+        energy = hamiltonian.expectation(state)
+        grade = grade_state(problem, hamiltonian.space.determinants, state[None], energy)
+        return Found(form, point, grade, self.energies)
 
     def _objective(self, form: Form) -> Objective:
-        setting = self.setting
+        context = self.context
         evaluate: Objective = partial(self._evaluate, form)
-        if setting.search.backend != PORTABLE_BACKEND and setting.encoding is not None:
-            evaluate = device_objective(
-                setting.search.backend,
-                self.operator,
-                form,
-                encoding=setting.encoding,
-                start=setting.problem.sector.start,
-            )
+        if context.search.backend != PORTABLE_BACKEND and context.encoding is not None:
+            backend, start = context.search.backend, context.problem.sector.start
+            evaluate = device_objective(backend, self.operator, form, context.encoding, start)
 
         def objective(angles: Reals) -> tuple[float, Reals]:
             energy, gradient = evaluate(angles) if len(angles) else self._evaluate(form, angles)

@@ -1,4 +1,4 @@
-"""Energies and gradients from a PennyLane device, on the gates that the entry will store."""
+"""Takes energies and gradients from a PennyLane device, for the gates that the entry will store."""
 
 from functools import lru_cache
 from typing import Any
@@ -16,17 +16,10 @@ from producers.chemistry.engine.paulis import qubit_terms, unit_rotations
 from producers.chemistry.engine.rotations import Rotations
 
 
-def open_device(backend: str, qubits: int) -> Any:
-    qml = import_extra("pennylane", "interop")
-    try:
-        return qml.device(backend, wires=qubits)
-    except (qml.exceptions.DeviceError, ImportError, RuntimeError) as error:
-        raise UnavailableError(f"PennyLane cannot open {backend} here: {error}") from error
-
-
 def device_objective(
-    backend: str, operator: Operator, form: Rotations | Ladder, *, encoding: Encoding, start: int
+    backend: str, operator: Operator, form: Rotations | Ladder, encoding: Encoding, start: int
 ) -> Objective:
+    """Return an objective that runs the form's gates on the PennyLane device `backend`."""
     qml = import_extra("pennylane", "interop")
     gates, bits = _unit_gates(form, encoding), encoding.encode(start)
 
@@ -41,7 +34,10 @@ def device_objective(
                 qml.PauliRot(unit[0] * angles[index], name[1:].upper(), qubits)
         return qml.expval(_observable(operator, encoding))
 
-    device = open_device(backend, encoding.qubits)
+    try:
+        device = qml.device(backend, wires=encoding.qubits)
+    except (qml.exceptions.DeviceError, ImportError, RuntimeError) as error:
+        raise UnavailableError(f"PennyLane cannot open {backend} here: {error}") from error
     differentiate = qml.grad(qml.QNode(circuit, device, diff_method="adjoint"))
 
     def objective(angles: Reals) -> tuple[float, Reals]:
@@ -52,7 +48,7 @@ def device_objective(
 
 
 def _unit_gates(form: Rotations | Ladder, encoding: Encoding) -> list[tuple[int, Gate]]:
-    """Each gate when every angle is 1, with the index of the angle that scales it."""
+    """List the gates for angles that are all 1, each with the index of the angle scaling it."""
     if isinstance(form, Rotations):
         return [
             (index, gate)

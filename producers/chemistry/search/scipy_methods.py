@@ -9,9 +9,9 @@ _FIRST_COBYLA_MOVE = 0.1  # radians
 
 
 def minimise_with_scipy(
-    objective: Objective, point: Point, *, method: str, tolerance: float, max_iterations: int
+    objective: Objective, point: Point, tolerance: float, max_iterations: int, method: str
 ) -> Point:
-    """The best point that the method visits."""
+    """Run COBYLA or L-BFGS-B, and return the best point that it visits."""
     from scipy.optimize import minimize
 
     # COBYLA needs no slope, so it alone can leave a stationary point.
@@ -28,7 +28,7 @@ def minimise_with_scipy(
 
     if method == "cobyla":
         options = {
-            "maxiter": max(max_iterations, len(point.angles) + 2),  # Its first simplex needs these.
+            "maxiter": max(max_iterations, len(point.angles) + 2),  # The first simplex needs n + 2.
             "rhobeg": _FIRST_COBYLA_MOVE,
             "tol": min(tolerance, 1e-4),
         }

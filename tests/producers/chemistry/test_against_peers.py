@@ -88,7 +88,7 @@ def test_an_entry_is_made_from_any_plain_gates_with_complex_amplitudes(tapered):
     names = "h x y z s sdg t tdg cx cz rx ry rz rxx rzyx"
     for name in names.split() * 4:
         width = {"r": len(name) - 1, "c": 2}.get(name[0], 1)
-        angles = (rng.normal(),) * (name[0] == "r")
+        angles = (rng.normal(),) if name[0] == "r" else ()
         gates.append(Gate(name, tuple(rng.permutation(5)[:width].tolist()), angles))
     circuit = codec.load(Circuit, files["circuit.json"])
     files["circuit.json"] = codec.dump(replace(circuit, ansatz="submitted", gates=tuple(gates)))

@@ -91,13 +91,14 @@ def test_the_doctors_probe_gives_its_known_digest():
 
 
 @on_x86
+@pytest.mark.slow
 def test_digests_hold_with_every_cpu_feature_masked(tmp_path):
     assert digests_elsewhere(tmp_path, OLD_CPU) == str(GOLDEN)
 
 
 @on_x86
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="qemu-user is not installed")
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="install qemu-user to run this")
 def test_digests_hold_on_an_emulated_cpu_of_2008(tmp_path):
     assert digests_elsewhere(tmp_path, {}, ["qemu-x86_64", "-cpu", "Nehalem"]) == str(GOLDEN)
 

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 import pytest
-from support.chemistry import WATER, verified
+from support.chemistry import WATER, stored, verified
 
 from ledger.api.chemistry.run.chain import Maker, problem_files
 from ledger.api.chemistry.run.producing import compute
@@ -58,6 +58,14 @@ def test_the_catalogue_carries_qencodes_molecules(reference_data):
             )
         atoms = [atom.split() for atom in row["geometry_angstrom"].split(";")]
         assert list(listing.molecule.atoms) == [(s, *map(float, xyz)) for s, *xyz in atoms]
+
+
+def test_the_catalogue_agrees_with_our_own_stored_integrals():
+    assert set(catalogue.listings()) == {*QUICK, *SLOW}
+    for name in ("LiH", "N2"):
+        ours, listed = codec.load(Integrals, stored(name)["integrals.json"]), catalogue.find(name)
+        assert ours.hf_ha == pytest.approx(listed.hf_ha, abs=1e-8)
+        assert ours.reference_ha == pytest.approx(listed.casci_ha, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(n, marks=pytest.mark.slow) for n in SLOW)])

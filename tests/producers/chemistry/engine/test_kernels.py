@@ -10,7 +10,7 @@ from support.chemistry import stored
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Integrals
 from producers.chemistry.engine import kernels
-from producers.chemistry.engine.arithmetic import cosines_and_sines
+from producers.chemistry.engine.arithmetic import cosines_and_sines, uniform
 from producers.chemistry.engine.binary import echelon, null_space, parity
 from producers.chemistry.engine.descent import Point, adam, bfgs
 from producers.chemistry.engine.determinants import build_matrix, build_space
@@ -20,9 +20,8 @@ from producers.chemistry.engine.fermions import (
     spin_excess,
 )
 from producers.chemistry.engine.ladder import Ladder
-from producers.chemistry.engine.measurement import pose
 from producers.chemistry.engine.rotations import Rotations, pool_gradients
-from producers.chemistry.engine.seeded import uniform
+from producers.chemistry.engine.sector import pose
 
 MODES = 6
 EVERYTHING = np.arange(1 << MODES)
