@@ -3,15 +3,12 @@
 A few lines of nested definitions, or one large register, would exhaust any parser.
 """
 
-import json
 import re
-import signal
-import subprocess
-import sys
 
 from ledger.disk import documents
-from ledger.errors import LedgerError, UnavailableError
-from ledger.formats.chemistry.documents import MAX_GATES, Gate
+from ledger.errors import LedgerError
+from ledger.formats.chemistry.documents import MAX_GATES
+from ledger.runtime import confinement
 from producers.chemistry.interop.reading import Reading
 
 MAX_BYTES = 8 * 2**20
@@ -20,6 +17,7 @@ MEMORY = 2 * 2**30
 BASE_SECONDS = 10
 STATEMENTS_A_SECOND = 500
 
+_WORKER = "producers.chemistry.interop.qasm_worker"
 _COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _HEADER = re.compile(r"\s*OPENQASM\s+([23])(?:\.[0-9]+)?\s*;")
 
@@ -28,28 +26,19 @@ def read_qasm(data: bytes, what: str) -> Reading:
     """Read an OpenQASM 2 or 3 file. Error messages call the file `what`."""
     version, program = prepare(data, what)
     seconds = BASE_SECONDS + program.count(";") // STATEMENTS_A_SECOND
-    job = {"version": version, "program": program, "seconds": seconds, "memory": MEMORY}
-    worker = subprocess.run(
-        # -P: a module in the working folder, which may have come with the file, must not load.
-        [sys.executable, "-P", "-m", "producers.chemistry.interop.qasm_worker"],
-        input=json.dumps(job).encode(),
-        capture_output=True,
-        check=False,
-    )
-    if worker.returncode == -signal.SIGKILL:
+    limits = confinement.Limits(seconds, MEMORY, cpu_time=True)
+    replies, ending = confinement.run(_WORKER, (version, program), Reading, limits)
+    if ending == "late":
         raise LedgerError(f"{what} was not read within the limit of {seconds} s of CPU time")
-    if worker.returncode:
+    if ending == "crashed":
         raise LedgerError(
             f"{what} crashed the reader: it nests too deeply, or has a register too large for the "
             f"limit of {MEMORY // 2**30} GiB"
         )
-    reply = json.loads(worker.stdout)
-    if "unavailable" in reply:
-        raise UnavailableError(reply["unavailable"])
-    if "error" in reply:
-        raise LedgerError(f"{what}: {reply['error']}")
-    gates = [Gate(name, tuple(qubits), tuple(angles)) for name, qubits, angles in reply["gates"]]
-    return Reading(reply["qubits"], gates, reply["notes"])
+    (reply,) = replies
+    if isinstance(reply, LedgerError):
+        raise type(reply)(f"{what}: {reply}")
+    return reply
 
 
 def prepare(data: bytes, what: str) -> tuple[int, str]:

@@ -1,35 +1,12 @@
 """The confined process, which parses OpenQASM with Qiskit and replies with the stored gates."""
 
-import json
-import os
 import re
-import sys
-from contextlib import suppress
 from typing import Any
 
-from ledger.errors import LedgerError, UnavailableError, import_extra
+from ledger.errors import LedgerError, import_extra
+from ledger.runtime import confinement
 from producers.chemistry.interop.from_qiskit import read_qiskit
 from producers.chemistry.interop.reading import Reading
-
-
-def main() -> None:
-    import resource
-
-    job = json.load(sys.stdin.buffer)
-    # Each thread's stack and buffers would count against the limit.
-    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
-    for limit, size in (
-        (resource.RLIMIT_CPU, job["seconds"]),
-        (resource.RLIMIT_DATA, job["memory"]),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        with suppress(ValueError):  # A lower limit is in force.
-            resource.setrlimit(limit, (size, size))
-    try:
-        reply = vars(parse(job["version"], job["program"]))
-    except LedgerError as error:
-        reply = {"unavailable" if isinstance(error, UnavailableError) else "error": str(error)}
-    json.dump(reply, sys.stdout)
 
 
 def parse(version: int, program: str) -> Reading:
@@ -115,4 +92,4 @@ def _refuse_truncation(tree: Any) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    confinement.serve(tuple[int, str], lambda job: [parse(*job)])
