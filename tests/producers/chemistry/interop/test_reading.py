@@ -84,10 +84,10 @@ def test_a_circuit_whose_qubits_a_transpiler_moved_is_refused():
         read_qiskit(transpile(circuit, optimization_level=3))
 
 
-def pennylane_operations():
+def test_pennylanes_operations_directly_and_through_its_openqasm():
     import pennylane as qml
 
-    return [
+    operations = [
         qml.RY(0.3, 3),
         qml.BasisState(np.array([1, 0, 1]), wires=[2, 1, 0]),
         qml.Rot(0.1, 0.2, 0.3, 1),
@@ -105,29 +105,9 @@ def pennylane_operations():
         qml.CZ([0, 3]),
         qml.GlobalPhase(0.2),
     ]
-
-
-def test_pennylanes_operations():
-    import pennylane as qml
-
-    operations = pennylane_operations()
-    assert_prepares(
-        read_pennylane(qml.tape.QuantumScript(operations)), pennylane_state(operations, 4)
-    )
-
-
-@pytest.mark.parametrize(
-    "chosen",
-    [pytest.param([0, 2, 3, -1], id="some"), pytest.param(None, id="all", marks=pytest.mark.slow)],
-)
-def test_pennylanes_operations_through_its_openqasm(chosen):
-    import pennylane as qml
-
-    operations = pennylane_operations()
-    if chosen:
-        operations = [operations[index] for index in chosen]
-    program = qml.to_openqasm(qml.tape.QuantumScript(operations), wires=qml.wires.Wires(range(4)))
-    assert_prepares(read(program), pennylane_state(operations, 4))
+    tape, expected = qml.tape.QuantumScript(operations), pennylane_state(operations, 4)
+    assert_prepares(read_pennylane(tape), expected)
+    assert_prepares(read(qml.to_openqasm(tape, wires=qml.wires.Wires(range(4)))), expected)
 
 
 def test_tapes_that_prepare_no_single_state_on_numbered_wires():
