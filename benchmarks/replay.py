@@ -11,11 +11,11 @@ from pathlib import Path
 
 from timing import LEDGER, once, print_table
 
-from ledger.api.programs.replay.cells import reference_programs
 from ledger.formats.programs.program import Program
 from ledger.formats.programs.release import Release
 from producers.programs import evaluator
 from verifier.programs import circuits
+from verifier.programs.scoring import reference_programs
 
 # Programs can touch each other here, and one endless loop would lose them all.
 _ONE_PROCESS = """

@@ -32,10 +32,10 @@ _HEADER = struct.Struct("<iI")  # As in inside/server.py, which cannot be import
 _PLACE = "/opt/evaluator"
 _SCRATCH_BYTES = 256 * 2**20
 _VARIABLES = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1"),
-    **{"HOME": SCRATCH, "MPLCONFIGDIR": SCRATCH, "MPLBACKEND": "agg", "QISKIT_PARALLEL": "FALSE"},
-    **{"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
-}
+    "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1",
+    "HOME": SCRATCH, "MPLCONFIGDIR": SCRATCH, "MPLBACKEND": "agg", "QISKIT_PARALLEL": "FALSE",
+    "PYTHONHASHSEED": "0", "PYTHONUTF8": "1",
+}  # fmt: skip
 _SIGXCPU = 24  # Linux's number, whatever the host is.
 
 
@@ -50,14 +50,14 @@ _idle = _Idle()
 @dataclass(frozen=True, kw_only=True)
 class Confinement:
     sandbox: str | None = None
-    """None for the first that works where the task runs."""
+    """None means the first sandbox that works on the machine that runs the task."""
     image: str = IMAGE
     private: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
-class Batch:
-    """A task for a worker."""
+class Task:
+    """A group of programs that one worker runs in turn, each for at most `seconds`."""
 
     programs: Sequence[Program]
     seconds: int
@@ -70,29 +70,30 @@ class Described:
     descriptions: list[bytes]
 
 
-def describe(batch: Batch) -> Described:
-    """A start costs as much as 60 programs, so a thread keeps its sandboxes for its next batch."""
-    key = batch.confinement, any(program.draws for program in batch.programs)
+def describe(task: Task) -> Described:
+    """Run a task. A thread keeps its sandbox, since starting one costs as much as 60 programs."""
+    key = task.confinement, any(program.draws for program in task.programs)
     session = _idle.sessions.pop(key, None) or _Session(*key)
-    descriptions = [session.run(program, batch.seconds) for program in batch.programs]
+    descriptions = [session.run(program, task.seconds) for program in task.programs]
     _idle.sessions[key] = session
     return Described(session.environment, descriptions)
 
 
 def release_sandboxes() -> None:
-    """End this thread's sandboxes. A worker's end with the worker."""
+    """End this thread's sandboxes. Those of a worker process end when the worker does."""
     _idle.sessions.clear()
 
 
 def command(name: str, confinement: Confinement, *arguments: str) -> list[str]:
-    """The command line that runs the evaluator's Python in the sandbox of that name."""
+    """Return the command line that runs the evaluator's Python in the named sandbox."""
     scratch = {SCRATCH: _SCRATCH_BYTES}
     placed = {f"{_PLACE}/inside": Path(__file__).with_name("inside")}
     if name in container.ENGINES:
         view = View(scratch=scratch, variables=_VARIABLES | {"PYTHONPATH": _PLACE}, placed=placed)
         return container.command(name, confinement.image, view, ["python", "-B", *arguments])
     for module in ("qiskit", "matplotlib", "pylatexenc"):
-        find_spec(module) or import_extra(module, "programs")
+        if not find_spec(module):
+            import_extra(module, "programs")
     libraries = [*site.getsitepackages(), site.getusersitepackages()]
     libraries = [folder for folder in sys.path if folder in libraries]
     prefixes = map(Path, (sys.prefix, sys.base_prefix))
@@ -107,7 +108,7 @@ def command(name: str, confinement: Confinement, *arguments: str) -> list[str]:
 
 
 class _Session:
-    """One sandbox with its server, which ends when nothing refers to this."""
+    """A running sandbox with its server. It ends when nothing refers to this object any more."""
 
     def __init__(self, confinement: Confinement, drawing: bool) -> None:
         name = sandbox.choose(confinement.sandbox)
@@ -117,7 +118,7 @@ class _Session:
             confinement = replace(confinement, image=facts["image"])
         with tempfile.TemporaryFile() as errors:
             self._process = subprocess.Popen(
-                command(name, confinement, *SERVER, *["--drawing"] * drawing),
+                command(name, confinement, *SERVER, *(["--drawing"] if drawing else [])),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TypedDict
 
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UsageError, failing_closed
@@ -17,7 +17,7 @@ from verifier.programs.claims import Claim
 from verifier.programs.metrics import Summary
 
 MAX_FAULTS = 50
-"""Shown of each rule. A wholly wrong file has thousands."""
+"""At most this many faults are shown for each rule, since a wholly wrong file has thousands."""
 
 _ORDERED = ("ordered_count", "parameter_count")
 _DESIGN = """
@@ -35,14 +35,15 @@ from prompts
 
 @dataclass(frozen=True)
 class Figures:
-    """All that is recomputed from a release's tables."""
+    """Every number that is recomputed from a release's tables."""
 
     summary: Summary
     design: Summary
     models: Sequence[Summary]
     repeatability: Sequence[Summary]
 
-    def by_name(self) -> dict[tuple[str, str], Any]:
+    def by_name(self) -> dict[tuple[str, str], float | None]:
+        """Index the numbers by model and metric. The model is empty for an overall number."""
         values = {("", name): value for name, value in (self.summary | self.design).items()}
         for row in (*self.models, *self.repeatability):
             values |= {(row["model"], name): value for name, value in row.items()}
@@ -51,14 +52,23 @@ class Figures:
         return values
 
 
+class StatedNumber(TypedDict):
+    name: str
+    model: str | None
+    frozen: float | None
+    recomputed: float | None
+    matches: bool
+
+
 @dataclass
 class Findings:
     checks: list[Check] = field(default_factory=list)
-    numbers: list[dict[str, Any]] = field(default_factory=list)
+    numbers: list[StatedNumber] = field(default_factory=list)
     figures: Figures | None = None
 
 
 def figures(tables: Tables) -> Figures:
+    """Recompute the totals, the benchmark's sizes, and each model's rates and repeatability."""
     with metrics.database(tables) as connection:
         [design] = metrics.select(connection, _DESIGN)
         for row in metrics.select(connection, metrics.SPLITS.format(source_rows="source_rows")):
@@ -72,19 +82,19 @@ def figures(tables: Tables) -> Figures:
 
 
 def with_ordered(tables: Tables, replayed: Sequence[Cell]) -> Tables:
-    """Where the release has no ordered verdicts on a cell, a replay's take their place."""
+    """Fill in from a replay the ordered and parameter verdicts that the release did not record."""
     found = {(cell.model, cell.prompt_id): cell for cell in replayed}
     cells = []
     for row in tables["cells"]:
         cell = found.get((row["model"], row["prompt_id"]))
-        fills = cell and row["ordered"] is None and cell.signature == row["signature"]
-        cells.append(
-            {**row, "ordered": cell.ordered, "parameter": cell.parameter} if cell and fills else row
-        )
+        if cell and row["ordered"] is None and cell.signature == row["signature"]:
+            row = {**row, "ordered": cell.ordered, "parameter": cell.parameter}
+        cells.append(row)
     return {**tables, "cells": cells}
 
 
 def judge(subject: str, release: Release, tables: Callable[[], Tables]) -> Findings:
+    """Check that a release's files agree, and that each stated number = its recomputed value."""
     findings = Findings(list(_files(subject, release)))
     try:
         with failing_closed():
@@ -98,7 +108,7 @@ def judge(subject: str, release: Release, tables: Callable[[], Tables]) -> Findi
 
 
 def apply(subject: str, name: str, rule: Callable[[], Iterable[str]], shown: str) -> list[Check]:
-    """A check for each fault that a rule yields, or else one that says what it showed."""
+    """Run a rule. Return a failed check for each fault, or one passed check that says `shown`."""
     try:
         with failing_closed():
             remaining = iter(rule())
@@ -127,24 +137,23 @@ def _files(subject: str, release: Release) -> Iterator[Check]:
     except LedgerError:
         return  # The check of the cells has said why.
     if stale := sum(release.files.get(p.report) != p.stated_sha256.lower() for p in panels):
-        detail = (
-            f"the roster has {count(stale, 'stale digest')} of reports; the manifest's are used"
-        )
+        detail = f"the roster has {count(stale, 'stale digest')}; those in the manifest are used"
         yield Check(subject, "report_digests", Status.WARNING, detail)
 
 
 def _numbers(subject: str, stated: Sequence[Claim], found: Figures, findings: Findings) -> None:
-    values, numbers, faults = found.by_name(), dict[str, dict[str, Any]](), list[str]()
+    values, numbers, faults = found.by_name(), dict[str, StatedNumber](), list[str]()
     for claim in stated:
         value = values.get((claim.model, claim.metric))
         if value is None and claim.metric in _ORDERED:
             continue
-        number = {"name": claim.name, "frozen": claim.value, "recomputed": value}
-        number |= {"matches": claim.holds(value), "model": claim.model or None}
-        if not number["matches"]:
-            faults.append(f"{claim.stated_in} gives {claim.name} as {claim.value}, not {value}")
-        if claim.name not in numbers or not number["matches"]:
-            numbers[claim.name] = number
+        holds, name, model = claim.holds(value), claim.name, claim.model or None
+        if not holds:
+            faults.append(f"{claim.stated_in} gives {name} as {claim.value}, not {value}")
+        if name not in numbers or not holds:
+            numbers[name] = StatedNumber(
+                name=name, frozen=claim.value, recomputed=value, matches=holds, model=model
+            )
     findings.numbers += numbers.values()
     shown = f"{count(len(numbers), 'stated number')}, recomputed from the cells"
     findings.checks += apply(subject, "number", lambda: faults, shown)

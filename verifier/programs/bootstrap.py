@@ -15,7 +15,7 @@ LEVEL = 0.95
 
 
 def draw(prompts: int, *, resamples: int, seed: int) -> NDArray[np.float64]:
-    """How often each resample holds each prompt."""
+    """Draw prompts with replacement. Entry [r, p] counts how often resample r holds prompt p."""
     generator = np.random.RandomState(seed)  # NumPy promises that only this stream never changes.
     draws = (generator.randint(prompts, size=prompts, dtype=np.int64) for _ in range(resamples))
     return np.array([np.bincount(each, minlength=prompts) for each in draws], dtype=float)
@@ -27,9 +27,9 @@ def interval(
     second: Sequence[Summary],
     weights: NDArray[np.float64],
 ) -> list[float] | None:
-    """The percentile interval of first minus second, from each side's summary of each prompt.
+    """Return the 95% percentile interval of rate(first) − rate(second) over the resamples.
 
-    A resample in which a rate has no denominator is left out.
+    Each side has one summary for each prompt. A resample whose rate has no denominator is left out.
     """
     if any(row[metric.count] is None for row in (*first, *second)):
         return None

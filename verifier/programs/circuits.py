@@ -1,4 +1,4 @@
-"""The five verdicts, reached from what a program's process said of its circuit. No I/O.
+"""Reaches the five verdicts on a program from its description of the circuit that it built.
 
     execution   nothing was raised, and a circuit was left
     assembly    and it exported to OpenQASM 3
@@ -6,18 +6,19 @@
     ordered     execution, and its widths, operations and wires are the reference's, in order
     parameter   ordered, and so are its parameters, with numbers rounded to 12 decimals
 
-A description is a stranger's bytes. One that is not well formed costs its own cell.
+A description comes from untrusted code. If it is malformed, only that program's cell fails.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ledger.disk import schemas
 from ledger.errors import LedgerError
 from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.prompts import Response, Signature
+from ledger.results import Row
 
 DECIMALS = 12
 
@@ -47,6 +48,7 @@ class Ending:
 
 
 def read(description: bytes) -> Ending:
+    """Parse what a program reported. A malformed report gives the error InvalidDescription."""
     try:
         found = schemas.load(description, "replay-description", "its description")
         if "error" in found:
@@ -57,7 +59,7 @@ def read(description: bytes) -> Ending:
 
 
 def reference(ending: Ending, target: Signature) -> Circuit | None:
-    """The circuit nearest the target, if it is the target's."""
+    """Return the reference program's circuit nearest the target, if it has that signature."""
 
     def distance(circuit: Circuit) -> tuple[int, str]:
         own = circuit.signature
@@ -66,32 +68,38 @@ def reference(ending: Ending, target: Signature) -> Circuit | None:
         return widths + abs(own.gate_count - target.gate_count), circuit.name
 
     nearest = min(ending.circuits, key=distance, default=None)
-    return nearest if nearest and nearest.signature.matches(target)["signature"] else None
+    return nearest if nearest and matches(nearest.signature, target)["signature"] else None
+
+
+def matches(found: Signature, target: Signature) -> dict[str, bool]:
+    """Compare each field with the target's. `signature` needs the widths and operation counts."""
+    same = {f"{name}_match": value == vars(target)[name] for name, value in vars(found).items()}
+    decisive = ("num_qubits_match", "num_clbits_match", "gate_types_match")
+    return same | {"signature": all(same[name] for name in decisive)}
 
 
 def judge(
     model: str, response: Response, ending: Ending, target: Signature, expected: Circuit | None
 ) -> Cell:
-    """With no `expected` circuit, the verdicts that need one are unknown."""
-    verdicts: dict[str, Any] = {"error_type": ending.error}
-    if ending.circuits:
-        circuit = ending.circuits[0]
-        verdicts |= circuit.signature.matches(target)
-        verdicts |= {"execution": True, "assembly": circuit.export_error is None}
-        if verdicts["signature"] and expected is None:
-            verdicts |= {"ordered": None, "parameter": None}
-        elif verdicts["signature"] and expected and circuit.tape == expected.tape:
-            verdicts |= {"ordered": True, "parameter": circuit.parameters == expected.parameters}
-    return Cell(model, response.prompt_id, response.provider, **verdicts)
+    """Give the verdicts on one answer. Those that need `expected` are None if it is missing."""
+    cell = Cell(model, response.prompt_id, response.provider, error_type=ending.error)
+    if not ending.circuits:
+        return cell
+    circuit = ending.circuits[0]
+    same: Row = matches(circuit.signature, target)
+    cell = replace(cell, execution=True, assembly=circuit.export_error is None, **same)
+    if cell.signature and expected is None:
+        return replace(cell, ordered=None, parameter=None)
+    if cell.signature and expected and circuit.tape == expected.tape:
+        return replace(cell, ordered=True, parameter=circuit.parameters == expected.parameters)
+    return cell
 
 
 def _circuit(stated: Any) -> Circuit:
     tape = [Operation(name.lower(), qubits, clbits) for name, qubits, clbits, _ in stated["tape"]]
+    num_qubits, num_clbits = stated["qubits"], stated["clbits"]
     for name, qubits, clbits in tape:
-        if (
-            max(qubits, default=-1) >= stated["qubits"]
-            or max(clbits, default=-1) >= stated["clbits"]
-        ):
+        if max(qubits, default=-1) >= num_qubits or max(clbits, default=-1) >= num_clbits:
             raise LedgerError(f"its description has {name} on a wire that the circuit lacks")
     counts = Counter(operation.name for operation in tape)
     gates = len(tape) - counts["barrier"]
@@ -99,5 +107,5 @@ def _circuit(stated: Any) -> Circuit:
         [value if isinstance(value, str) else round(value, DECIMALS) for value in values]
         for *_, values in stated["tape"]
     ]
-    signature = Signature(stated["qubits"], stated["clbits"], gates, dict(counts))
+    signature = Signature(num_qubits, num_clbits, gates, dict(counts))
     return Circuit(stated["name"], signature, tape, parameters, stated["export_error"])

@@ -88,16 +88,18 @@ _REPEATS = ("mean_signature_rate", "signature_range_pp", "signature_gwet_ac1")
 @dataclass(frozen=True)
 class Claim:
     model: str
-    """Empty for a number about the whole release."""
+    """This is empty for a number about the whole release."""
     metric: str
     value: float | None
     stated_in: str
 
     @property
     def name(self) -> str:
+        """Return the metric's name, after the model's if the number is about one model."""
         return f"{self.model}.{self.metric}" if self.model else self.metric
 
     def holds(self, recomputed: float | None) -> bool:
+        """Check that a count is equal, or that |stated − recomputed| ≤ ROUNDING for a rate."""
         if self.value is None or recomputed is None:
             return self.value is recomputed
         if isinstance(recomputed, int):
@@ -106,6 +108,7 @@ class Claim:
 
 
 def stated(release: Release) -> Iterator[Claim]:
+    """Yield every number that the release's reports, audits and manifests state."""
     place = release.place("assembly-audit")
     yield from _take(release.document("assembly-audit"), _ASSEMBLY, place)
 
@@ -135,7 +138,7 @@ def stated(release: Release) -> Iterator[Claim]:
 
 
 def _repeatability(release: Release) -> Iterator[Claim]:
-    """Its folder's name states the study's size: models by prompts."""
+    """Yield the study's numbers. Its folder's name states its size, as models x prompts."""
     folder = release.place("repeats").split("/")[1]
     models, prompts = map(int, folder.rpartition("_")[2].split("x"))
     yield Claim("", "repeat_models", models, folder)

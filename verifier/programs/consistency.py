@@ -1,7 +1,7 @@
-"""What a release's files must agree on, cell by cell. No program runs.
+"""Checks that the files of a release agree with each other, cell by cell. No program runs.
 
-Each rule yields its faults. A verdict is reached again from what the release recorded of the
-circuit, so only a record that is false throughout needs a replay to be found out.
+Each rule yields a sentence for each fault. Verdicts are worked out again from what the release
+recorded of each circuit, so a false verdict passes only if that record is false too.
 """
 
 import re
@@ -9,18 +9,21 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from ledger.errors import UnavailableError
 from ledger.formats.programs import frozen, tables
 from ledger.formats.programs.cells import COMPONENTS, EMPTY, Cell
 from ledger.formats.programs.layout import from_artifacts
 from ledger.formats.programs.prompts import Response, Signature
 from ledger.formats.programs.release import EVALUATOR, PREDICATE, Panel, Release
+from verifier.programs import circuits, scoring
 
 Faults = Iterator[str]
 
 
 def of_cell(cell: Cell, response: Response | None) -> Faults:
-    """The rules that hold of any cell, frozen or replayed."""
+    """Check that parameter ⇒ ordered ⇒ signature ⇒ execution, and that assembly ⇒ execution.
+
+    The cell must also have a response, and be marked empty exactly if that response holds no code.
+    """
     where = f"{cell.prompt_id} of {cell.model}"
     widths_and_counts = cell.num_qubits_match and cell.num_clbits_match and cell.gate_types_match
     if (
@@ -38,10 +41,12 @@ def of_cell(cell: Cell, response: Response | None) -> Faults:
 
 
 def reports(release: Release) -> Faults:
-    versions = release.versions("")
-    stated = versions.evaluator_version, versions.predicate_version
-    if stated != (EVALUATOR, PREDICATE):
-        raise UnavailableError(f"its rules are {stated[0]} and {stated[1]}, which are unknown here")
+    """Check that each model's report judges each of its archived answers once, by the known rules.
+
+    Each signature verdict must equal (the recorded circuit's signature = the target's signature).
+    """
+    scoring.require_known_rules(release)
+    stated = EVALUATOR, PREDICATE
     for model, panel in release.panels.items():
         report, responses = frozen.report(release, model), release.responses(model)
         if (report["evaluator_version"], report["structural_predicate_version"]) != stated:
@@ -59,6 +64,10 @@ def reports(release: Release) -> Faults:
 
 
 def cell_audit(release: Release) -> Faults:
+    """Check that the cell audit agrees with the reports, and follows from its lists of operations.
+
+    On these tapes, ordered = signature and equal wiring, and parameter = ordered and equal values.
+    """
     records = {
         f"{record['prompt_id']} of {model}": (model, record)
         for model in release.panels
@@ -97,12 +106,15 @@ def cell_audit(release: Release) -> Faults:
 
 
 def splits(release: Release) -> Faults:
+    """Check that the splits are as their manifest says, and that no source file is in two of them.
+
+    The prompts must be exactly the rows of the test split, each with its row's target.
+    """
     stated, rows = release.document("split-manifest"), tables.rows(release, "source_rows")
     assigned = {each["row_id"]: each for each in stated["assignments"]}
     yield from _each_once("data/splits", [row["row_id"] for row in rows], assigned)
-    yield from _each_once(
-        "the split manifest", [a["row_id"] for a in stated["assignments"]], assigned
-    )
+    listed = [each["row_id"] for each in stated["assignments"]]
+    yield from _each_once("the split manifest", listed, assigned)
     homes: dict[str, str] = {}
     for row in rows:
         if homes.setdefault(row["source_file"], row["split"]) != row["split"]:
@@ -125,7 +137,7 @@ def splits(release: Release) -> Faults:
 
 
 def repeats(release: Release) -> Faults:
-    """The first run of the study is the frozen panel itself."""
+    """Check that each model, prompt and run has one row, and that run one = the frozen cells."""
     found = frozen.repeats(release)
     cells = {(cell.model, cell.prompt_id): cell for cell in frozen.cells(release)}
     runs, prompts = {each.run for each in found}, {each.prompt_id for each in found}
@@ -135,17 +147,14 @@ def repeats(release: Release) -> Faults:
     first = min(runs, default=0)
     for each in found:
         where = f"{each.prompt_id} of {each.model} in run {each.run}"
+        flags = each.no_exception, each.assembly, each.signature
         if not (cell := cells.get((each.model, each.prompt_id))):
             yield f"{where} is not a cell of the release"
         elif (each.provider_error and each.no_exception) or (
             (each.assembly or each.signature) and not each.no_exception
         ):
             yield f"the verdicts on {where} contradict each other"
-        elif each.run == first and (each.no_exception, each.assembly, each.signature) != (
-            cell.error_type is None,
-            cell.assembly,
-            cell.signature,
-        ):
+        elif each.run == first and flags != (not cell.error_type, cell.assembly, cell.signature):
             yield f"{where} differs from the frozen cell"
 
 
@@ -159,10 +168,8 @@ def _record(
     if response and judged != (prompt.row_id, response.model, len(response.code)):
         yield f"the report on {where} is not about the archived response"
     observed = _observed(record)
-    if cell.execution and not (
-        observed
-        and all(getattr(cell, n) == holds for n, holds in observed.matches(prompt.target).items())
-    ):
+    earned = circuits.matches(observed, prompt.target) if observed else None
+    if cell.execution and not (earned and earned.items() <= cell.row().items()):
         yield f"the verdicts on {where} do not follow from its recorded circuit and the target"
 
 
@@ -175,7 +182,7 @@ def _each_once(what: str, found: Sequence[str], wanted: Collection[str]) -> Faul
 
 
 def _is_named(panel: Panel, spelling: str) -> bool:
-    """A provider may drop the vendor, change the case, or add a date or a route."""
+    """Allow a provider to drop the vendor, change the case, or add a date or route to a name."""
     own, theirs = (name.rpartition("/")[2].lower() for name in (panel.model, spelling))
     return bool(re.fullmatch(re.escape(own) + r"(?:[-@][0-9-]{4,}|:.+)?", theirs))
 

@@ -1,4 +1,4 @@
-"""Holds replayed cells against recorded ones. A verdict that nobody recorded is not compared."""
+"""Compares replayed cells with recorded ones. A verdict that nobody recorded is not compared."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,12 @@ class Difference:
 
     @property
     def decisive(self) -> bool:
-        """A cell that fails in another way has still failed."""
+        """Say whether a verdict changed. A different exception alone changes none."""
         return self.verdict != "error_type"
 
 
 def between(recorded: Sequence[Cell], replayed: Sequence[Cell]) -> list[Difference]:
+    """List each recorded verdict or exception name that the replay did not give again."""
     again = {(cell.model, cell.prompt_id): cell for cell in replayed}
     found = []
     for cell in recorded:
@@ -35,7 +36,7 @@ def between(recorded: Sequence[Cell], replayed: Sequence[Cell]) -> list[Differen
 
 
 def strict(subject: str, recorded: Sequence[Cell], replayed: Sequence[Cell]) -> list[Check]:
-    """The same verdicts in every cell."""
+    """Check that recorded verdict = replayed verdict, for every verdict of every cell."""
     found = between(recorded, replayed)
     checks = list(_by_cell(subject, "strict", found, Status.FAILED))
     if not any(difference.decisive for difference in found):
@@ -48,7 +49,10 @@ def strict(subject: str, recorded: Sequence[Cell], replayed: Sequence[Cell]) -> 
 def certification(
     subject: str, recorded: Sequence[Cell], replayed: Sequence[Cell], exceptions: Collection[str]
 ) -> list[Check]:
-    """The same totals, over all prompts and over the identifiable ones. A cell may move."""
+    """Check that Σ recorded = Σ replayed for each verdict. A changed cell is only a warning.
+
+    Execution and signature are also summed over the prompts that are not in `exceptions`.
+    """
     checks = list(_by_cell(subject, "movement", between(recorded, replayed), Status.WARNING))
     known = _known(recorded)
     old, new = (_totals(cells, known, exceptions) for cells in (recorded, replayed))

@@ -1,15 +1,16 @@
 """Reads a file of evaluations, one cell a line, straight into DuckDB: it may hold millions."""
 
 import glob
-import stat
 from pathlib import Path
-from typing import Any
+
+import duckdb
 
 from ledger.errors import LedgerError
 from ledger.formats.programs.cells import FLAG_NAMES
 from ledger.output.text import sql_string
 
 MAX_LINE = 4 * 2**20
+SUPPLIED = "supplied left join prompts using (prompt_id)"
 
 _KEYS = ["model", "prompt_id", *(name for names in FLAG_NAMES.values() for name in names)]
 _TRUE, _FALSE = "'true', '1', '1.0'", "'false', '0', '0.0'"
@@ -21,12 +22,12 @@ _IMPLIED = {
 }
 
 
-def load(connection: Any, path: Path) -> None:
-    """Makes the table `supplied`, or names the first line that breaks a rule."""
-    import duckdb
+def load(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Load the file as the view `supplied`, or raise an error that names the first bad line.
 
-    status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
+    If the database's table `prompts` has any rows, every cell must be about one of them.
+    """
+    if not path.is_file():
         raise LedgerError(f"{path} is not a regular file")
     try:
         connection.execute(f"create table lines as {_lines(path)}")
@@ -46,6 +47,8 @@ def load(connection: Any, path: Path) -> None:
         "where assembly is null and (select count(assembly) > 0 from supplied)",
         "select max(n), concat('it repeats ', prompt_id, ' of ', model) from supplied "
         "group by model, prompt_id having count(*) > 1",
+        f"select n, concat('the release has no prompt ', prompt_id) from {SUPPLIED} "
+        "where identifiable is null and exists (select 1 from prompts)",
     ):
         if found := connection.execute(f"{query} order by 1 limit 1").fetchone():
             raise LedgerError(f"{path}, line {found[0]}: {found[1]}")

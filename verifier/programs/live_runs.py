@@ -1,7 +1,4 @@
-"""A recorded live run against its own requests and raw replies.
-
-That shows that no answer was edited on its own. Nothing here shows that a provider sent a reply.
-"""
+"""Checks a run of `run-model`. An edited answer is found, but not whether a provider sent it."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +9,8 @@ from ledger.kinds import Read
 
 
 def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:
+    """Check that each answer = the text of its stored reply, to a stored request for that model."""
+
     def content(name: str) -> bytes:
         if name not in files:
             raise LedgerError(f"the run lacks {name}")

@@ -17,6 +17,7 @@ from ledger.formats.programs.cells import COMPONENTS
 from ledger.formats.programs.tables import COLUMNS, Tables
 
 Summary = dict[str, Any]
+"""This is a row of an SQL result: counts and rates by name, with the columns grouped by."""
 
 
 def _count(condition: str, known: str = "") -> str:
@@ -52,7 +53,7 @@ COUNTS = {
 class Metric:
     section: str
     key: str
-    """Its `metric_key` in CSV, as pqid-bench has it."""
+    """This is the `metric_key` in CSV output, spelled as pqid-bench spells it."""
     label: str
     count: str
     rate: str = ""
@@ -61,6 +62,10 @@ class Metric:
 
 def _share(section: str, key: str, label: str, stem: str, denominator: str = "cells") -> Metric:
     return Metric(section, key, label, f"{stem}_count", f"{stem}_rate", denominator)
+
+
+def _diagnostic(key: str, label: str) -> Metric:
+    return _share("diagnostic", key, label, key)
 
 
 METRICS = (
@@ -72,40 +77,24 @@ METRICS = (
     _share("primary", "reference_signature", "Signature matches", "signature"),
     _share("primary", "ordered_structure", "Ordered matches", "ordered"),
     _share("primary", "parameter_aware_structure", "Parameter-aware matches", "parameter"),
-    _share("diagnostic", "es_gap", "ES-gap (executed minus signature)", "es_gap"),
-    *(
-        _share("diagnostic", stem, label, stem)
-        for stem, label in (
-            ("execution_to_assembly_attrition", "Executed but not assembled"),
-            ("as_gap", "AS-gap (assembled minus signature)"),
-            ("assembly_without_signature", "Assembled without the signature"),
-            ("signature_without_assembly", "Signature without assembly"),
-        )
-    ),
-    Metric(
-        *("diagnostic", "as_gap_share_of_es_gap", "AS-gap's share of the ES-gap"),
-        *("as_gap_count", "as_gap_share_of_es_gap", "es_gap_count"),
-    ),
-    Metric(
-        *("diagnostic", "ersd", "Wrong among the executed"),
-        *("es_gap_count", "executable_signature_disagreement_rate", "execution_count"),
-    ),
+    _diagnostic("es_gap", "ES-gap (executed minus signature)"),
+    _diagnostic("execution_to_assembly_attrition", "Executed but not assembled"),
+    _diagnostic("as_gap", "AS-gap (assembled minus signature)"),
+    _diagnostic("assembly_without_signature", "Assembled without the signature"),
+    _diagnostic("signature_without_assembly", "Signature without assembly"),
+    Metric("diagnostic", "as_gap_share_of_es_gap", "AS-gap's share of the ES-gap",
+           "as_gap_count", "as_gap_share_of_es_gap", "es_gap_count"),
+    Metric("diagnostic", "ersd", "Wrong among the executed",
+           "es_gap_count", "executable_signature_disagreement_rate", "execution_count"),
     Metric("identifiable", "identifiable_cells", "Identifiable cells", "identifiable_cells"),
-    _share(
-        *("identifiable", "identifiable_execution", "Identifiable and executed"),
-        *("identifiable_execution", "identifiable_cells"),
-    ),
-    _share(
-        *("identifiable", "identifiable_reference_signature", "Identifiable, signature matches"),
-        *("identifiable_signature", "identifiable_cells"),
-    ),
-    Metric(
-        *("identifiable", "structural_hallucination", "Identifiable, wrong among the executed"),
-        "identifiable_disagreement_count",
-        "structural_hallucination_rate",
-        "identifiable_execution_count",
-    ),
-)
+    _share("identifiable", "identifiable_execution", "Identifiable and executed",
+           "identifiable_execution", "identifiable_cells"),
+    _share("identifiable", "identifiable_reference_signature", "Identifiable, signature matches",
+           "identifiable_signature", "identifiable_cells"),
+    Metric("identifiable", "structural_hallucination", "Identifiable, wrong among the executed",
+           "identifiable_disagreement_count", "structural_hallucination_rate",
+           "identifiable_execution_count"),
+)  # fmt: skip
 RATES = {metric.rate: metric for metric in METRICS if metric.rate}
 EXPRESSIONS = COUNTS | {
     name: f"({COUNTS[rate.count]}) / nullif({COUNTS[rate.denominator]}, 0)"
@@ -142,6 +131,7 @@ from runs join agreement using (model) group by model, prompts, mean, observed o
 
 @contextmanager
 def database(tables: Tables) -> Iterator[Any]:
+    """Open a database in memory that holds the given tables."""
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch, sql.connect() as connection:
         for name, rows in tables.items():
             path = Path(scratch, name)
@@ -151,30 +141,39 @@ def database(tables: Tables) -> Iterator[Any]:
 
 
 def select(connection: Any, query: str) -> list[Summary]:
+    """Run a query, and return each row as a dictionary by column name."""
     cursor = connection.execute(query)
     columns = [column[0] for column in cursor.description]
     return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
 def summary(connection: Any, cells: str = JOINED) -> Summary:
-    return _with_rates(select(connection, f"select {_columns(COUNTS)} from {cells}")[0])
+    """Return every count and rate, over all the cells of the SQL relation `cells`."""
+    return grouped(connection, "", cells)[0]
 
 
 def grouped(
-    connection: Any, keys: str, cells: str = JOINED, more: Mapping[str, str] | None = None
+    connection: Any, key: str, cells: str = JOINED, more: Mapping[str, str] | None = None
 ) -> list[Summary]:
-    counts = _columns({**(more or {}), **COUNTS})
-    query = f"select {keys}, {counts} from {cells} group by {keys} order by {keys}"
-    return [_with_rates(row) for row in select(connection, query)]
+    """Return every count, every rate and the columns `more`, for each value of the column `key`."""
+    columns = [f"{value} as {name}" for name, value in {**(more or {}), **COUNTS}.items()]
+    lead, grouping = (f"{key},", f"group by {key} order by {key}") if key else ("", "")
+    rows = select(connection, f"select {lead} {', '.join(columns)} from {cells} {grouping}")
+    for row in rows:
+        for name, rate in RATES.items():
+            part, whole = row[rate.count], row[rate.denominator]
+            row[name] = part / whole if part is not None and whole else None
+    return rows
 
 
 def by_model(connection: Any) -> list[Summary]:
-    """With the provider and the component matches, which only a table of cells has."""
+    """Summarise the table `cells` by model, with each one's provider and partial matches."""
     more = {"provider": "min(provider)"} | {f"{name}_count": _count(name) for name in COMPONENTS}
     return grouped(connection, "model", more=more)
 
 
 def repeatability(connection: Any) -> list[Summary]:
+    """Return each model's signature rate in each run, with their mean, range and agreement."""
     query = """
     select model, list(rate order by run) as signature_rates from (
       select model, run, avg(signature::integer) as rate from repeats group by all
@@ -183,14 +182,3 @@ def repeatability(connection: Any) -> list[Summary]:
     rates = {row["model"]: row for row in select(connection, query)}
     found = select(connection, REPEATABILITY.format(repeats="repeats"))
     return [row | rates[row["model"]] for row in found]
-
-
-def _columns(expressions: Mapping[str, str]) -> str:
-    return ", ".join(f"{expression} as {name}" for name, expression in expressions.items())
-
-
-def _with_rates(counts: Summary) -> Summary:
-    for name, rate in RATES.items():
-        part, whole = counts[rate.count], counts[rate.denominator]
-        counts[name] = part / whole if part is not None and whole else None
-    return counts

@@ -1,4 +1,4 @@
-"""What can be said of a recorded replay without running it again."""
+"""Checks the cells that a replay produced, without running any program again."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,17 +10,19 @@ from ledger.formats.programs.prompts import Response, parse_responses
 from ledger.formats.programs.release import Release
 from ledger.formats.programs.steps import RESPONSES
 from ledger.output.text import count
-from verifier.programs import audit, consistency
+from verifier.programs import audit, consistency, differences
 
 
 def check(
     subject: str, release: Release, cells: Sequence[Cell], responses: bytes | None
 ) -> list[Check]:
+    """Check that each answer has exactly one cell, whose verdicts do not contradict each other."""
     shown = f"{count(len(cells), 'cell')}, one an answer; only --mode runs the programs again"
     checks = audit.apply(subject, "cells", lambda: _faults(release, cells, responses), shown)
     if responses is None and checks[0].status is Status.OK:
         known = {(cell.model, cell.prompt_id): cell for cell in frozen.cells(release)}
-        if moved := sum(_differs(cell, known[cell.model, cell.prompt_id]) for cell in cells):
+        found = differences.between([known[cell.model, cell.prompt_id] for cell in cells], cells)
+        if moved := len({(d.model, d.prompt_id) for d in found if d.verdict in VERDICTS}):
             detail = f"it differs from the frozen verdicts in {count(moved, 'cell')}"
             checks.append(Check(subject, "frozen_verdicts", Status.WARNING, detail))
     return checks
@@ -44,5 +46,18 @@ def _faults(release: Release, cells: Sequence[Cell], responses: bytes | None) ->
         yield from consistency.of_cell(cell, answers.get(cell.model, {}).get(cell.prompt_id))
 
 
-def _differs(cell: Cell, known: Cell) -> bool:
-    return any(getattr(known, name) not in (None, getattr(cell, name)) for name in VERDICTS)
+def against_frozen(
+    release: Release, cells: Sequence[Cell], *, archived: bool
+) -> tuple[list[differences.Difference] | None, list[Check]]:
+    """Check that `archived` answers earned their frozen verdicts again. Others have none."""
+    if archived:
+        models = {cell.model for cell in cells}
+        recorded = [cell for cell in frozen.cells(release) if cell.model in models]
+        checks = differences.strict(release.version, recorded, cells)
+        return differences.between(recorded, cells), checks
+    detail = "the release froze no verdicts on these answers: see ledger compare"
+    checks = [Check(release.version, "strict", Status.NOT_APPLICABLE, detail)]
+    if missing := len(release.prompts) - len(cells):
+        detail = f"there is no response to {count(missing, 'prompt')}, which are left out"
+        checks.append(Check(release.version, "responses", Status.WARNING, detail))
+    return None, checks

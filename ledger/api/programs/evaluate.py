@@ -1,23 +1,21 @@
 """`ledger evaluate`: the metrics of cells that someone has already judged. No program runs."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.api.programs import report
+from ledger.api.programs import pqid, report
 from ledger.disk.files import existing
-from ledger.errors import LedgerError
 from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.release import EVALUATOR, PREDICATE, Release
 from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
-from verifier.programs import evaluations as evaluation_files
 from verifier.programs import metrics
+from verifier.programs.evaluations import SUPPLIED, load
 from verifier.programs.metrics import Summary
 
 RUN_TYPE = "supplied_evaluation"
-SUPPLIED = "supplied left join prompts using (prompt_id)"
 
 
 @dataclass(frozen=True)
@@ -56,43 +54,21 @@ def evaluate(
     path, prompts = existing(evaluations), list[Row]()
     versions = Versions(RUN_TYPE, evaluator_version=EVALUATOR, predicate_version=PREDICATE)
     if release_dir or manifest:
-        from ledger.api.programs.pqid import open_release
-
-        with open_release(release_dir, manifest) as release:
+        with pqid.open_release(release_dir, manifest) as release:
             prompts, versions = prompt_rows(release), release.versions(RUN_TYPE)
     with metrics.database({"prompts": prompts}) as connection:
-        evaluation_files.load(connection, path)
-        if prompts:
-            require_known_prompts(connection, path)
+        load(connection, path)
         summary = metrics.summary(connection, SUPPLIED)
         models = metrics.grouped(connection, "model", SUPPLIED)
     return Evaluation(summary, models, str(path), versions)
 
 
-def of_cells(
-    cells: Iterable[Cell],
-    versions: Versions,
-    *,
-    source: str = "",
-    exceptions: Collection[str] | None = None,
-) -> Evaluation:
-    rows = [cell.row() for cell in cells]
-    prompts = [] if exceptions is None else _marked({row["prompt_id"] for row in rows}, exceptions)
-    with metrics.database({"cells": rows, "prompts": prompts}) as connection:
-        return Evaluation(
-            metrics.summary(connection), metrics.by_model(connection), source, versions
-        )
+def of_cells(cells: Iterable[Cell], release: Release, versions: Versions) -> Evaluation:
+    """Summarise the cells that a replay of the release has just judged."""
+    tables = {"cells": [cell.row() for cell in cells], "prompts": prompt_rows(release)}
+    with metrics.database(tables) as connection:
+        return Evaluation(metrics.summary(connection), metrics.by_model(connection), "", versions)
 
 
 def prompt_rows(release: Release) -> list[Row]:
-    return _marked(release.prompts, release.exceptions)
-
-
-def require_known_prompts(connection: Any, path: PathLike) -> None:
-    query = f"select n, prompt_id from {SUPPLIED} where identifiable is null order by n limit 1"
-    for row in metrics.select(connection, query):
-        raise LedgerError(f"{path}, line {row['n']}: the release has no prompt {row['prompt_id']}")
-
-
-def _marked(prompt_ids: Iterable[str], exceptions: Collection[str]) -> list[Row]:
-    return [{"prompt_id": name, "identifiable": name not in exceptions} for name in prompt_ids]
+    return [{"prompt_id": p, "identifiable": p not in release.exceptions} for p in release.prompts]

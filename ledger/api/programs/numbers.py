@@ -1,4 +1,4 @@
-"""What `freeze` freezes of a benchmark when no suite file says."""
+"""Chooses the numbers that `freeze` freezes for a benchmark when no suite file lists any."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ _BY_MODEL = ", ".join(
 
 
 def defaults(records: Sequence[Record], read: Read) -> Iterator[Number]:
-    """With several benchmarks, each name ends in its benchmark's id."""
+    """Yield the default numbers. With several benchmarks, each name ends in its benchmark's id."""
     imported = [record for record in records if record.step == steps.TABULATE]
     replays = [record for record in records if record.step == steps.REPLAY]
     for record in imported:
@@ -43,7 +43,7 @@ def _of_benchmark(
                 continue
             judged = whole[-1]
         cells = f"{_own('cells', judged)} join {_own('prompts', record)} using (prompt_id)"
-        description = _LABELS[name] + ", from a replay" * (judged is not record)
+        description = _LABELS[name] if judged is record else f"{_LABELS[name]}, from a replay"
         digits = 4 if name in metrics.RATES else None
         yield Number(name + suffix, f"select {expression} from {cells}", description, digits=digits)
     yield Number(

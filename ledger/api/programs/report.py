@@ -1,8 +1,7 @@
-"""A benchmark's summary as people read it, and as pqid-bench's CSV has it."""
+"""Presents a benchmark's summary as tables for people, and as the CSV that pqid-bench writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from ledger.formats.programs.cells import VERDICTS
 from ledger.results import Row, Section
@@ -11,10 +10,8 @@ from verifier.programs.metrics import METRICS, Metric, Summary
 
 MAX_MODELS_SHOWN = 200
 
-_VERSION_COLUMNS = (
-    *("run_type", "package_version", "benchmark_release", "evaluator_version"),
-    *("predicate_version", "schema_version", "artifact_manifest_version"),
-)
+_VERSION_COLUMNS = ("run_type", "package_version", "benchmark_release", "evaluator_version",
+                    "predicate_version", "schema_version", "artifact_manifest_version")  # fmt: skip
 
 
 def percent(rate: float | None) -> str:
@@ -29,7 +26,7 @@ def share(metric: Metric, summary: Summary) -> str:
 
 
 def applicable(summary: Summary) -> list[Metric]:
-    """Without a release, nothing says which prompts identify their target."""
+    """List the metrics to show. Those of identifiable prompts are known only with a release."""
     known = summary["identifiable_cells"] is not None
     return [metric for metric in METRICS if known or metric.section != "identifiable"]
 
@@ -43,29 +40,31 @@ def summary_section(summary: Summary) -> Section:
     )
 
 
-def model_row(model: Summary) -> dict[str, Any]:
+def model_row(model: Summary) -> dict[str, object]:
     counts = {verdict: model[f"{verdict}_count"] for verdict in VERDICTS}
     named = {"model": model["model"], "cells": model["cells"]}
     return named | counts | {"signature rate": percent(model["signature_rate"])}
 
 
 def models_section(rows: Sequence[Row]) -> Section:
-    cut = [f"The first {MAX_MODELS_SHOWN}; JSON and CSV have all."] * (len(rows) > MAX_MODELS_SHOWN)
-    return Section("By model", cut, rows[:MAX_MODELS_SHOWN])
+    if len(rows) <= MAX_MODELS_SHOWN:
+        return Section("By model", rows=rows)
+    notice = f"Only the first {MAX_MODELS_SHOWN} models are shown; JSON and CSV have them all."
+    return Section("By model", [notice], rows[:MAX_MODELS_SHOWN])
 
 
-def heading(report_type: str, versions: Versions) -> dict[str, Any]:
-    """The columns that start every row of CSV."""
+def heading(report_type: str, versions: Versions) -> dict[str, object]:
+    """Return the columns that start every row of CSV."""
     return {"report_type": report_type} | {key: asdict(versions)[key] for key in _VERSION_COLUMNS}
 
 
-def naming(metric: Metric, model: str | None = None) -> dict[str, Any]:
-    """A model's rows have keys of their own, so a script that looks up a total still finds it."""
+def naming(metric: Metric, model: str | None = None) -> dict[str, str]:
+    """Name a metric in CSV. A model's rows get their own keys, so none is taken for a total."""
     section, key = ("model", f"model_{metric.key}") if model else (metric.section, metric.key)
     return {"section": section, "metric_key": key, "metric": metric.label}
 
 
-def measures(metric: Metric, summary: Summary) -> dict[str, Any]:
+def measures(metric: Metric, summary: Summary) -> dict[str, float | None]:
     available = summary[metric.count] is not None
     return {
         "available": available,
@@ -79,7 +78,7 @@ def in_percent(rate: float | None) -> float | None:
     return None if rate is None else 100 * rate
 
 
-def csv_rows(lead: Mapping[str, Any], summary: Summary, models: Sequence[Summary]) -> list[Row]:
+def csv_rows(lead: Row, summary: Summary, models: Sequence[Summary]) -> list[Row]:
     primary = [metric for metric in METRICS if metric.section == "primary"]
     chosen = [(metric, summary) for metric in applicable(summary)]
     chosen += [(metric, model) for model in models for metric in primary]

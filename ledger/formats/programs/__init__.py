@@ -1,1 +1,1 @@
-"""Benchmarks of generated quantum programs: their files and cells, in PQID-Bench's layout."""
+"""Reads and writes the files of a benchmark of generated programs. It reaches no verdict."""

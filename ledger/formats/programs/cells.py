@@ -1,7 +1,8 @@
 """A cell is one model's answer to one prompt, with the verdicts on it."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from ledger.results import Row
 
 VERDICTS = ("execution", "assembly", "signature", "ordered", "parameter")
 COMPONENTS = ("num_qubits_match", "num_clbits_match", "gate_count_match", "gate_types_match")
@@ -18,7 +19,7 @@ FLAG_NAMES = {
     "ordered": ("ordered_wire_tape_match", "ordered_match"),
     "parameter": ("parameter_aware_tape_match", "parameter_match"),
 }
-"""What a line of evaluations may call each verdict. We write the first name."""
+"""A file of evaluations may give a verdict under any of these names. We write the first."""
 
 EMPTY = "EmptyGeneration"
 TIMEOUT = "TimeoutError"
@@ -36,21 +37,21 @@ class Cell:
     signature: bool = False
     """Its qubits, clbits and count of each operation are the target's."""
     ordered: bool | None = False
-    """Its operations and wires are the reference's, in order. None where nobody recorded it."""
+    """Its operations and wires are the reference's, in order. None means that this is unknown."""
     parameter: bool | None = False
-    """So are its parameters."""
+    """It matches in order, and its parameters are the reference's too."""
     num_qubits_match: bool = False
     num_clbits_match: bool = False
     gate_count_match: bool = False
     gate_types_match: bool = False
     error_type: str | None = None
-    """The exception's class. None if there was none, even if no circuit was left."""
+    """This names the exception that the program raised, or is None if it raised none."""
 
-    def row(self) -> dict[str, Any]:
+    def row(self) -> Row:
         return {name: getattr(self, name) for name in self.__slots__}
 
-    def evaluation(self) -> dict[str, Any]:
-        """As a line of evaluations, which `evaluate`, `compare` and pqid-bench read."""
+    def evaluation(self) -> Row:
+        """Return the cell as a line of the file that `evaluate`, `compare` and pqid-bench read."""
         return {
             FLAG_NAMES.get(name, (name,))[0]: value
             for name, value in self.row().items()

@@ -1,4 +1,4 @@
-"""The verdicts that a release froze, cell by cell. They are read here, and judged elsewhere."""
+"""Reads the verdicts that a release published ("froze") for each cell, without judging them."""
 
 import csv
 import io
@@ -9,20 +9,20 @@ from typing import Any
 from ledger.disk import documents
 from ledger.errors import LedgerError
 from ledger.formats.programs.cells import COMPONENTS, Cell
-from ledger.formats.programs.release import Release
+from ledger.formats.programs.release import Release, read_once
 
 _REPEAT_FLAGS = ("execution", "qasm3", "signature", "provider_error")
 
 
 @dataclass(frozen=True)
 class Repeat:
-    """A cell of one run of the repeatability study."""
+    """One row of the repeatability study, which asks the same prompts in several runs."""
 
     run: int
     model: str
     prompt_id: str
     no_exception: bool
-    """Looser than a cell's `execution`, which also needs a circuit."""
+    """The program raised nothing. Unlike `Cell.execution`, this does not require a circuit."""
     assembly: bool
     signature: bool
     provider_error: bool
@@ -33,7 +33,7 @@ def report(release: Release, model: str) -> Any:
 
 
 def cell_of(model: str, record: Mapping[str, Any]) -> Cell:
-    """A report holds no ordered or parameter-aware verdict."""
+    """Read a cell from a record of a model's report, which has no ordered or parameter verdict."""
     outcome, checks = record["execution"], record["structural_checks"]
     return Cell(
         model=model,
@@ -57,12 +57,9 @@ def with_audit(cell: Cell, line: Mapping[str, Any]) -> Cell:
     )
 
 
+@read_once
 def cells(release: Release) -> list[Cell]:
-    """In the roster's order. Without a cell audit, `ordered` and `parameter` are None."""
-    return release.derived(_cells)
-
-
-def _cells(release: Release) -> list[Cell]:
+    """Return every frozen cell. Without a cell audit, `ordered` and `parameter` are None."""
     found = [cell_of(m, record) for m in release.panels for record in report(release, m)["records"]]
     if not release.has("cell-audit"):
         return found
@@ -73,12 +70,9 @@ def _cells(release: Release) -> list[Cell]:
     return [with_audit(cell, audit[cell.model, cell.prompt_id]) for cell in found]
 
 
+@read_once
 def repeats(release: Release) -> list[Repeat]:
-    """Empty if the release has no repeatability study."""
-    return release.derived(_repeats)
-
-
-def _repeats(release: Release) -> list[Repeat]:
+    """Return the rows of the repeatability study, or none if the release has no such study."""
     found = []
     for where, row in table(release, "repeats", ("run", "model", "prompt_id", *_REPEAT_FLAGS)):
         flags = [row[name] for name in _REPEAT_FLAGS]
@@ -92,7 +86,7 @@ def _repeats(release: Release) -> list[Repeat]:
 def table(
     release: Release, part: str, columns: Sequence[str]
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """The rows of an optional CSV file, each after the words that place it."""
+    """Yield each row of an optional CSV file, with its file name and line for use in messages."""
     if not release.has(part):
         return
     name = release.place(part)

@@ -20,11 +20,11 @@ PLACES = {
     "repeat-summary": _REPEATS + "repeatability_model_summary.csv",
     **{split: f"data/splits/{split}.jsonl" for split in SPLITS},
 }
-"""Where each part lies; `*` stands for a number. A JSON part has the schema `programs-<part>`."""
+"""In these paths, `*` stands for a number. A JSON part follows the schema `programs-<part>`."""
 
 
 def is_checkout(folder: Path) -> bool:
-    """True of a damaged one too, which must be judged as one, and not as a plain folder."""
+    """Say whether a folder has this layout. A damaged release counts, so that it is checked."""
     marks = ("artifacts/test_split_[0-9]*/pqid_bench_*", "artifacts/analysis_[0-9]*/pqid_bench_*")
     return any(any(folder.glob(mark)) for mark in marks)
 
@@ -35,6 +35,6 @@ def find(names: Collection[str], part: str) -> list[str]:
 
 
 def from_artifacts(path: str) -> str:
-    """A recorded path, less whatever folder the release lay in on its author's machine."""
+    """Strip from a recorded path the folder that held the release on its author's machine."""
     path = path.replace("\\", "/")
     return path[max(path.find("artifacts/"), 0) :]

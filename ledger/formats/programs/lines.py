@@ -1,4 +1,4 @@
-"""JSON Lines, as prompts, responses and source rows are kept."""
+"""Reads and writes JSON Lines, the format of prompts, responses and source rows."""
 
 import codecs
 from collections.abc import Iterable, Iterator

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ledger.disk import documents
 
 CELL_SECONDS = 10
-"""The processor time that a program gets, unless the user says otherwise."""
+"""A program gets this much processor time, unless the user says otherwise."""
 
 _DRAWS = re.compile(r"""["']mpl["']|visualization""")
 
@@ -15,7 +15,7 @@ _DRAWS = re.compile(r"""["']mpl["']|visualization""")
 class Program:
     code: str
     registers: tuple[int, int, int] | None = None
-    """Only for a reference: the qubits, clbits and ancillas in the registers that it is given."""
+    """A reference program is given registers of this many qubits, clbits and ancillas."""
 
     @property
     def request(self) -> bytes:
@@ -23,5 +23,5 @@ class Program:
 
     @property
     def draws(self) -> bool:
-        """Whether it is worth loading Matplotlib beforehand. Any program may still load it."""
+        """Say whether the program seems to draw, so that Matplotlib is worth loading first."""
         return bool(_DRAWS.search(self.code))

@@ -11,18 +11,17 @@ from ledger.errors import LedgerError
 from ledger.formats.programs import lines
 
 _CODE_KEYS = ("generated_code", "code", "completion", "text")
-_FENCE = "```"
-_LANGUAGE = re.compile("python|py", re.IGNORECASE)
+_FENCED = re.compile("```(?:python|py)?(.*?)```", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Signature:
-    """A circuit's widths and count of each operation, by lower-cased name."""
+    """A circuit's numbers of qubits and classical bits, and how often each operation occurs."""
 
     num_qubits: int
     num_clbits: int
     gate_count: int
-    """Without barriers."""
+    """Barriers are not counted as gates."""
     gate_types: Mapping[str, int]
 
     @classmethod
@@ -33,19 +32,13 @@ class Signature:
         widths = stated["num_qubits"], stated["num_clbits"]
         return cls(*widths, stated["gate_count"], dict(counts))
 
-    def matches(self, target: "Signature") -> dict[str, bool]:
-        """The component verdicts of a cell, and `signature`."""
-        found = {f"{name}_match": value == vars(target)[name] for name, value in vars(self).items()}
-        decisive = ("num_qubits_match", "num_clbits_match", "gate_types_match")
-        return found | {"signature": all(found[name] for name in decisive)}
-
 
 @dataclass(frozen=True)
 class Prompt:
     prompt_id: str
     row_id: str
     messages: Sequence[Mapping[str, str]]
-    """All that a model may see."""
+    """These are the only part of a prompt that a model may see."""
     target: Signature
     document: Mapping[str, Any]
 
@@ -54,18 +47,15 @@ class Prompt:
 class Response:
     prompt_id: str
     model: str
-    """As the file spells it, which may not be the release's canonical id. Empty if it does not."""
+    """This is the name in the file, if any. It may differ from the name that the release uses."""
     provider: str
     text: str
 
     @property
     def code(self) -> str:
-        """What lies in the first closed Markdown fence, or else all of the text."""
-        pieces = self.text.split(_FENCE, 2)
-        if len(pieces) < 3:
-            return self.text
-        language = _LANGUAGE.match(pieces[1])
-        return pieces[1][language.end() if language else 0 :].strip()
+        """Return the text in the first closed Markdown fence, or all of it if there is none."""
+        fenced = _FENCED.search(self.text)
+        return fenced[1].strip() if fenced else self.text
 
 
 def parse_prompts(data: bytes, what: str) -> dict[str, Prompt]:
@@ -83,7 +73,7 @@ def parse_prompts(data: bytes, what: str) -> dict[str, Prompt]:
 
 
 def parse_responses(data: bytes, prompts: Mapping[str, Prompt], what: str) -> dict[str, Response]:
-    """One model's answers by prompt id, in the prompts' order. A prompt's last line counts."""
+    """Read one model's answers, by prompt id. If a prompt is answered twice, the last counts."""
     by_row = {prompt.row_id: prompt.prompt_id for prompt in prompts.values()}
     found = {}
     for line in lines.load(data, "programs-response", what):

@@ -6,7 +6,7 @@ Only listed files are read, each against its digest, and only when they are firs
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path, PurePosixPath
 from typing import Any, Self, TypeVar
 
@@ -20,14 +20,14 @@ from ledger.versions import Versions
 
 EVALUATOR = "pqid-bench-evaluator-1.1.0-safe-builtins"
 PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
-"""The published scoring rules that this package implements."""
+"""These two name the published scoring rules that this package implements."""
 
 _Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One model of the roster, and the names of its files."""
+    """One of the models that a release lists (its roster), with the names of that model's files."""
 
     model: str
     slug: str
@@ -72,7 +72,7 @@ class Release:
         return id_of(self.files[manifest.NAME])
 
     def evidence(self) -> dict[str, str]:
-        """The digest of each file that a number or a replay can rest on."""
+        """Return the digest of each file that a number or a replay can depend on."""
         names = {manifest.NAME, CITATION, *(n for part in PLACES for n in find(self.files, part))}
         names |= {n for panel in self.panels.values() for n in (panel.report, panel.responses)}
         return {name: digest for name, digest in self.files.items() if name in names}
@@ -92,7 +92,7 @@ class Release:
         return self._read(self.files[name])
 
     def parsed(self, name: str, schema: str) -> Any:
-        """A JSON file's value, or a list of a JSON Lines file's. Callers share it."""
+        """Parse and validate a JSON or JSON Lines file once. Callers must not alter the result."""
         if name not in self._parsed:
             data, schema = self.read(name), f"programs-{schema}"
             self._parsed[name] = (
@@ -101,12 +101,6 @@ class Release:
                 else schemas.load(data, schema, name)
             )
         return self._parsed[name]
-
-    def derived(self, derive: Callable[[Self], list[_Item]]) -> list[_Item]:
-        """What a function reads from this release, worked out once."""
-        if derive not in self._parsed:
-            self._parsed[derive] = derive(self)
-        return list(self._parsed[derive])
 
     def document(self, part: str) -> Any:
         return self.parsed(self.place(part), "source-row" if part in SPLITS else part)
@@ -118,13 +112,13 @@ class Release:
 
     @cached_property
     def exceptions(self) -> frozenset[str]:
-        """The prompts that do not say enough to identify their target."""
+        """Return the ids of the prompts that say too little to identify their target."""
         stated = self.document("identifiability")["exceptions"]
         return frozenset(exception["prompt_id"] for exception in stated)
 
     @cached_property
     def panels(self) -> Mapping[str, Panel]:
-        """The roster, by canonical model id."""
+        """Return the models of the roster, by the name that the release gives to each."""
         panels: dict[str, Panel] = {}
         for stated in self.document("assembly-audit")["source_reports"]:
             model, report = stated["model"], PurePosixPath(from_artifacts(stated["path"]))
@@ -141,7 +135,7 @@ class Release:
 
     @cached_property
     def references(self) -> Mapping[str, str]:
-        """Each prompt's reference program. It is a stranger's code, like any answer."""
+        """Return each prompt's reference program, which is as untrusted as any answer."""
         rows = {row["metadata"]["content_hash"]: row["output"] for row in self.document("test")}
         for prompt in self.prompts.values():
             if prompt.row_id not in rows:
@@ -150,7 +144,7 @@ class Release:
 
     @cached_property
     def version(self) -> str:
-        """As its citation file states it; without one, the prompts' digest stands in."""
+        """Return the version in the citation file, or else one made from the prompts' digest."""
         citation = documents.decode(self.read(CITATION), CITATION) if CITATION in self.files else ""
         stated = re.search(r"""^version: *["']?([\w.+-]+)""", citation, re.MULTILINE)
         return stated[1] if stated else f"sha256-{self.files[self.place('prompts')][:12]}"
@@ -165,3 +159,15 @@ class Release:
             evaluator_version=design.get("evaluator_version", EVALUATOR),
             predicate_version=design.get("structural_predicate_version", PREDICATE),
         )
+
+
+def read_once(derive: Callable[[Release], list[_Item]]) -> Callable[[Release], list[_Item]]:
+    """Make a function that reads a list from a release do the work once for each release."""
+
+    @wraps(derive)
+    def cached(release: Release) -> list[_Item]:
+        if derive not in release._parsed:
+            release._parsed[derive] = derive(release)
+        return list(release._parsed[derive])
+
+    return cached

@@ -1,7 +1,6 @@
 """A reply of an OpenAI-compatible chat endpoint, and the digests that tie a live run together."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ledger.disk import documents, schemas
 
@@ -12,11 +11,11 @@ class Reply:
     finish_reason: str | None
     model: str | None
     request_id: str | None
-    usage: dict[str, Any]
+    usage: dict[str, object]
 
 
 def parse(data: bytes) -> Reply:
-    """The first choice's content, else its text; trimmed, with any fences kept."""
+    """Read the first choice of a reply. Its text is trimmed, and Markdown fences are kept."""
     reply = schemas.load(data, "programs-reply", "the reply")
     choice = reply["choices"][0]
     content = (choice.get("message") or {}).get("content")
@@ -33,7 +32,7 @@ def parse(data: bytes) -> Reply:
 
 
 def compact(value: object) -> bytes:
-    """As a request is sent, and as a JSON value is digested."""
+    """Encode a JSON value in the one form in which requests are sent and digested."""
     return documents.dump(value).removesuffix(b"\n")
 
 

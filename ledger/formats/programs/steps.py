@@ -7,15 +7,15 @@ from ledger.records import Record
 from ledger.release import manifest
 
 IMPORT = "programs/import"
-"""Outputs: a release's manifest, and every file that it lists."""
+"""This step stores a release's manifest and every file that the manifest lists."""
 TABULATE = "programs/tabulate"
-"""Inputs: the release's evidence. Outputs: its four tables."""
+"""This step reads the release's evidence and writes its four tables."""
 GENERATE = "programs/generate"
-"""Outputs: the files of a live run."""
+"""This step stores the files that `run-model` wrote while it asked a model."""
 SUPPLY = "programs/responses"
-"""Output: responses that were made elsewhere."""
+"""This step stores a file of responses that was made elsewhere."""
 REPLAY = "programs/replay"
-"""Inputs: the release's evidence, and any supplied responses. Output: cells."""
+"""This step reads the release's evidence and any supplied responses, and writes judged cells."""
 
 RESPONSES = "responses.jsonl"
 REQUESTS = "requests.jsonl"
@@ -33,7 +33,7 @@ def release_id(record: Record) -> str:
 
 
 def results(record: Record) -> dict[str, str]:
-    """A replay's id covers what was replayed too, since equal verdicts give equal bytes."""
+    """Return a record's results by id. A replay's id covers its inputs: verdicts can coincide."""
     if record.step == TABULATE and CELLS in record.outputs:
         return {release_id(record): record.outputs[CELLS]}
     if record.step == REPLAY and CELLS in record.outputs:

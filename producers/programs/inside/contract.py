@@ -1,6 +1,6 @@
 """Runs one program under PQID-Bench's scoring rules, and describes the circuits that it leaves.
 
-The narrow builtins and imports define the score and protect nothing: the walls do that. Nothing
+The narrow builtins and imports define the score and protect nothing: `walls` does that. Nothing
 here knows a target or reaches a verdict.
 """
 
@@ -21,14 +21,14 @@ MAX_MESSAGE = 300
 
 _IMPORTABLE = ("math", "numpy", "qiskit")
 _BUILTINS = (
-    *("abs", "all", "any", "bool", "complex", "dict", "enumerate", "float", "int", "len", "list"),
-    *("max", "min", "pow", "range", "reversed", "round", "set", "sum", "tuple", "zip"),
-)
+    "abs", "all", "any", "bool", "complex", "dict", "enumerate", "float", "int", "len", "list",
+    "max", "min", "pow", "range", "reversed", "round", "set", "sum", "tuple", "zip",
+)  # fmt: skip
 _PARAMETERS = {"theta": "theta", "phi": "phi", "gamma": "gamma", "beta": "beta", "lam": "lambda"}
 
 
-def answer_names() -> dict[str, Any]:
-    """What a model's program finds bound."""
+def answer_names() -> dict[str, object]:
+    """Return the names that are already defined when a model's program starts."""
     allowed = {name: getattr(builtins, name) for name in _BUILTINS}
     quantum, classical = QuantumRegister(4, "q"), ClassicalRegister(4, "c")
     return {
@@ -41,8 +41,8 @@ def answer_names() -> dict[str, Any]:
     }
 
 
-def reference_names(qubits: int, clbits: int, ancillas: int) -> dict[str, Any]:
-    """What a reference finds bound too: it is an excerpt, cut off from its registers."""
+def reference_names(qubits: int, clbits: int, ancillas: int) -> dict[str, object]:
+    """Return the further names that a reference needs, being an excerpt without its registers."""
     bits = clbits or qubits
     quantum, classical = QuantumRegister(qubits - ancillas, "q"), ClassicalRegister(bits, "c")
     return {
@@ -54,8 +54,8 @@ def reference_names(qubits: int, clbits: int, ancillas: int) -> dict[str, Any]:
     }
 
 
-def run(code: str, registers: Sequence[int] | None, names: dict[str, Any]) -> dict[str, Any]:
-    """Of an answer, the first circuit by name; of a reference, which has `registers`, all."""
+def run(code: str, registers: Sequence[int] | None, names: dict[str, object]) -> dict[str, object]:
+    """Run a program. Describe all circuits of a reference, or the first by name of an answer."""
     try:
         if registers:
             names |= reference_names(*registers)
@@ -81,7 +81,7 @@ def _import(
     return builtins.__import__(name, global_names, local_names, fromlist)
 
 
-def _describe(name: str, circuit: QuantumCircuit, export: bool) -> dict[str, Any]:
+def _describe(name: str, circuit: QuantumCircuit, export: bool) -> dict[str, object]:
     qubits = {bit: index for index, bit in enumerate(circuit.qubits)}
     clbits = {bit: index for index, bit in enumerate(circuit.clbits)}
     tape = [

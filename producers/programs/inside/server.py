@@ -20,7 +20,7 @@ import sys
 import time
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy
 
@@ -61,7 +61,10 @@ def serve(drawing: bool) -> None:
     while _receive(requests, memoryview(header)):
         seconds, length = HEADER.unpack(header)
         for left in set(SCRATCH.iterdir()) - mounts:
-            shutil.rmtree(left) if left.is_dir() else left.unlink()
+            if left.is_dir():
+                shutil.rmtree(left)
+            else:
+                left.unlink()
         with mmap.mmap(-1, HEADER.size + max(length, MAX_ANSWER)) as shared:
             body = memoryview(shared)[HEADER.size :]
             if not _receive(requests, body[:length]):
@@ -76,7 +79,7 @@ def serve(drawing: bool) -> None:
 
 
 def _try(walls: Walls) -> None:
-    """Walls that cannot be raised are this machine's fault, and must not be scored as a model's."""
+    """Exit if the limits cannot be set here, so that no model is blamed for this machine."""
     if not (child := os.fork()):
         try:
             walls.raise_around_self(1)
@@ -89,8 +92,9 @@ def _try(walls: Walls) -> None:
         sys.exit(1)
 
 
-def _warm_up(drawing: bool) -> dict[str, Any]:
-    for code in [_WARM_UP_DRAWING] * drawing + [_WARM_UP] * 10:
+def _warm_up(drawing: bool) -> dict[str, object]:
+    first = [_WARM_UP_DRAWING] if drawing else []
+    for code in first + [_WARM_UP] * 10:
         if "error" in (answer := contract.run(code, None, contract.answer_names())):
             sys.exit(f"{answer['error']}: {answer['message']}")
     numpy.random.seed(0)
@@ -105,7 +109,7 @@ def _environment() -> dict[str, str]:
 
 
 def _run(
-    walls: Walls, seconds: int, request: bytes, names: dict[str, Any], shared: mmap.mmap
+    walls: Walls, seconds: int, request: bytes, names: dict[str, object], shared: mmap.mmap
 ) -> NoReturn:
     try:
         walls.raise_around_self(seconds)

@@ -18,32 +18,27 @@ OPEN_FILES = 128
 
 # Each call's number on x86-64 and on AArch64, from the kernel's unistd.h.
 _ALLOWED = {
-    **{"read": (0, 63), "readv": (19, 65), "pread64": (17, 67), "lseek": (8, 62)},
-    **{"write": (1, 64), "writev": (20, 66), "pwrite64": (18, 68), "ftruncate": (77, 46)},
-    **{"open": (2, None), "openat": (257, 56), "close": (3, 57), "fcntl": (72, 25)},
-    **{"stat": (4, None), "fstat": (5, 80), "lstat": (6, None), "newfstatat": (262, 79)},
-    **{"statx": (332, 291), "getdents64": (217, 61), "getcwd": (79, 17)},
-    **{"access": (21, None), "faccessat": (269, 48), "faccessat2": (439, 439)},
-    **{
-        "readlink": (89, None),
-        "readlinkat": (267, 78),
-        "unlink": (87, None),
-        "unlinkat": (263, 35),
-    },
-    **{"mmap": (9, 222), "munmap": (11, 215), "mremap": (25, 216), "mprotect": (10, 226)},
-    **{"madvise": (28, 233), "mbind": (237, 235), "brk": (12, 214)},
-    **{"futex": (202, 98), "set_robust_list": (273, 99), "rseq": (334, 293)},
-    **{"sched_yield": (24, 124), "sched_getaffinity": (204, 123)},
-    **{"rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139)},
-    **{"sigaltstack": (131, 132), "restart_syscall": (219, 128)},
-    **{"clock_gettime": (228, 113), "clock_nanosleep": (230, 115), "gettimeofday": (96, 169)},
-    **{"getpid": (39, 172), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175)},
-    **{"getrandom": (318, 278), "uname": (63, 160), "sysinfo": (99, 179)},
-    **{"exit": (60, 93), "exit_group": (231, 94)},
-}
+    "read": (0, 63), "readv": (19, 65), "pread64": (17, 67), "lseek": (8, 62),
+    "write": (1, 64), "writev": (20, 66), "pwrite64": (18, 68), "ftruncate": (77, 46),
+    "open": (2, None), "openat": (257, 56), "close": (3, 57), "fcntl": (72, 25),
+    "stat": (4, None), "fstat": (5, 80), "lstat": (6, None), "newfstatat": (262, 79),
+    "statx": (332, 291), "getdents64": (217, 61), "getcwd": (79, 17),
+    "access": (21, None), "faccessat": (269, 48), "faccessat2": (439, 439),
+    "readlink": (89, None), "readlinkat": (267, 78), "unlink": (87, None), "unlinkat": (263, 35),
+    "mmap": (9, 222), "munmap": (11, 215), "mremap": (25, 216), "mprotect": (10, 226),
+    "madvise": (28, 233), "mbind": (237, 235), "brk": (12, 214),
+    "futex": (202, 98), "set_robust_list": (273, 99), "rseq": (334, 293),
+    "sched_yield": (24, 124), "sched_getaffinity": (204, 123),
+    "rt_sigaction": (13, 134), "rt_sigprocmask": (14, 135), "rt_sigreturn": (15, 139),
+    "sigaltstack": (131, 132), "restart_syscall": (219, 128),
+    "clock_gettime": (228, 113), "clock_nanosleep": (230, 115), "gettimeofday": (96, 169),
+    "getpid": (39, 172), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175),
+    "getrandom": (318, 278), "uname": (63, 160), "sysinfo": (99, 179),
+    "exit": (60, 93), "exit_group": (231, 94),
+}  # fmt: skip
 _CLONE, _CLONE3, _PRLIMIT = (56, 220), (435, 435), (302, 261)
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
-"""The place in those pairs, and the AUDIT_ARCH value."""
+"""Each processor has an index into those pairs, and the kernel's AUDIT_ARCH value for it."""
 
 _LOAD, _IF_EQUAL, _IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
@@ -53,7 +48,7 @@ _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER = 4, 22, 38, 2
 
 
 class Walls:
-    """Made once by the server, and raised by each of its children."""
+    """The limits on a program. The server prepares them once, and each child applies them."""
 
     def __init__(self) -> None:
         self._prctl = ctypes.CDLL(None, use_errno=True).prctl
@@ -84,7 +79,7 @@ class Walls:
 
 
 def _rules(machine: str) -> list[tuple[int, int, int, int]]:
-    """Classic BPF: an operation, how far to jump if true and if false, and a constant."""
+    """Build the filter in classic BPF. A rule is (operation, jump if true, if false, constant)."""
     if machine not in _MACHINES:
         raise OSError(f"there is no system call filter for {machine}")
     place, architecture = _MACHINES[machine]

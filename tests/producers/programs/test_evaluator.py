@@ -25,8 +25,8 @@ def one_sandbox_for_all():
 
 def run(*codes, seconds=5, registers=None):
     programs = [Program(code, registers) for code in codes]
-    batch = evaluator.Batch(programs, seconds, evaluator.Confinement(sandbox="bubblewrap"))
-    return [circuits.read(found) for found in evaluator.describe(batch).descriptions]
+    task = evaluator.Task(programs, seconds, evaluator.Confinement(sandbox="bubblewrap"))
+    return [circuits.read(found) for found in evaluator.describe(task).descriptions]
 
 
 def value_of(expression, before=""):
@@ -154,7 +154,7 @@ def test_limits_that_cannot_be_set_are_no_verdict(monkeypatch):
     lowered = ["/bin/sh", "-c", 'ulimit -n 64 && exec "$@"', "sh"]
     monkeypatch.setattr(evaluator, "command", lambda *given: [*lowered, *command(*given)])
     with pytest.raises(UnavailableError, match="limits cannot be set"):
-        evaluator.describe(evaluator.Batch([], 1, evaluator.Confinement(private=(Path("x"),))))
+        evaluator.describe(evaluator.Task([], 1, evaluator.Confinement(private=(Path("x"),))))
 
 
 def test_an_endless_program_costs_one_cell():

@@ -1,4 +1,4 @@
-"""What `compare` returns."""
+"""Presents the result of `compare` as JSON, as rows of CSV and as text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +10,7 @@ from ledger.output.text import count
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs import bootstrap, metrics
-from verifier.programs.metrics import RATES, Summary
+from verifier.programs.metrics import RATES, Metric, Summary
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Comparison(Result):
     frozen: Summary
     intervals: Mapping[str, list[float] | None]
     models: Sequence[Summary]
-    """A candidate model is held against the frozen pool, and the candidate against a frozen one."""
+    """Each model is compared with all the models of the other side, pooled."""
     scope: Mapping[str, Any]
-    bootstrap: Mapping[str, Any]
+    bootstrap: Mapping[str, float]
     run_manifest: Mapping[str, Any]
     sources: tuple[Path, Path]
     warnings: Sequence[str]
@@ -35,8 +35,7 @@ class Comparison(Result):
 
     @property
     def differences(self) -> dict[str, float | None]:
-        pairs = {name: (self.candidate[name], self.frozen[name]) for name in RATES}
-        return {name: None if None in pair else pair[0] - pair[1] for name, pair in pairs.items()}
+        return {name: _minus(self.candidate[name], self.frozen[name]) for name in RATES}
 
     def versions(self) -> Versions:
         return self.made_with
@@ -60,21 +59,20 @@ class Comparison(Result):
     def rows(self) -> Sequence[Row]:
         lead = report.heading("comparison", self.made_with)
         lead |= {"comparison_label": self.label, "candidate_source": str(self.sources[0])}
-        entries: list[tuple[Any, ...]] = [
+        entries: list[tuple[Metric, str | None, Summary, Summary, list[float] | None]] = [
             (metric, None, self.candidate, self.frozen, self.intervals.get(metric.rate))
             for metric in metrics.METRICS
         ]
+        signature = RATES["signature_rate"]
         for row in self.models:
             pair = (row, self.frozen) if row["side"] == "candidate" else (self.candidate, row)
-            entries.append(
-                (RATES["signature_rate"], row["model"], *pair, row["signature_rate_interval"])
-            )
+            entries.append((signature, row["model"], *pair, row["signature_rate_interval"]))
         rows: list[Row] = []
         for metric, model, ours, theirs, ends in entries:
             row = lead | report.naming(metric, model)
             for side, summary in (("candidate", ours), ("frozen", theirs)):
                 row |= {f"{side}_{k}": v for k, v in report.measures(metric, summary).items()}
-            delta = ours[metric.rate] - theirs[metric.rate] if _both(row) else None
+            delta = _minus(ours.get(metric.rate), theirs.get(metric.rate))
             row |= {"delta_rate": delta, "delta_percentage_points": report.in_percent(delta)}
             low, high = ends or (None, None)
             rows.append(row | {"delta_low": low, "delta_high": high, "model": model})
@@ -98,16 +96,16 @@ class Comparison(Result):
         ]
         notes = [
             f"Points are the candidate minus the frozen side, on the same "
-            f"{count(self.scope['prompt_count'], 'prompt')}. Intervals: a paired bootstrap over "
-            f"prompts, {self.bootstrap['resamples']:,} resamples, seed {self.bootstrap['seed']}.",
+            f"{count(self.scope['prompt_count'], 'prompt')}. The intervals are from a paired "
+            f"bootstrap of {self.bootstrap['resamples']:,} draws (seed {self.bootstrap['seed']}).",
             *(f"Warning: {warning}." for warning in self.warnings),
         ]
         heading = Section(self.label.capitalize(), rows=totals)
         return [heading, report.models_section(models), Section(lines=notes)]
 
 
-def _both(row: Row) -> bool:
-    return row["candidate_rate"] is not None and row["frozen_rate"] is not None
+def _minus(ours: float | None, theirs: float | None) -> float | None:
+    return None if ours is None or theirs is None else ours - theirs
 
 
 def _change(difference: float | None, ends: Sequence[float] | None) -> dict[str, str]:

@@ -1,6 +1,6 @@
-"""What a replay has run so far, so that a stopped one resumes.
+"""Keeps what a replay has run so far, so that a stopped replay can resume.
 
-The file is JSON Lines: the plan, then one line for each batch that ended. A last line with no line
+The file is JSON Lines: the plan, then one line for each task that ended. A last line with no line
 end was cut off by a kill, and is dropped.
 """
 
@@ -17,11 +17,11 @@ MAX_BYTES = 2**30
 
 
 class Journal:
-    """With no folder, it only remembers. `plan` is a digest of what is to be replayed, and how."""
+    """Without a folder, nothing is written. `plan` is a digest of the answers and the limit."""
 
     def __init__(self, folder: Path | None = None, plan: str = "") -> None:
         self.descriptions: dict[str, str] = {}
-        """By the digest of each program's request."""
+        """Each program's description of its circuits is kept under the digest of its request."""
         self.environment: Mapping[str, str] = {}
         self._path, self._plan, self._kept = folder and folder / NAME, plan, 0
         if self._path and self._path.exists():

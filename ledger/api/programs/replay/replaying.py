@@ -1,23 +1,21 @@
 """`ledger replay`: runs models' programs again, confined, and gives the five verdicts on each."""
 
 import time
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ledger.api.programs import benchmarks, evaluate, pqid
-from ledger.api.programs.replay.cells import Means, Panels, programs_of, replay_cells
+from ledger.api.programs.replay.cells import Means, replay_cells
 from ledger.api.programs.replay.journal import Journal
 from ledger.api.programs.replay.modes import require_acknowledgement
-from ledger.api.programs.replay.report import Plan, Replay, write_files
+from ledger.api.programs.replay.report import DryRun, Replay, write_files
 from ledger.api.workspace import Workspace
-from ledger.checks import Check, Status
+from ledger.checks import Status
 from ledger.disk import documents, files
 from ledger.errors import LedgerError, UsageError
-from ledger.formats.programs import frozen, lines
-from ledger.formats.programs.cells import Cell
+from ledger.formats.programs import lines
 from ledger.formats.programs.program import CELL_SECONDS
-from ledger.formats.programs.prompts import Response, parse_responses
+from ledger.formats.programs.prompts import parse_responses
 from ledger.formats.programs.release import Release
 from ledger.output.progress import note
 from ledger.output.text import count
@@ -29,7 +27,8 @@ from producers import sandbox as sandboxes
 from producers.programs import evaluator
 from producers.programs.evaluator import Confinement
 from producers.sandbox import container
-from verifier.programs import differences
+from verifier.programs import replays
+from verifier.programs.scoring import Panels, programs_of
 
 MAX_CELL_SECONDS = 3600
 
@@ -38,7 +37,7 @@ MAX_CELL_SECONDS = 3600
 class _Chosen:
     panels: Panels
     supplied: bytes | None = None
-    """The user's file, unless it is one of the release's own."""
+    """These are the bytes of the user's file of answers, unless it is one of the release's own."""
     name: str | None = None
 
     @property
@@ -62,14 +61,14 @@ def replay(
     scheduler: str | None = None,
     ledger: PathLike | None = None,
     key: PathLike | None = None,
-) -> Replay | Plan:
+) -> Replay | DryRun:
     """Replay one file of responses, or all the archived ones; resume what `output_dir` holds.
 
     Where there is a ledger, the replayed cells are recorded in it.
     """
     require_acknowledgement(acknowledge_code_execution or dry_run, "a replay")
     if not (1 <= cell_seconds <= MAX_CELL_SECONDS and timeout_seconds > 0):
-        raise UsageError(f"a cell gets 1 to {MAX_CELL_SECONDS:,} seconds, and a panel more than 0")
+        raise UsageError(f"a cell gets 1 to {MAX_CELL_SECONDS:,} seconds, and a model more than 0")
     folder, workspace, started = Path(output_dir), Workspace(ledger, key), environment.now()
     recording = workspace.exists or bool(location.named(ledger))
     if release_dir and folder.resolve().is_relative_to(Path(release_dir).resolve()):
@@ -79,6 +78,7 @@ def replay(
     with pqid.open_release(release_dir, manifest, ledger) as release:
         chosen = _choose(release, responses)
         journal = Journal(folder, _plan(release, chosen.panels, cell_seconds))
+        resumed = len(journal.descriptions)
         private = (workspace.folder, Path(release_dir or "."), folder, Path(key or "."))
         name = sandbox if scheduler else sandboxes.choose(sandbox)
         confinement = Confinement(sandbox=name, private=tuple(p.absolute() for p in private))
@@ -97,22 +97,22 @@ def replay(
                 deadline=time.monotonic() + timeout_seconds * len(chosen.panels),
             )
             replayed = replay_cells(release.version, release, chosen.panels, means)
-        found, checks = _against_frozen(release, chosen, replayed.cells)
+        found, checks = replays.against_frozen(release, replayed.cells, archived=not chosen.name)
         versions = replace(
             release.versions(chosen.run_type), container=replayed.environment.get("image")
         )
         result = Replay(
-            evaluation=evaluate.of_cells(replayed.cells, versions, exceptions=release.exceptions),
+            evaluation=evaluate.of_cells(replayed.cells, release, versions),
             cells=replayed.cells,
             checks=[replayed.references, *checks],
             differences=found,
             environment=replayed.environment,
-            programs=replayed.programs,
-            resumed=replayed.resumed,
+            programs=len(journal.descriptions),
+            resumed=resumed,
             output_dir=folder,
             record=None,
         )
-        write_files(result, release, replayed, chosen.name)
+        write_files(result, release, chosen.panels, replayed.endings, chosen.name)
         if not recording or replayed.references.status is not Status.OK:
             return result
         facts = {f"evaluator_{name}": value for name, value in replayed.environment.items()}
@@ -150,34 +150,18 @@ def _model_of(data: bytes, path: Path) -> str:
 
 
 def _plan(release: Release, panels: Panels, seconds: int) -> str:
-    def texts(responses: Mapping[str, Response]) -> dict[str, str]:
-        return {prompt_id: response.text for prompt_id, response in responses.items()}
-
     parts = [release.files[release.place(part)] for part in ("prompts", "test")]
-    answers = {model: texts(responses) for model, responses in panels.items()}
+    answers = {model: {p: r.text for p, r in own.items()} for model, own in panels.items()}
     return documents.sha256(documents.dump([parts, answers, seconds]))
 
 
-def _against_frozen(
-    release: Release, chosen: _Chosen, cells: Sequence[Cell]
-) -> tuple[list[differences.Difference] | None, list[Check]]:
-    if chosen.supplied is None:
-        recorded = [cell for cell in frozen.cells(release) if cell.model in chosen.panels]
-        checks = differences.strict(release.version, recorded, cells)
-        return differences.between(recorded, cells), checks
-    detail = "the release froze no verdicts on these answers: see ledger compare"
-    checks = [Check(release.version, "strict", Status.NOT_APPLICABLE, detail)]
-    if missing := len(release.prompts) - len(cells):
-        detail = f"no response to {count(missing, 'prompt')}, which are left out"
-        checks.append(Check(release.version, "responses", Status.WARNING, detail))
-    return None, checks
-
-
-def _dry_run(release: Release, chosen: _Chosen, confinement: Confinement, build: bool) -> Plan:
+def _dry_run(release: Release, chosen: _Chosen, confinement: Confinement, build: bool) -> DryRun:
     cells = sum(map(len, chosen.panels.values()))
     number = len(programs_of(release, chosen.panels))
     name = sandboxes.choose(confinement.sandbox)
-    building = build and name in container.ENGINES
+    build_command = None
+    if build and name in container.ENGINES:
+        build_command = container.build_command(name, confinement.image, evaluator.DOCKERFILE)
     facts = {
         "executed": False,
         "models": len(chosen.panels),
@@ -185,12 +169,10 @@ def _dry_run(release: Release, chosen: _Chosen, confinement: Confinement, build:
         "programs": number,
         "sandbox": name,
         "run_command": evaluator.command(name, confinement, *evaluator.SERVER),
-        "build_command": container.build_command(name, confinement.image, evaluator.DOCKERFILE)
-        if building
-        else None,
+        "build_command": build_command,
     }
     line = (
         f"Would run {count(number, 'distinct program')} in {name}, for {count(cells, 'cell')} of "
         f"{count(len(chosen.panels), 'model')}. Nothing was run or written."
     )
-    return Plan([line], facts, release.versions(chosen.run_type))
+    return DryRun([line], facts, release.versions(chosen.run_type))

@@ -1,4 +1,4 @@
-"""What `replay` prints, and the files that it writes under pqid-bench's names."""
+"""Presents the result of `replay`, and writes its files under the names that pqid-bench uses."""
 
 import json
 from collections import Counter
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ledger.api.programs.evaluate import Evaluation
-from ledger.api.programs.replay.cells import Replayed
 from ledger.checks import Check, Status, exit_code
 from ledger.disk import files
 from ledger.formats.programs import lines
@@ -20,6 +19,7 @@ from ledger.results import Listing, Outcome, Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs.circuits import Ending
 from verifier.programs.differences import Difference
+from verifier.programs.scoring import Panels
 
 EVALUATIONS = "pqid_bench_canonical_evaluations.jsonl"
 SUMMARY = "pqid_bench_candidate_summary"
@@ -28,8 +28,8 @@ REPORT = "replay-report.json"
 
 
 @dataclass(frozen=True)
-class Plan(Outcome):
-    """What a replay would do."""
+class DryRun(Outcome):
+    """Says what a replay would do, when nothing has been run."""
 
     made_with: Versions
 
@@ -43,7 +43,7 @@ class Replay(Result):
     cells: Sequence[Cell]
     checks: Sequence[Check]
     differences: Sequence[Difference] | None
-    """None for answers on which the release froze no verdicts."""
+    """This is None for answers on which the release froze no verdicts."""
     environment: Mapping[str, str]
     programs: int
     resumed: int
@@ -74,7 +74,7 @@ class Replay(Result):
         return [cell.row() for cell in self.cells]
 
     def sections(self) -> Sequence[Section]:
-        earlier = f", {self.resumed:,} of them in an earlier run" * bool(self.resumed)
+        earlier = f", {self.resumed:,} of them in an earlier run" if self.resumed else ""
         used = ", ".join(f"{name} {value}" for name, value in sorted(self.environment.items()))
         labels = {Status.FAILED: "FAILED", Status.NOT_APPLICABLE: "not applicable"}
         closing = [
@@ -86,8 +86,14 @@ class Replay(Result):
         return [*self.evaluation.sections(), Section("Replay", closing)]
 
 
-def write_files(result: Replay, release: Release, replayed: Replayed, supplied: str | None) -> None:
-    """One model's harness report lies at the top; each of several, in a folder of its own."""
+def write_files(
+    result: Replay,
+    release: Release,
+    answers: Panels,
+    endings: Sequence[Ending],
+    supplied: str | None,
+) -> None:
+    """Write the reports. With several models, each one's report gets a folder of its own."""
     summary = result.evaluation
     texts = {
         REPORT: result.to_json(),
@@ -97,14 +103,14 @@ def write_files(result: Replay, release: Release, replayed: Replayed, supplied: 
         f"{SUMMARY}.csv": summary.to_csv(),
     }
     panels: dict[str, list[tuple[Cell, Ending]]] = {}
-    for cell, ending in zip(replayed.cells, replayed.endings, strict=True):
+    for cell, ending in zip(result.cells, endings, strict=True):
         panels.setdefault(cell.model, []).append((cell, ending))
     for model, panel in panels.items():
         folder = f"evaluations/{release.panels[model].slug}/" if len(panels) > 1 else ""
         source = {"expected_response_path": supplied or release.panels[model].responses}
-        report = _harness_report(panel, replayed.panels[model], release, result) | source
+        report = _harness_report(panel, answers[model], release, result) | source
         texts[f"{folder}{HARNESS_REPORT}.json"] = json.dumps(report, sort_keys=True)
-        rows = [cell.row() | {"error_message": ending.message} for cell, ending in panel]
+        rows = [{**cell.row(), "error_message": ending.message} for cell, ending in panel]
         texts[f"{folder}{HARNESS_REPORT}.md"] = Listing("cells", rows).to_markdown()
     files.write(result.output_dir / EVALUATIONS, lines.dump(c.evaluation() for c in result.cells))
     for name, text in texts.items():
@@ -116,7 +122,7 @@ def _harness_report(
     answers: Mapping[str, Response],
     release: Release,
     result: Replay,
-) -> dict[str, Any]:
+) -> dict[str, object]:
     cells = [cell for cell, _ in panel]
     missing = sorted(release.prompts.keys() - {cell.prompt_id for cell in cells})
     totals = {
@@ -141,17 +147,12 @@ def _harness_report(
             "rates": {name: total / len(cells) for name, total in totals.items()},
             "execution_errors": Counter(cell.error_type for cell in cells if cell.error_type),
         },
-        "records": [
-            _harness_record(cell, ending, answers[cell.prompt_id], release)
-            for cell, ending in panel
-        ],
+        "records": [_record(cell, end, answers[cell.prompt_id], release) for cell, end in panel],
     }
 
 
-def _harness_record(
-    cell: Cell, ending: Ending, answer: Response, release: Release
-) -> dict[str, Any]:
-    execution: dict[str, Any] = {
+def _record(cell: Cell, ending: Ending, answer: Response, release: Release) -> dict[str, object]:
+    execution: dict[str, object] = {
         "execution_success": ending.error is None,
         "circuit_found": cell.execution,
         "execution_error_type": ending.error,
@@ -159,7 +160,8 @@ def _harness_record(
     checks = {}
     if ending.error:
         execution["execution_error_message"] = ending.message
-    for circuit in ending.circuits[:1]:
+    if ending.circuits:
+        circuit = ending.circuits[0]
         checks = {name: getattr(cell, name) for name in COMPONENTS} | {"all_match": cell.signature}
         execution |= {
             "selected_circuit_name": circuit.name,

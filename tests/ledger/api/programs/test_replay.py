@@ -58,7 +58,7 @@ def doctored(tmp_path):
 
 
 def test_every_cell_is_replayed_and_written_and_a_cut_off_journal_resumes(cli, monkeypatch):
-    monkeypatch.setattr(replay_cells, "_BATCH", 10)
+    monkeypatch.setattr(replay_cells, "_TASK_SIZE", 10)
     stopped = replay(cli, ALLOW, "--timeout-seconds", 1e-9)
     assert_refused(stopped, 1, "run it again to resume")
     with Path("out", replay_journal.NAME).open("ab") as journal:
@@ -175,7 +175,7 @@ def test_a_journal_takes_one_environment_and_refuses_damage_cleanly(tmp_path):
 
 @pytest.mark.slow
 def test_on_a_dask_cluster(cli, monkeypatch):
-    monkeypatch.setattr(replay_cells, "_BATCH", 5)
+    monkeypatch.setattr(replay_cells, "_TASK_SIZE", 5)
     [port] = free_ports(1)
     dask, address = [sys.executable, "-m", "dask"], f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
