@@ -12,66 +12,41 @@ from ledger.errors import LedgerError
 from ledger.output.text import for_terminal
 from ledger.versions import PACKAGE
 
-# A command is `command` in the module of its name, with _ for -, and `import_` for `import`.
+# Under each heading of the help, the modules of this package and the commands that each defines.
 COMMANDS = {
-    "Record": [
-        "init",
-        "keys",
-        "add",
-        "get",
-        "run",
-        "exec",
-        "submit",
-        "import",
-        "retract",
-        "run-model",
-        "replay",
-    ],
-    "Inspect": [
-        "log",
-        "show",
-        "why",
-        "diff",
-        "sql",
-        "score",
-        "leaderboard",
-        "export",
-        "dashboard",
-        "evaluate",
-        "compare",
-        "doctor",
-    ],
-    "Release": [
-        "freeze",
-        "archive",
-        "deposit",
-        "push",
-        "pull",
-    ],
-    "Audit": [
-        "verify",
-        "reproduce",
-        "prove",
-        "cosign",
-    ],
+    "Record": {"record": "init add import retract", "command": "exec", "keys": "keys"},
+    "Inspect": {"inspect": "log show why diff", "sql": "sql", "get": "get", "doctor": "doctor"},
+    "Release": {"freeze": "freeze", "publish": "archive deposit dashboard", "sync": "push pull"},
+    "Audit": {"audit": "verify reproduce prove cosign"},
+    "Quantum chemistry": {
+        "chemistry.run": "run",
+        "chemistry.exchange": "export submit",
+        "chemistry.ranking": "score leaderboard",
+    },
+    "Programs that models wrote": {"programs": "run-model replay evaluate compare"},
+}
+_MODULES = {
+    name: module
+    for section in COMMANDS.values()
+    for module, names in section.items()
+    for name in names.split()
 }
 _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _MODULES:
             return None
-        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
-        command: click.Command = import_module(f"ledger.cli.{module}").command
-        return command
+        defined = vars(import_module(f"ledger.cli.{_MODULES[cmd_name]}")).values()
+        return next(c for c in defined if isinstance(c, click.Command) and c.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in COMMANDS.items():
-            found = [(name, self.get_command(ctx, name)) for name in names]
+        for heading, section in COMMANDS.items():
+            found = [(n, self.get_command(ctx, n)) for n in _MODULES if _MODULES[n] in section]
             with formatter.section(heading):
                 formatter.write_dl([(n.ljust(11), c.get_short_help_str(64)) for n, c in found if c])
 
@@ -81,13 +56,13 @@ class _Commands(click.Group):
 def group() -> None:
     """Record scientific results so that each carries its own proof.
 
-    Exit codes: 0, all holds; 1, a check failed or the data is bad; 2, bad usage; 3, nothing
-    failed, but a check could not be made.
+    A command exits with 0 if all holds, with 1 if a check failed or the data is bad, with 2 for bad
+    usage, and with 3 if nothing failed but a check could not be made.
     """
 
 
 def execute(arguments: Sequence[str] | None = None) -> int:
-    """Run one command line, and give its exit code. A fault is one line on stderr."""
+    """Run one command line, and return its exit code. A fault is printed as one line on stderr."""
     try:
         return int(group.main(arguments, "ledger", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -102,12 +77,10 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("out of memory", 1)
     except OSError as error:
-        place = (
-            f": {os.fsdecode(error.filename)}"
-            if isinstance(error.filename, str | os.PathLike)
-            else ""
-        )
-        return _fail(f"{error.strerror or error}{place}", 1)
+        message = str(error.strerror or error)
+        if isinstance(error.filename, str | os.PathLike):
+            message += f": {os.fsdecode(error.filename)}"
+        return _fail(message, 1)
 
 
 def main() -> NoReturn:

@@ -1,20 +1,15 @@
-"""ledger doctor"""
+"""The `doctor` command, which examines this machine."""
 
 from typing import Any
 
-import click
+import ledger
+from ledger.cli import options
+from ledger.cli.options import command
 
-from ledger.cli.options import key_option, ledger_option, prints_result
-from ledger.results import Result
 
-
-@click.command()
-@click.option("--record", is_flag=True, help="Store the scorecard as a signed receipt.")
-@ledger_option
-@key_option
-@prints_result
-def command(**options: Any) -> Result:
+@command()
+@options.flag("--record", "Store the findings in the ledger, as a signed record.")
+@options.writing
+def doctor(**given: Any) -> Any:
     """Measure whether this machine computes repeatably."""
-    from ledger.api.chemistry.doctor import doctor
-
-    return doctor(**options)
+    return ledger.doctor(**given)

@@ -1,3 +1,5 @@
+"""The `get` command, which copies stored files out of a ledger."""
+
 import sys
 from typing import Any
 
@@ -10,12 +12,11 @@ from ledger.cli import options
 @click.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.argument("destination", required=False)
-@click.option("--tree", is_flag=True, help="Restore its step's inputs and outputs, by name.")
-@options.release_option
-@options.ledger_option
+@options.flag("--tree", "Restore all inputs and outputs of the step that made it, by name.")
+@options.reading
 @options.format_option()
-def command(target: str, destination: str | None, tree: bool, form: str, **given: Any) -> None:
-    """Write an object's bytes to stdout, or to DESTINATION.
+def get(target: str, destination: str | None, tree: bool, form: str, **given: Any) -> None:
+    """Write a stored file to standard output, or to DESTINATION.
 
     With --tree, DESTINATION is a folder, by default the working one. A file that exists with other
     content is never replaced.

@@ -1,85 +1,78 @@
+"""The `keys` command and its subcommands."""
+
 from typing import Any
 
 import click
 
 import ledger
 from ledger.cli import options
+from ledger.cli.options import command
 
-_name_option = click.option("--name", default="default", show_default=True, help="Its name here.")
-
-
-@click.group()
-def command() -> None:
-    """Manage your signing keys, and those of the ledger.
-
-    A passphrase is read from LEDGER_KEY_PASSPHRASE, or asked for.
-    """
+_name = click.option("--name", default="default", show_default=True, help="Give the key this name.")
 
 
-@command.command("new")
-@_name_option
-@click.option("--passphrase", is_flag=True, help="Encrypt it.")
-@options.prints_result
+@command()
+@_name
+@options.flag("--passphrase", "Encrypt the key with a passphrase.")
 def new(**given: Any) -> Any:
     """Make a key in your configuration folder."""
     return ledger.new_key(**given)
 
 
-@command.command("list")
-@options.ledger_option
-@options.prints_result
+@command("list")
+@options.ledger
 def list_(**given: Any) -> Any:
     """List your keys and the ledger's."""
     return ledger.list_keys(**given)
 
 
-@command.command("export")
+@command()
 @click.argument("key", metavar="[NAME]", required=False)
-@click.option("--private", is_flag=True, help="The private key, to the file that --out names.")
-@click.option("--pem", is_flag=True, help="As PEM, not in OpenSSH's format.")
-@click.option("--out", metavar="FILE", help="Write it to a new file.")
-@options.ledger_option
-@options.prints_result
+@options.flag("--private", "Export the private key instead. This needs --out.")
+@options.flag("--pem", "Use the PEM format instead of OpenSSH's.")
+@click.option("--out", metavar="FILE", help="Write the key to this new file.")
+@options.ledger
 def export(**given: Any) -> Any:
-    """Print a public key, for others to --trust."""
+    """Print a public key, which others can give to --trust."""
     return ledger.export_key(**given)
 
 
-@command.command("import")
+@command("import")
 @click.argument("path", metavar="FILE")
-@_name_option
-@options.prints_result
+@_name
 def import_(**given: Any) -> Any:
-    """Copy in an OpenSSH or PEM Ed25519 private key."""
+    """Add an Ed25519 private key, in OpenSSH or PEM format, to yours."""
     return ledger.import_key(**given)
 
 
-@command.command("authorize")
+@command()
 @click.argument("public_key", metavar="NAME|FILE")
-@options.ledger_option
-@options.key_option
-@options.prints_result
+@options.writing
 def authorize(**given: Any) -> Any:
-    """Let another public key write to the ledger."""
+    """Let the holder of another key write to the ledger."""
     return ledger.authorize_key(**given)
 
 
-@command.command("rotate")
+@command()
 @click.argument("new", metavar="[NAME|FILE]", required=False)
-@options.ledger_option
-@options.key_option
-@options.prints_result
+@options.writing
 def rotate(**given: Any) -> Any:
     """Replace the signing key by another, by default a new one."""
     return ledger.rotate_key(**given)
 
 
-@command.command("revoke")
+@command()
 @click.argument("public_key", metavar="NAME|FINGERPRINT|FILE")
-@click.option("--reason", required=True, help="Why. This is public.")
-@options.ledger_option
-@options.key_option
-@options.prints_result
+@click.option("--reason", required=True, help="Say why it is revoked. The reason is public.")
+@options.writing
 def revoke(**given: Any) -> Any:
-    """End a key: whatever it signs later in the log fails."""
+    """Revoke a key, so that any later record that it signs fails."""
     return ledger.revoke_key(**given)
+
+
+@click.group(commands=[new, list_, export, import_, authorize, rotate, revoke])
+def keys() -> None:
+    """Manage your signing keys, and those of the ledger.
+
+    If a key has a passphrase, it is read from LEDGER_KEY_PASSPHRASE, or else you are asked for it.
+    """

@@ -1,19 +1,20 @@
+"""The `sql` command, which queries the ledger's tables."""
+
 from typing import Any
 
 import click
 
 import ledger
 from ledger.cli import options
+from ledger.cli.options import command
 
 
-@click.command()
+@command()
 @click.argument("statement", metavar="QUERY")
-@options.release_option
-@options.ledger_option
-@options.prints_result
-def command(**given: Any) -> Any:
-    """Run one SELECT over the tables.
+@options.reading
+def sql(**given: Any) -> Any:
+    """Run one SQL query over the ledger's tables.
 
-    Try "show tables" and "describe entries". A query can read and write no file.
+    Try "show tables" and "describe records". A query cannot change anything, or open any file.
     """
     return ledger.query(**given)

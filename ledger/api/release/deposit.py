@@ -85,13 +85,6 @@ def deposit(
     return _outcome(record, target, md5, *lines)
 
 
-def is_doi(text: str) -> bool:
-    try:
-        return bool(citation.parse_doi(text))
-    except UsageError:
-        return False
-
-
 def pull_doi(
     doi: str,
     *,

@@ -20,7 +20,7 @@ from ledger.results import Outcome
 from ledger.signing import note
 from ledger.signing.keys import PublicKey, SigningKey
 from ledger.store import checkpoints, lock, log, merkle, objects, remotes
-from ledger.store.objects import Batch, Objects
+from ledger.store.objects import Staging, Objects
 from ledger.store.remotes import Remote
 from ledger.versions import FORMAT
 from verifier.integrity import history as history_rules
@@ -162,15 +162,15 @@ def _take(
     diverged = shared < min(ours.size, theirs.size)
     if diverged and not rebase:
         raise LedgerError(_DIVERGED)
-    with Batch(store) as batch:
+    with Staging(store) as staging:
         envelopes = dict.fromkeys(log.split(theirs.lines), documents.MAX_BYTES)
-        copied = _fetch(envelopes, remote, store, batch)
-        history = _verified(theirs, batch, trusted)
+        copied = _fetch(envelopes, remote, store, staging)
+        history = _verified(theirs, staging, trusted)
         sizes = _sizes(history.records)
         # Where no record is taken, the remote may be a partial snapshot that mends what it can.
-        copied += _fetch(sizes, remote, store, batch, required=theirs.size > shared)
+        copied += _fetch(sizes, remote, store, staging, required=theirs.size > shared)
         for digest, size in sizes.items():
-            if batch.size(digest) not in (None, size):
+            if staging.size(digest) not in (None, size):
                 raise LedgerError(f"object {digest} does not have the size that its record states")
         head, ahead, dropped = theirs, ours.size - shared, 0
         if diverged and rebase:
@@ -178,16 +178,16 @@ def _take(
                 theirs, history, log.split(ours.lines)[shared:], store, rebase()
             )
             ahead = head.size - theirs.size
-        batch.commit()
+        staging.commit()
     if theirs.size > shared:
         log.publish(folder, ours.lines, head.lines, head.signed)
     return _Moved(theirs.size - shared, copied, ahead, dropped)
 
 
 def _verified(
-    head: _Head, batch: Batch, trusted: Sequence[PublicKey] | None
+    head: _Head, staging: Staging, trusted: Sequence[PublicKey] | None
 ) -> history_rules.History:
-    history = history_rules.replay("", head.signed, head.lines, batch.read)
+    history = history_rules.replay("", head.signed, head.lines, staging.read)
     signers = {*history.checkpoint_signers, *(k for r in history.records for k in r.signers)}
     for check in (*history.checks, *check_signers("", signers, Trust(trusted, history.authority))):
         if check.status is Status.FAILED:
@@ -205,12 +205,17 @@ def _sizes(history: Iterable[records.Record]) -> dict[str, int]:
 
 
 def _fetch(
-    sizes: Mapping[str, int], remote: Remote, store: Objects, batch: Batch, *, required: bool = True
+    sizes: Mapping[str, int],
+    remote: Remote,
+    store: Objects,
+    staging: Staging,
+    *,
+    required: bool = True,
 ) -> int:
     def fetch(digest: str) -> bool:
         try:
             chunks = remotes.bounded(remote, objects.place(digest), sizes[digest])
-            if batch.put_chunks(chunks, digest)[0] != digest:
+            if staging.put_chunks(chunks, digest)[0] != digest:
                 raise LedgerError(f"the copy's object {digest} is damaged")
         except AbsentError:
             if required:

@@ -133,6 +133,10 @@ def license_url(identifier: str) -> str:
     return f"https://spdx.org/licenses/{identifier}"
 
 
+def is_doi(text: str) -> bool:
+    return bool(_DOI.fullmatch(text.strip()))
+
+
 def parse_doi(text: str) -> str:
     """Bare, behind `doi:`, or as a link."""
     if not (match := _DOI.fullmatch(text.strip())):

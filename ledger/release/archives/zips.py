@@ -1,7 +1,6 @@
 """ZIP files: written to the same bytes every time, and read as a stranger's."""
 
 import hashlib
-import re
 import shutil
 import stat
 import struct
@@ -16,6 +15,7 @@ from typing import BinaryIO
 from ledger.disk import files, names
 from ledger.errors import LedgerError, UnavailableError
 from ledger.output.progress import track
+from ledger.signing import leaks
 
 MAX_MEMBERS = 1_000_000
 MAX_NAME = 255
@@ -29,11 +29,6 @@ _SECOND_NAME = 0x7075  # Info-ZIP's Unicode path, which a name in ASCII never ne
 _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the name and the extra field.
 _MAX_DESCRIPTOR = 24
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError)
-# A header with key material behind it, also inside a JSON string or an indented block.
-_PRIVATE_KEY = re.compile(
-    rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,80}(?:[A-Za-z0-9+/]{40}|[A-Z][\w-]{1,20}: )"
-)
-_KEY_OVERLAP = 256
 
 
 @dataclass(frozen=True)
@@ -49,12 +44,9 @@ class Writer:
         member = zipfile.ZipInfo(f"{self.top}/{name}", time.timetuple()[:6])
         member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
         member.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
-        digest, tail = hashlib.sha256(), b""
+        digest = hashlib.sha256()
         with self.archive.open(member, "w") as target:
-            for chunk in _chunks(content):
-                if _PRIVATE_KEY.search(tail + chunk):
-                    raise LedgerError(f"{name} holds a private key, which is never packed")
-                tail = chunk[-_KEY_OVERLAP:]
+            for chunk in leaks.without_private_key(_chunks(content), name, binary_too=True):
                 digest.update(chunk)
                 target.write(chunk)
         return digest.hexdigest(), member.file_size

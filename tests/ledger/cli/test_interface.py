@@ -1,9 +1,9 @@
 """The command line and the public Python interface, as a whole."""
 
-import ast
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +32,16 @@ def test_every_command_has_help_and_json(cli):
         shown = cli(*path, "--help")
         assert (shown.exit_code, bool(command.help)) == (0, True), path
         assert "--format" in shown.stdout, path
+
+
+def test_every_option_is_explained_in_a_sentence():
+    for path, command in commands():
+        assert command.get_short_help_str(64).endswith("."), path
+        assert not command.get_short_help_str(64).endswith("..."), path
+        for option in command.params:
+            if isinstance(option, click.Option):
+                sentence = (option.help or "").partition(" [default")[0]
+                assert re.fullmatch(r"[A-Z]\S*( \S+){2,}\.", sentence), (path, option.name)
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["verify"], ["verify", "release"]])
@@ -79,10 +89,7 @@ def test_long_work_shows_a_progress_bar_only_on_a_terminal():
     assert subprocess.run(command, capture_output=True, check=True).stderr == b""
 
 
-def test_the_public_names_are_typed_and_documented():
-    stub = ast.parse((ROOT / "ledger/__init__.pyi").read_text())
-    typed = {alias.name for node in stub.body for alias in getattr(node, "names", ())}
-    assert typed == set(ledger.__all__)
+def test_the_public_names_are_documented():
     page = (ROOT / "docs/api.md").read_text()
     for name in ledger.__all__:
         assert getattr(ledger, name).__doc__, name

@@ -1,0 +1,75 @@
+"""The `run` command, which searches for circuits and records them."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import ledger
+from ledger.cli import options
+from ledger.cli.chemistry.problem import problem_options, switch_off
+from ledger.cli.options import command
+
+
+@command()
+@click.argument("suite", required=False)
+@problem_options
+@switch_off("--no-classical", "classical", "Skip the MP2, CCSD and CCSD(T) energies.")
+@click.option(
+    "--ansatz",
+    "--ansatz-type",
+    metavar="uccsd|hea|adapt",
+    help="Build a coupled-cluster, a hardware-efficient or an adaptive circuit. [default: uccsd]",
+)
+@click.option("--reps", "--ansatz-reps", type=int, help="Give hea this many layers. [default: 2]")
+@click.option("--optimizer", metavar="bfgs|l-bfgs-b|cobyla|adam", help="Use this instead of bfgs.")
+@click.option("--learning-rate", type=float, help="Give adam this step size. [default: 0.05]")
+@click.option("--max-iter", type=int, help="Limit each minimisation's iterations. [default: 1000]")
+@click.option("--multistart", type=int, help="Try this many starts. [default: hea 16, uccsd 1]")
+@click.option("--seed", type=int, help="Draw the random starts with this seed. [default: 0]")
+@click.option(
+    "--target-mha",
+    type=float,
+    help="End adapt, and try no more starts, within this many millihartree of the exact energy. "
+    "[default: 1.6, or 1% of the gap at the start if that is less]",
+)
+@switch_off("--no-early-stop", "early_stop", "Go on searching after --target-mha is reached.")
+@click.option("--adapt-threshold", type=float, help="End adapt below this slope. [default: 1e-6]")
+@click.option("--adapt-max-ops", type=int, help="Limit adapt's excitations. [default: 1000]")
+@click.option("--adapt-inner", metavar="OPTIMIZER", help="Use this optimiser within adapt.")
+@click.option(
+    "--adapt-engine",
+    type=click.Choice(["auto", "qnode", "statevector"]),
+    help="QEncode's scripts pass this. Only qnode has an effect, that of --backend default.qubit.",
+)
+@click.option(
+    "--penalty",
+    type=float,
+    help="If a search ends with the wrong electron number or spin, repeat it with a penalty of "
+    "this many hartree. [default: 2]",
+)
+@click.option(
+    "--backend",
+    metavar="DEVICE",
+    help="Simulate on PennyLane's default.qubit, lightning.qubit or lightning.gpu. "
+    "[default: portable, which is built in]",
+)
+@click.option("--out-dir", type=click.Path(path_type=Path), help="Also write each entry here.")
+@options.flag("--dry-run", "Show what would be run.")
+@options.flag("--allow-dirty", "Run despite the suite's clean_tree rule, and record that.")
+@options.flag("--allow-env-drift", "Run with other versions than the suite's, and record that.")
+@options.workers
+@options.writing
+def run(adapt_engine: str | None, **given: Any) -> Any:
+    """Find a molecule's energy by VQE, then verify and record it.
+
+    VQE, the variational quantum eigensolver, tunes a circuit to lower its energy. Each result is
+    called an entry. SUITE is a TOML file of runs, or vqe-small or vqe-suite. Options that are given
+    beside a suite override its settings.
+
+    \b
+    Example: ledger run --molecule LiH --mapping parity --ansatz uccsd
+    """
+    if adapt_engine == "qnode":
+        given["backend"] = given["backend"] or "default.qubit"
+    return ledger.run(**given)

@@ -1,0 +1,50 @@
+"""The commands that describe what is recorded: log, show, why and diff."""
+
+from typing import Any
+
+import click
+
+import ledger
+from ledger.cli import options
+from ledger.cli.options import command
+
+
+@command()
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(0),
+    default=50,
+    show_default=True,
+    help="List at most this many records. Give 0 to list them all.",
+)
+@click.option("--step", default="", help="List only steps whose name starts with this text.")
+@options.reading
+def log(limit: int, **given: Any) -> Any:
+    """List the records, newest first."""
+    return ledger.history(limit=limit or None, **given)
+
+
+@command(epilog=options.ABOUT_IDS)
+@click.argument("target", metavar="ID")
+@click.option("--check/--no-check", default=True, help="Verify the result now, as is the default.")
+@options.reading
+def show(**given: Any) -> Any:
+    """Show what a result claims, who signed it, and if it holds."""
+    return ledger.show(**given)
+
+
+@command(epilog=options.ABOUT_IDS)
+@click.argument("target", metavar="ID")
+@options.reading
+def why(**given: Any) -> Any:
+    """Show the steps and files that led to a result or number."""
+    return ledger.why(**given)
+
+
+@command()
+@click.argument("old")
+@click.argument("new")
+def diff(**given: Any) -> Any:
+    """Show which results and numbers differ between two releases."""
+    return ledger.diff(**given)
