@@ -149,6 +149,9 @@ def test_the_bag_s_signer_must_be_trusted_and_still_active(cli, archive, study, 
     assert_fails(ledger.verify(folder), "not an active key")
 
 
+@pytest.mark.skipif(
+    not shutil.which("ssh-keygen"), reason="needs ssh-keygen: apt install openssh-client"
+)
 def test_the_commands_of_its_readme(archive):
     folder = unpacked(archive)
     script = (folder / bag.README).read_text().split("```sh\n")[1].partition("```")[0]
@@ -201,9 +204,9 @@ def test_refusals_change_nothing(cli, archive, study, monkeypatch, tmp_path_fact
 
 def test_a_private_key_is_never_packed(cli, archive, new_key):
     key = new_key()[0]
-    # In a notebook's JSON, and across the end of the first chunk that is read.
-    Path("notebook").write_text(" " * (files.CHUNK - 30) + json.dumps(key.read_text()))
-    ledger.add("notebook")
+    # Deep in a binary file, where only packing searches.
+    Path("dump").write_bytes(bytes(2 * files.CHUNK) + json.dumps(key.read_text()).encode())
+    ledger.add("dump")
     ledger.freeze(out="leaky")
     assert_refused(cli("archive", "leaky", "--out", "a.zip"), 1, "holds a private key")
     assert not Path("a.zip").exists()
