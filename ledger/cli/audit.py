@@ -6,7 +6,6 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 _level = options.together(
     options.flag("--full", "Also check each result, table and frozen number."),
@@ -25,7 +24,7 @@ _level = options.together(
 )
 
 
-@command()
+@options.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @_level
 @click.option(
@@ -47,7 +46,7 @@ def verify(paths: tuple[str, ...], **given: Any) -> Any:
     return ledger.verify(*paths, **given)
 
 
-@command(formats=["latex"])
+@options.command(formats=["latex"])
 @options.reading
 @options.manifest
 @options.trust
@@ -59,7 +58,7 @@ def reproduce(**given: Any) -> Any:
     return ledger.reproduce(**given)
 
 
-@command(epilog=options.ABOUT_IDS)
+@options.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--out", metavar="FILE", help="Write the proof here. [default: ID.proof.json]")
 @options.flag("--lineage", "Include all that it was made from, so that verify --full can check it.")
@@ -69,7 +68,7 @@ def prove(**given: Any) -> Any:
     return ledger.prove(**given)
 
 
-@command()
+@options.command()
 @click.argument("path")
 @_level
 @click.option("--auditor", metavar="NAME", default="", help="Put this name in the statement.")

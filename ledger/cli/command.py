@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command("exec", context_settings={"allow_interspersed_args": False})
+@options.command("exec", context_settings={"allow_interspersed_args": False})
 @click.argument("argv", metavar="-- PROGRAM [ARGUMENT]...", nargs=-1)
 @click.option("--in", "inputs", metavar="PATH", multiple=True, help="It reads this file or folder.")
 @click.option("--out", "outputs", metavar="PATH", multiple=True, help="It writes to this path.")

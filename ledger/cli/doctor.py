@@ -4,10 +4,9 @@ from typing import Any
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @options.flag("--record", "Store the findings in the ledger, as a signed record.")
 @options.writing
 def doctor(**given: Any) -> Any:

@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.argument("suite", required=False)
 @click.option("--out", metavar="DIR", required=True, help="Write to this new or empty folder.")
 @click.option("--select", metavar="ID", multiple=True, help="Publish this and what it rests on.")

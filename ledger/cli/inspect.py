@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.option(
     "--limit",
     "-n",
@@ -25,7 +24,7 @@ def log(limit: int, **given: Any) -> Any:
     return ledger.history(limit=limit or None, **given)
 
 
-@command(epilog=options.ABOUT_IDS)
+@options.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--check/--no-check", default=True, help="Verify the result now, as is the default.")
 @options.reading
@@ -34,7 +33,7 @@ def show(**given: Any) -> Any:
     return ledger.show(**given)
 
 
-@command(epilog=options.ABOUT_IDS)
+@options.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @options.reading
 def why(**given: Any) -> Any:
@@ -42,7 +41,7 @@ def why(**given: Any) -> Any:
     return ledger.why(**given)
 
 
-@command()
+@options.command()
 @click.argument("old")
 @click.argument("new")
 def diff(**given: Any) -> Any:

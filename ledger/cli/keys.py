@@ -6,12 +6,11 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 _name = click.option("--name", default="default", show_default=True, help="Give the key this name.")
 
 
-@command()
+@options.command()
 @_name
 @options.flag("--passphrase", "Encrypt the key with a passphrase.")
 def new(**given: Any) -> Any:
@@ -19,14 +18,14 @@ def new(**given: Any) -> Any:
     return ledger.new_key(**given)
 
 
-@command("list")
+@options.command("list")
 @options.ledger
 def list_(**given: Any) -> Any:
     """List your keys and the ledger's."""
     return ledger.list_keys(**given)
 
 
-@command()
+@options.command()
 @click.argument("key", metavar="[NAME]", required=False)
 @options.flag("--private", "Export the private key instead. This needs --out.")
 @options.flag("--pem", "Use the PEM format instead of OpenSSH's.")
@@ -37,7 +36,7 @@ def export(**given: Any) -> Any:
     return ledger.export_key(**given)
 
 
-@command("import")
+@options.command("import")
 @click.argument("path", metavar="FILE")
 @_name
 def import_(**given: Any) -> Any:
@@ -45,7 +44,7 @@ def import_(**given: Any) -> Any:
     return ledger.import_key(**given)
 
 
-@command()
+@options.command()
 @click.argument("public_key", metavar="NAME|FILE")
 @options.writing
 def authorize(**given: Any) -> Any:
@@ -53,7 +52,7 @@ def authorize(**given: Any) -> Any:
     return ledger.authorize_key(**given)
 
 
-@command()
+@options.command()
 @click.argument("new", metavar="[NAME|FILE]", required=False)
 @options.writing
 def rotate(**given: Any) -> Any:
@@ -61,7 +60,7 @@ def rotate(**given: Any) -> Any:
     return ledger.rotate_key(**given)
 
 
-@command()
+@options.command()
 @click.argument("public_key", metavar="NAME|FINGERPRINT|FILE")
 @click.option("--reason", required=True, help="Say why it is revoked. The reason is public.")
 @options.writing

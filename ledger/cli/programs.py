@@ -6,7 +6,7 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command, flag, number
+from ledger.cli.options import flag, number
 
 _output_dir = click.option(
     "--output-dir", metavar="DIR", required=True, help="Write to this new folder, or resume in it."
@@ -16,7 +16,7 @@ _evaluations = click.option(
 )
 
 
-@command()
+@options.command()
 @_output_dir
 @click.option("--provider", required=True, help="Name a preset, such as openai, or your own.")
 @click.option("--model", required=True, help="Ask this model, named as the provider names it.")
@@ -70,7 +70,7 @@ def run_model(omit_temperature: bool, omit_top_p: bool, **given: Any) -> Any:
     return ledger.run_model(**given)
 
 
-@command()
+@options.command()
 @click.option("--responses", metavar="FILE", help="Run these answers instead of the release's own.")
 @_output_dir
 @options.acknowledge
@@ -97,7 +97,7 @@ def replay(**given: Any) -> Any:
     return ledger.replay(**given)
 
 
-@command()
+@options.command()
 @_evaluations
 @click.option(
     "--release-dir",
@@ -110,7 +110,7 @@ def evaluate(**given: Any) -> Any:
     return ledger.evaluate(**given)
 
 
-@command()
+@options.command()
 @_evaluations
 @click.option(
     "--candidate-run-manifest",

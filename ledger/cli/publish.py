@@ -6,11 +6,10 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 from ledger.output.text import for_terminal
 
 
-@command()
+@options.command()
 @click.argument("snapshot")
 @click.option("--out", metavar="FILE", required=True, help="Write the ZIP file here.")
 @click.option("--metadata", metavar="FILE", help="Cite it as this CITATION.cff or suite file says.")
@@ -27,7 +26,7 @@ def archive(**given: Any) -> Any:
     return ledger.archive(**given)
 
 
-@command()
+@options.command()
 @click.argument("path", metavar="[ARCHIVE]", required=False)
 @options.flag("--reserve", "Only open the draft, and print its DOI.")
 @click.option("--new-version-of", metavar="ID|DOI", help="Make it the version after this record.")

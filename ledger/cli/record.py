@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.option("--origin", help="Give the log this public name. [default: a random one]")
 @options.writing
 def init(**given: Any) -> Any:
@@ -17,7 +16,7 @@ def init(**given: Any) -> Any:
     return ledger.init(**given)
 
 
-@command()
+@options.command()
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--ignore", metavar="GLOB", multiple=True, help="Leave out matching names or paths.")
 @click.option("--message", "-m", default="", help="Keep this note in the record.")
@@ -31,7 +30,7 @@ def add(paths: tuple[str, ...], **given: Any) -> Any:
     return ledger.add(*paths, **given)
 
 
-@command("import")
+@options.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @options.manifest
 @options.workers
@@ -45,7 +44,7 @@ def import_(paths: tuple[str, ...], **given: Any) -> Any:
     return ledger.import_evidence(*paths, **given)
 
 
-@command(epilog=options.ABOUT_IDS)
+@options.command(epilog=options.ABOUT_IDS)
 @click.argument("target", metavar="ID")
 @click.option("--reason", required=True, help="Say why it is wrong. The reason is public.")
 @options.flag("--cascade", "Also retract everything that was made from it.")

@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.argument("statement", metavar="QUERY")
 @options.reading
 def sql(**given: Any) -> Any:

@@ -6,10 +6,9 @@ import click
 
 import ledger
 from ledger.cli import options
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.argument("url")
 @options.ledger
 def push(**given: Any) -> Any:
@@ -21,7 +20,7 @@ def push(**given: Any) -> Any:
     return ledger.push(**given)
 
 
-@command()
+@options.command()
 @click.argument("source", metavar="URL|DOI")
 @options.flag("--rebase", "If both copies have new records, append ours after the remote's.")
 @options.trust

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.errors import LedgerError, UsageError
+from ledger.signing import leaks
 
 _KEPT = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|PYTHONHASHSEED|SOURCE_DATE_EPOCH|\w+_NUM_THREADS")
-"""Variables that can change a result, and say nothing of the user."""
+"""These variables can change a result, and say nothing of the user."""
 _SECRET_NAME = re.compile(
     r"(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|COOKIE)(_|$)|(^|_)(PASS|AUTH|PAT)(_|$)",
     re.IGNORECASE,
@@ -19,13 +20,13 @@ _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 _SET_BY_THE_SANDBOX = ("PATH", "HOME", "USER", "LOGNAME", "HOSTNAME", "PWD", "TMPDIR")
 _SHORTEST_SECRET = 8
 _SHORTEST_NAME = 5
-"""Shorter ones, such as "root", are ordinary words."""
+"""A shorter user or host name, such as "root", may be an ordinary word, so it is left alone."""
 _ABSOLUTE = re.compile(r"""(?:^|(?<=[\s=,;:'"(<>|@])|(?<=^-[A-Za-z]))(/[\w.-]+)[^\s'",;)]*""")
 _STREAMS = re.compile(r"/dev/(null|zero|stdin|stdout|stderr)")
 
 
 def secrets() -> dict[str, str]:
-    """The variables whose values must be stored nowhere."""
+    """Return the environment variables whose values must be stored nowhere."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -34,7 +35,7 @@ def secrets() -> dict[str, str]:
 
 
 def variables(asked: Sequence[str]) -> dict[str, str]:
-    """Those to record: the harmless ones, and each NAME or NAME=VALUE that the user asked for."""
+    """Return the variables to record: the harmless ones, and those that the user asked for."""
     kept = {n: v for n, v in os.environ.items() if _KEPT.fullmatch(n) and not _absolute_path(v)}
     for given in asked:
         name, stated, value = given.partition("=")
@@ -50,10 +51,12 @@ def variables(asked: Sequence[str]) -> dict[str, str]:
 
 
 def public(word: str, what: str) -> str:
-    """The word with the working folder taken off its front; refused if it would still tell."""
+    """Make a word relative to the working folder. Refuse a secret, or any other absolute path."""
     for name, value in secrets().items():
         if value in word:
             raise UsageError(f"{what} holds the value of {name}: let the command read the variable")
+    if leaks.holds_private_key(os.fsencode(word)):
+        raise UsageError(f"{what} holds a private key, and a record is public")
     if _PASSWORD_IN_URL.search(word):
         raise UsageError(f"{what} holds a password in a URL, and a record is public")
     for here in _working_folders():
@@ -67,6 +70,7 @@ def public(word: str, what: str) -> str:
 
 
 def scrub(log: bytes, prefixes: Sequence[str]) -> bytes:
+    """Replace the secrets, folders, user name and host name in a log by placeholders."""
     swaps = {value: f"[{name}]" for name, value in secrets().items()}
     swaps |= dict.fromkeys(prefixes, "[software]") | {str(Path.home()): "~"}
     swaps |= dict.fromkeys(_working_folders(), ".")
@@ -80,15 +84,14 @@ def scrub(log: bytes, prefixes: Sequence[str]) -> bytes:
 
 
 def refuse_leaks(outputs: Mapping[str, Path]) -> None:
-    """An output is evidence, so it cannot be scrubbed."""
+    """Refuse an output that holds a secret. An output is evidence, so it cannot be scrubbed."""
     known = secrets()
     for name, path in outputs.items():
-        if known and path.stat().st_size:
-            with (
-                path.open("rb") as file,
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-            ):
-                for variable in (v for v in known if data.find(os.fsencode(known[v])) >= 0):
+        if not (known and path.stat().st_size):
+            continue
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            for variable, value in known.items():
+                if data.find(os.fsencode(value)) >= 0:
                     raise LedgerError(f"{name} holds the value of {variable}, and is not recorded")
 
 
@@ -101,14 +104,14 @@ def _names_a_file(value: str) -> bool:
 
 
 def _working_folders() -> list[str]:
-    """A shell's $PWD may lead here through a link."""
+    """Return each spelling of the working folder. A shell's $PWD may reach it through a link."""
     here, typed = Path.cwd(), os.environ.get("PWD", "")
     linked = typed and Path(typed).is_absolute() and Path(typed).resolve() == here
     return [str(here), typed] if linked else [str(here)]
 
 
 def _absolute_path(word: str) -> str | None:
-    """Only one that starts in a real folder, since awk and sed put patterns between slashes."""
+    """Find an absolute path. It must start in a real folder, or a pattern of sed would count."""
     if re.match(r"[A-Za-z]:[\\/]", word) and Path(word).is_absolute():
         return word
     found = (m for m in _ABSOLUTE.finditer(word) if m[1].strip("/.") and _names_a_file(m[1]))

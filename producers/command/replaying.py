@@ -41,6 +41,7 @@ _LAST_WORDS = 300
 def rerun(
     command: Command, inputs: Mapping[str, Path], software: Sequence[str], seconds: float
 ) -> Rerun:
+    """Run the command for at most `seconds`, with the nearest match to its recorded software."""
     if fault := bubblewrap.fault():
         raise UnavailableError(f"a command runs again only under bubblewrap, which {fault}")
     found = toolchain.recall(command.argv[0], software)
@@ -62,7 +63,7 @@ def rerun(
 
 
 def _stage(command: Command, inputs: Mapping[str, Path], folder: Path) -> dict[str, Path]:
-    """Large inputs are mounted where they belong; the rest are copied, with their modes."""
+    """Copy the small inputs to a folder. Return the mounts for that and for each large input."""
     placed, executable = {_INPUTS: folder}, set(command.executable)
     try:
         for name in ("", *command.folders):
@@ -124,7 +125,7 @@ def _watch(line: Sequence[str], seconds: float) -> tuple[int | None, dict[str, s
 
 
 def _listen(errors: IO[bytes]) -> tuple[bool, str]:
-    """Whether the command was reached, and the last line that anything printed."""
+    """Return whether the sandbox started the command, and the last line that was printed."""
     first = errors.readline(4096)
     tail = deque([b"" if first == _READY else first], maxlen=2)
     tail.extend(iter(lambda: errors.read(4096), b""))
@@ -142,9 +143,8 @@ def _hash_stream(stream: IO[bytes]) -> dict[str, str]:
                 raise LedgerError(f"it made more than {MAX_OUTPUTS:,} files")
             if member.islnk():
                 found[name] = found.get(names.normalise(member.linkname.removeprefix("./")), "")
-            elif (
-                member.isfile() and not member.issparse() and (data := archive.extractfile(member))
-            ):
+            elif member.isfile() and not member.issparse():
+                data = archive.extractfile(member)
                 found[name] = hashlib.file_digest(data, "sha256").hexdigest()  # type: ignore[call-overload]
     while stream.read(2**16):
         pass

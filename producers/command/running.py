@@ -1,4 +1,4 @@
-"""The first run of a command: the user's own, so unconfined, in their folder and environment."""
+"""Runs a command for the first time. It is the user's own, so it runs outside the sandbox."""
 
 import codecs
 import os
@@ -20,7 +20,7 @@ _CHUNK = 2**16
 class Program:
     file: Path
     name: str
-    """As the record has it: an installed program's bare name, or `./` and a project file's."""
+    """The record names an installed program by its bare name, and a project's file as `./PATH`."""
 
     @property
     def installed(self) -> Path | None:
@@ -40,7 +40,7 @@ def locate(typed: str) -> Program:
 
 
 def run(program: Program, arguments: Sequence[str], variables: Mapping[str, str]) -> bytes:
-    """Show what it prints on stderr, and give that as its log. Raises if it fails."""
+    """Run a program, copy what it prints to stderr, and return that. Raise if it fails."""
     own = {name: value for name, value in os.environ.items() if not name.startswith("LEDGER_KEY")}
     log, decode = bytearray(), codecs.getincrementaldecoder("utf-8")("replace").decode
     with subprocess.Popen(
@@ -54,10 +54,11 @@ def run(program: Program, arguments: Sequence[str], variables: Mapping[str, str]
         assert process.stdout
         while chunk := process.stdout.read(_CHUNK):
             print(decode(chunk), end="", file=sys.stderr, flush=True)
-            log += chunk if len(log) <= MAX_LOG_BYTES else b""
+            if len(log) <= MAX_LOG_BYTES:
+                log += chunk
     if code := process.returncode:
         ending = f"was ended by signal {-code}" if code < 0 else f"exited with {code}"
         raise LedgerError(f"{program.name} {ending}: nothing is recorded")
-    if len(log) > MAX_LOG_BYTES:  # At a line's end, so that no part of a secret escapes scrubbing.
+    if len(log) > MAX_LOG_BYTES:  # Cut between lines, or half a secret could escape scrubbing.
         log[log.rfind(b"\n", 0, MAX_LOG_BYTES) + 1 :] = b"[The rest is cut off.]\n"
     return bytes(log)

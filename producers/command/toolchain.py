@@ -1,4 +1,4 @@
-"""A command's own software (a venv, a conda environment, R), and how a replay finds it again.
+"""Finds a command's software, such as a venv, conda or R, and finds it again for a replay.
 
 A record names the program and lists the packages, and holds no path. The paths go in a note in the
 user's configuration folder, under a digest of that list. So on the machine that recorded it, a
@@ -38,9 +38,9 @@ paste0("R_LIBS=", paste(.libPaths(), collapse = ":")), .libPaths()))"""
 @dataclass(frozen=True)
 class Toolchain:
     path: list[str] = field(default_factory=list)
-    """What comes before the system's folders in PATH."""
+    """These folders come before the system's folders in PATH."""
     prefixes: list[str] = field(default_factory=list)
-    """Installations, each with a `bin`; or a program that lies in none."""
+    """Each is an installation with a `bin` folder, or a program that lies in no installation."""
     libraries: list[str] = field(default_factory=list)
     interpreters: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
@@ -55,7 +55,7 @@ class Toolchain:
         return [*installed, *map(Path, self.libraries)]
 
     def software(self) -> list[str]:
-        """Each interpreter and package that is there now, with its version."""
+        """List each interpreter and package that is installed now, with its version."""
         found = set(self.interpreters)
         for library in map(Path, self.libraries):
             found |= {info.stem.replace("-", " ", 1) for info in library.glob("*.*-info")}
@@ -70,7 +70,7 @@ class Toolchain:
 
 
 def discover(program: Path | None, folder: Path) -> Toolchain:
-    """Around a program, or None for a script among the inputs, as PATH now stands.
+    """Find the software around a program on PATH. `program` is None for a script of the project.
 
     A Python or an R is asked where it lies, since what PATH holds may be only a shim. A shell or
     `make` may call either, so both are asked.
@@ -104,12 +104,11 @@ def remember(program: str, toolchain: Toolchain) -> None:
 
 
 def recall(program: str, software: Sequence[str]) -> Toolchain:
-    """The remembered environment if it is unchanged; else the nearer of it and the active one."""
+    """Return the remembered or the active environment, whichever lacks less of the software."""
     candidates, note, is_script = [], _note(program, software), "/" in program
     if note.exists():
-        noted = Toolchain(
-            **schemas.load(documents.read_bytes(note), "command-toolchain", str(note))
-        )
+        fields = schemas.load(documents.read_bytes(note), "command-toolchain", str(note))
+        noted = Toolchain(**fields)
         there = all(Path(folder).exists() for folder in noted.path)
         if there and (is_script or shutil.which(program, path=noted.search_path)):
             candidates.append(noted)
@@ -117,7 +116,7 @@ def recall(program: str, software: Sequence[str]) -> Toolchain:
                 return noted
     active = None if is_script else on_path(program)
     if active or is_script:
-        # Not in the working folder, which may be a stranger's, with an .Rprofile of theirs.
+        # Ask in an empty folder, because the working one may hold a stranger's .Rprofile.
         with tempfile.TemporaryDirectory(prefix="ledger-") as empty:
             candidates.append(discover(active, Path(empty)))
     if not candidates:
@@ -172,13 +171,12 @@ def _add(found: Toolchain, program: Path, *, first: bool) -> None:
 
 
 def _installations(program: Path) -> Iterator[str]:
-    """Each link on the way to the real file must be there too, and so must a venv's base."""
+    """Yield the installation of a program, of each link that it follows, and of a venv's base."""
     if program.parent.name != "bin":
         yield str(program)
     elif (prefix := program.parents[1]) not in (Path("/"), Path("/usr")):
         yield str(prefix)
         if (settings := prefix / "pyvenv.cfg").is_file():
-            homes = re.findall(r"^home *= *(.+)/bin$", settings.read_text(), re.MULTILINE)
-            yield from homes
+            yield from re.findall(r"^home *= *(.+)/bin$", settings.read_text(), re.MULTILINE)
     if program.is_symlink() and program.exists():
         yield from _installations(Path(os.path.normpath(program.parent / program.readlink())))

@@ -1,4 +1,4 @@
-"""Confinement for code that we did not write. Where there is none, nothing runs."""
+"""Confines code that we did not write. On a machine with no sandbox, such code never runs."""
 
 import os
 
@@ -9,7 +9,7 @@ NAMES = (bubblewrap.NAME, *container.ENGINES)
 
 
 def choose(wanted: str | None = None) -> str:
-    """The sandbox that was asked for, here or in LEDGER_SANDBOX; or else the first that works."""
+    """Return the sandbox named here or in LEDGER_SANDBOX, or else the first one that works."""
     wanted = wanted or os.environ.get("LEDGER_SANDBOX")
     if wanted and wanted not in NAMES:
         raise UsageError(f"the sandbox is one of {', '.join(NAMES)}, not {wanted!r}")
@@ -19,6 +19,5 @@ def choose(wanted: str | None = None) -> str:
         if not fault:
             return name
         faults.append(f"{name} {fault}")
-    raise UnavailableError(
-        f"no sandbox is usable, and nothing runs without one: {'; '.join(faults)}"
-    )
+    reasons = "; ".join(faults)
+    raise UnavailableError(f"no sandbox is usable, and nothing runs without one: {reasons}")

@@ -1,4 +1,4 @@
-"""bubblewrap: new namespaces of every kind, no capabilities, and a root that starts empty."""
+"""Confines a program with bubblewrap: it gets new namespaces, an empty root and no capability."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ _WALLS = (
 
 
 def fault() -> str | None:
-    """Why it cannot be used here, found by trying it."""
+    """Try bubblewrap, and return the reason why it cannot be used here, if there is one."""
     if not shutil.which("bwrap"):
         return "is not installed"
     trial = command(View(scratch={SCRATCH: 2**20}, variables={}), ["/bin/sh", "-c", ":"])
@@ -33,11 +33,15 @@ def fault() -> str | None:
 
 
 def command(view: View, program: Sequence[str], *, first_process: bool = False) -> list[str]:
-    """Start it with an empty environment: bwrap's own can be read from inside, in /proc."""
-    arguments = [shutil.which("bwrap") or "bwrap", *_WALLS, *["--as-pid-1"] * first_process]
+    """Return the command line. Run it with no variables, as the program can read them in /proc."""
+    arguments = [shutil.which("bwrap") or "bwrap", *_WALLS]
+    if first_process:
+        arguments.append("--as-pid-1")
     for name, value in view.variables.items():
         arguments += ["--setenv", name, value]
-    arguments += ["--dev", "/dev", *["--proc", "/proc"] * view.processes]
+    arguments += ["--dev", "/dev"]
+    if view.processes:
+        arguments += ["--proc", "/proc"]
     for folder, size in view.scratch.items():
         arguments += ["--size", str(size), "--tmpfs", folder]
     arguments += _host_folders(view)
@@ -48,7 +52,7 @@ def command(view: View, program: Sequence[str], *, first_process: bool = False) 
 
 
 def _host_folders(view: View) -> Iterator[str]:
-    """Outer mounts come first, so software within a hidden folder within /usr is still shown."""
+    """Yield the mounts, outer ones first, so that software in a hidden folder is still shown."""
     settings = [path for pattern in _SETTINGS for path in Path("/").glob(pattern[1:])]
     wanted = {*SYSTEM, *settings, *view.software, *(path.resolve() for path in view.software)}
     shown = {path for path in wanted if path.exists()}
@@ -59,7 +63,7 @@ def _host_folders(view: View) -> Iterator[str]:
         for top in shown
         if top.resolve() in real.parents
     }
-    # Or else the folders on the way to software in /tmp would be writable.
+    # Folders that lead to software in /tmp are hidden too, or else they would be writable.
     mounted = dict.fromkeys(map(Path, view.scratch), True)
     hidden |= {up for path in shown for up in (path, *path.parents) if up.parent in mounted}
     for path in sorted(shown | hidden):
@@ -71,5 +75,6 @@ def _host_folders(view: View) -> Iterator[str]:
             mounted[path] = False
             yield from ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull)
             yield str(path)
-    for path in (path for path, visible in mounted.items() if not visible and path.is_dir()):
-        yield from ("--remount-ro", str(path))
+    for path, visible in mounted.items():
+        if not visible and path.is_dir():
+            yield from ("--remount-ro", str(path))

@@ -1,4 +1,4 @@
-"""Docker or Podman, where there is no bubblewrap. The software is the image's, not the host's."""
+"""Confines a program with Docker or Podman. It sees the image's software, not the host's."""
 
 import csv
 import io
@@ -31,7 +31,7 @@ def fault(engine: str) -> str | None:
 
 
 def identity(engine: str, image: str) -> str:
-    """The image's id, by which it is then run: a tag can move."""
+    """Return an image's id. The image is run by that, because a tag can move to another image."""
     found = _ask(engine, "image", "inspect", "--format={{.Id}}", "--", image)
     if not found:
         raise UnavailableError(f"{engine} has no image {image}: run replay with --build-image")
@@ -52,7 +52,7 @@ def build_command(engine: str, image: str, dockerfile: Path) -> list[str]:
 
 
 def command(engine: str, image: str, view: View, program: Sequence[str]) -> list[str]:
-    """The program is the container's first process."""
+    """Return the command line that runs a program as a container's first process."""
     return [
         *(engine, "run", *_WALLS, *_OWN_WALLS[engine]),
         *(f"--env={name}={value}" for name, value in view.variables.items()),
@@ -65,7 +65,7 @@ def command(engine: str, image: str, view: View, program: Sequence[str]) -> list
 
 
 def _mount(source: Path, place: str) -> str:
-    """Both engines read this as a line of CSV, and a path may hold a comma."""
+    """Describe a mount as a line of CSV, as both engines expect, so a path may hold a comma."""
     line = io.StringIO()
     fields = ["type=bind", f"source={source}", f"target={place}", "readonly"]
     csv.writer(line, lineterminator="").writerow(fields)

@@ -1,9 +1,12 @@
-"""What a sandbox is shown of this machine."""
+"""Describes what a sandbox is shown of this machine."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from ledger.release import location
+from ledger.signing import keyring
 
 SCRATCH = "/tmp"
 
@@ -16,21 +19,21 @@ class View:
     """Everything is read-only but the scratch folders, which lie in memory and start empty."""
 
     scratch: Mapping[str, int]
-    """Each writable folder, and the bytes that it may hold. The last is the working folder."""
+    """This gives each writable folder its limit in bytes. The last is the working folder."""
     variables: Mapping[str, str]
-    """The whole environment."""
+    """The program sees these environment variables, and no others."""
     placed: Mapping[str, Path] = field(default_factory=dict)
-    """Files and folders, by where they appear."""
+    """This maps a path in the sandbox to the file or folder that appears there."""
     software: Sequence[Path] = ()
-    """Folders that appear at their own paths, beside the system's."""
+    """These folders appear at their own paths, beside the system's."""
     private: Sequence[Path] = ()
-    """Folders that stay hidden even where they lie within the system's or the software's."""
+    """These folders stay hidden even where they lie within the system's or the software's."""
     processes: bool = False
-    """Whether there is a /proc. It lists only the sandbox's own processes."""
+    """If this is set there is a /proc, which lists only the sandbox's own processes."""
 
 
 def installed_under(prefix: Path) -> list[Path]:
-    """The software in an installation, which may share its folder with a project or credentials."""
+    """List the software in an installation, but no project or credentials that lie beside it."""
     found = [prefix / name for name in _ALWAYS_SOFTWARE]
     if (prefix / "conda-meta").is_dir():
         folders = (path for path in prefix.iterdir() if path.is_dir())
@@ -41,9 +44,6 @@ def installed_under(prefix: Path) -> list[Path]:
 
 
 def private_folders(others: Iterable[Path]) -> list[Path]:
-    """With those that any user has: home, the keys, and the working folder."""
-    from ledger.release import location
-    from ledger.signing import keyring
-
+    """List the folders to hide: home, the keys, the ledger, the working folder and `others`."""
     key = Path(os.environ.get("LEDGER_KEY") or keyring.folder())
     return [Path.home(), keyring.folder(), key, location.find(None), Path.cwd(), *others]

@@ -1,8 +1,8 @@
-"""Judges a recorded command. It claims only that its inputs gave its outputs.
+"""Checks a recorded command, whose only claim is that its inputs gave its outputs.
 
---full           its declaration, inputs and outputs hold together; nothing runs
-strict           run again on the stored inputs alone, it gives the same files with the same bytes
-certification    does not apply: a command earns no tier
+At the level `full`, nothing runs: the declaration must agree with the recorded inputs and outputs.
+At `strict`, the command runs again on the stored inputs alone, and must write the same bytes.
+The level `certification` does not apply, because a command earns no tier.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from ledger.output.text import count
 from ledger.records import Record
 
 Runner = Callable[[Command, Mapping[str, Path], Sequence[str], float], Rerun]
-"""Given a command, its inputs' files, the software that it had, and its limit in seconds."""
+"""Runs a command again, given its input files, its recorded software and a limit in seconds."""
 
 BASE_SECONDS = 300
 SLOWDOWN = 10
@@ -26,6 +26,7 @@ MAX_SECONDS = 7 * 24 * 3600
 
 
 def check(audit: Audit, runner: Runner) -> Iterator[Check]:
+    """Prove that each command is declared in full and, if strict, that it gives its outputs."""
     mode = audit.options.mode
     if audit.records and mode == "strict" and not audit.options.acknowledge_code_execution:
         raise UsageError(
@@ -47,6 +48,7 @@ def check(audit: Audit, runner: Runner) -> Iterator[Check]:
 
 
 def compare(record: Record, command: Command, rerun: Rerun) -> Iterator[Check]:
+    """Prove that the rerun exited with 0, and that SHA-256(output) equals the recorded digest."""
     made = {name: digest for name, digest in record.outputs.items() if name != commands.LOG}
     compared = [name for name in made if command.compares(name)]
     drift = _drift(_software(record), rerun.software)
@@ -61,10 +63,8 @@ def compare(record: Record, command: Command, rerun: Rerun) -> Iterator[Check]:
     for fault in faults:
         yield Check(record.label, "strict", Status.FAILED, f"{fault}; {drift}" if drift else fault)
     if compared and not faults:
-        detail = f"{count(len(compared), 'output')} with the same bytes"
-        yield Check(
-            record.label, "strict", Status.OK, f"{detail}, though {drift}" if drift else detail
-        )
+        same = f"{count(len(compared), 'output')} with the same bytes"
+        yield Check(record.label, "strict", Status.OK, f"{same}, though {drift}" if drift else same)
     for path in command.not_compared:
         yield Check(record.label, "strict", Status.WARNING, f"{path} is declared not compared")
 
@@ -94,9 +94,8 @@ def _replay(record: Record, command: Command, audit: Audit, runner: Runner) -> l
     except LedgerError as error:
         return [from_error(record.label, "strict", error)]
     except OSError as error:
-        return [
-            Check(record.label, "strict", Status.SKIPPED, f"it could not run: {error.strerror}")
-        ]
+        detail = f"it could not run: {error.strerror}"
+        return [Check(record.label, "strict", Status.SKIPPED, detail)]
     return list(compare(record, command, rerun))
 
 

@@ -20,6 +20,7 @@ from ledger.results import Outcome
 from ledger.runtime import environment
 from producers.command import privacy, running, toolchain
 
+_MOST_LISTED = 20
 _Stamps = dict[Path, tuple[int, ...]]
 
 
@@ -35,8 +36,8 @@ def record_command(
 ) -> Outcome:
     """Run a command here, unconfined, and record it if it succeeds.
 
-    Paths are files or folders under the working folder. `not_compared` are outputs too, which a
-    strict replay must make but need not repeat. `variables` are NAME or NAME=VALUE, to record.
+    Paths are files or folders under the working folder. A strict replay must write the outputs in
+    `not_compared`, but their bytes may differ. Each of the `variables` is NAME or NAME=VALUE.
     """
     if isinstance(argv, str) or not argv:
         raise UsageError("give the command as a program and its arguments, after --")
@@ -51,8 +52,8 @@ def record_command(
     started = environment.now()
     log = running.run(program, command.argv[1:], command.variables)
     finished = environment.now()
-    for name, _ in sorted(digests.items() - _digests(read).items()):
-        raise LedgerError(f"the command changed its input {name}: nothing is recorded")
+    if changed := digests.items() - _digests(read).items():
+        raise LedgerError(f"the command changed its input {min(changed)[0]}: nothing is recorded")
     written = _written(command, before, workspace)
     privacy.refuse_leaks(written)
     step = Step(
@@ -80,7 +81,7 @@ def _relative(given: PathLike) -> str:
 
 def _inputs(given: Sequence[PathLike], workspace: Workspace) -> dict[str, Path]:
     for path in given:
-        _relative(path)
+        _relative(path)  # This refuses a path outside the working folder.
     found = collect(given, IGNORED, workspace.folder) if given else {}
     return {names.normalise(name): path for name, path in found.items()}
 
@@ -102,8 +103,8 @@ def _declare(
         raise UsageError("the working folder cannot be an output: name files or folders in it")
     if commands.LOG.casefold() in map(str.casefold, [*read, *declared]):
         raise UsageError(f"{commands.LOG} is the name of the recorded log: rename the file")
-    for name in (name for name in read if within(name, declared)):
-        raise UsageError(f"{name} is both an input and an output: write the result elsewhere")
+    if both := [name for name in read if within(name, declared)]:
+        raise UsageError(f"{both[0]} is both an input and an output: write the result elsewhere")
     names.check_all([*read, *declared], "cannot record the command")
     ways = {way for path in named for way in (Path(path), *Path(path).parents[:-1])}
     words = [privacy.public(word, f"argument {n}") for n, word in enumerate(arguments, 1)]
@@ -143,7 +144,7 @@ def _stamps(outputs: Sequence[str]) -> _Stamps:
 
 
 def _written(command: Command, before: _Stamps, workspace: Workspace) -> dict[str, Path]:
-    """A file left from an earlier run must not pass for this one's result."""
+    """Find the outputs that this run wrote. A file left from an earlier run does not count."""
     fresh = {path for path, stamp in _stamps(command.outputs).items() if before.get(path) != stamp}
     made = {_relative(path) for path in fresh}
     for path in (*command.outputs, *command.not_compared):
@@ -159,7 +160,7 @@ def _written(command: Command, before: _Stamps, workspace: Workspace) -> dict[st
 def _sources(
     read: Mapping[str, Path], digests: Mapping[str, str], workspace: Workspace
 ) -> list[Step]:
-    """An input that an earlier step made keeps that lineage; the others are added."""
+    """Return a step that adds the inputs that no earlier step made, if there are any."""
     known: set[str] = set()
     if workspace.exists:
         makers = workspace.source.makers(list(digests.values()))
@@ -175,10 +176,11 @@ def _outcome(record: Record, command: Command) -> Outcome:
         for name, digest in record.outputs.items()
         if name != commands.LOG
     ]
-    lines = [
+    listed = [
         f"{file['sha256']}  {file['name']}{'' if file['compared'] else ' (not compared)'}"
-        for file in (made if len(made) <= 20 else ())
+        for file in made
     ]
+    lines = listed if len(listed) <= _MOST_LISTED else []
     sizes = f"{count(len(record.inputs), 'input')}, {count(len(made), 'output')} and its log"
     lines.append(f"Record {record.index} holds {shlex.join(command.argv)}, with {sizes}.")
     facts = {

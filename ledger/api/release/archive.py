@@ -1,10 +1,11 @@
-"""`ledger archive`: a snapshot, its citation and its report, as one signed ZIP file."""
+"""`ledger archive` packs a snapshot, its citation and its report as one signed ZIP file."""
 
 import json
 import os
 import re
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -53,8 +54,8 @@ def archive(
     if out.resolve().is_relative_to(folder):
         raise UsageError("the archive goes outside the snapshot, whose bytes must not change")
     [part] = inspection.of_release(folder, name=str(snapshot))
-    for check in (check for check in part.checks if check.status is Status.FAILED):
-        raise LedgerError(f"will not archive a snapshot that fails: {check.detail}")
+    if failed := [check for check in part.checks if check.status is Status.FAILED]:
+        raise LedgerError(f"will not archive a snapshot that fails: {failed[0].detail}")
     assert part.snapshot  # Or a check above has failed.
     _require_replaceable(out, folder)
     frozen_at = _time(part.records[-1].finished)
@@ -102,7 +103,7 @@ def _pack(
     info: Mapping[str, str],
     signer: SigningKey,
 ) -> int:
-    """Only what the verified manifest lists, and with the bytes that it lists."""
+    """Pack the bag, with just the bytes that the verified manifest lists. Count its files."""
     listed = documents.read_bytes(folder / manifest.NAME, manifest.MAX_BYTES)
     expected = manifest.parse(listed) | {manifest.NAME: (verified, len(listed))}
     payload = {name: writer.add(name, data) for name, data in sorted(own.items())}
@@ -135,7 +136,7 @@ def _citation(
 
 
 def _signer(part: Part, named: PathLike | None) -> SigningKey:
-    """The key of the manifest comes first, so that the bytes do not depend on the key folder."""
+    """Choose the key. The manifest's is preferred, so the bytes do not depend on other keys."""
     active = part.authority.active
     if not (named := named or os.environ.get("LEDGER_KEY")):
         stored = {key: name for name, key in keyring.stored().items()}
@@ -149,17 +150,14 @@ def _signer(part: Part, named: PathLike | None) -> SigningKey:
 
 
 def _require_replaceable(out: Path, folder: Path) -> None:
-    """An earlier archive of this snapshot can be built again, so replacing it loses nothing."""
+    """Refuse to replace anything but an archive of this snapshot, which can be built again."""
     if not out.exists():
         return
-    try:
-        if bag.is_zip(out):
-            with bag.opened(out) as old:
-                paths = (old / bag.SNAPSHOT / manifest.NAME, folder / manifest.NAME)
-                if paths[0].is_file() and len(set(map(files.hash_file, paths))) == 1:
-                    return
-    except LedgerError:
-        pass
+    if bag.is_zip(out):
+        with suppress(LedgerError, OSError), bag.opened(out) as old:
+            listed = old / bag.SNAPSHOT / manifest.NAME
+            if files.hash_file(listed) == files.hash_file(folder / manifest.NAME):
+                return
     raise UsageError(f"{out} exists and is not an archive of this snapshot: choose another --out")
 
 

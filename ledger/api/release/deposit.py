@@ -1,4 +1,4 @@
-"""`ledger deposit` and `ledger pull DOI`: an archive to Zenodo, and back."""
+"""`ledger deposit` uploads an archive to Zenodo, and `ledger pull DOI` fetches one."""
 
 import os
 import re
@@ -30,10 +30,10 @@ _OLD_MARK = re.compile(rf"\s*{_MARK}[0-9a-f]{{64}}")
 @dataclass(frozen=True)
 class _Release:
     mark: str
-    """Written in the deposit's notes, by which a later run finds it, on any machine."""
+    """This goes in the deposit's notes, so that a later run on any machine can find it."""
     metadata: Mapping[str, Any]
     reserved: int | None = None
-    """The deposit whose DOI is inside the archive."""
+    """This is the number of the deposit whose DOI the archive names."""
 
 
 def deposit(
@@ -212,9 +212,9 @@ def _outcome(found: Deposit, path: Path | None, md5: str | None, *lines: str) ->
     page = page if isinstance(page, str) else None
     others = [file.name for file in found.files if file.md5 != md5]
     facts = {"id": found.id, "doi": found.doi, "published": found.published, "url": page}
-    more = [others and f"It also holds {', '.join(others)}.", page]
+    more = [f"It also holds {', '.join(others)}." if others else None, page]
     upload = {"file": path and path.name, "md5": md5, "other_files": others}
-    return Outcome([*lines, *(str(line) for line in more if line)], {**facts, **upload})
+    return Outcome([*lines, *filter(None, more)], {**facts, **upload})
 
 
 def _choose(record: Deposit, name: str | None) -> zenodo.File:

@@ -1,4 +1,4 @@
-"""Copying a ledger to and from another place: missing objects first, the checkpoint last."""
+"""Copies a ledger to or from another place. Missing objects go first, and the checkpoint last."""
 
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -20,11 +20,12 @@ from ledger.results import Outcome
 from ledger.signing import note
 from ledger.signing.keys import PublicKey, SigningKey
 from ledger.store import checkpoints, lock, log, merkle, objects, remotes
-from ledger.store.objects import Staging, Objects
+from ledger.store.objects import Objects
 from ledger.store.remotes import Remote
+from ledger.store.staging import Staging
 from ledger.versions import FORMAT
-from verifier.integrity import history as history_rules
 from verifier.integrity.demands import read_trust
+from verifier.integrity.history import History, replay
 from verifier.integrity.trust import Trust, check_signers
 
 _Value = TypeVar("_Value")
@@ -50,8 +51,16 @@ class _Moved:
     records: int
     objects: int
     ahead: int = 0
-    """Records that only the receiving side has."""
+    """Only the receiving side has this many records."""
     dropped: int = 0
+
+
+@dataclass(frozen=True)
+class _Request:
+    remote: Remote
+    trusted: Sequence[PublicKey] | None = None
+    rebaser: Workspace | None = None
+    """If this is given, its key may sign a rebased log."""
 
 
 def push(url: PathLike, *, ledger: PathLike | None = None) -> Outcome:
@@ -63,7 +72,8 @@ def push(url: PathLike, *, ledger: PathLike | None = None) -> Outcome:
             workspace.log.refresh()
             moved = _upload(workspace.log, remote)
         elif isinstance(remote, remotes.Folder):
-            moved = _receive(Workspace(remote.path).folder, remotes.Folder(workspace.folder))
+            request = _Request(remotes.Folder(workspace.folder))
+            moved = _receive(Workspace(remote.path).folder, request)
         else:
             raise UsageError("a web server can only be pulled from: push to a folder or to S3")
     lines = [f"Pushed {count(moved.records, 'record')} and {count(moved.objects, 'object')}."]
@@ -80,30 +90,26 @@ def pull(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Outcome:
-    """Check another copy's signatures and digests, and take what it adds. Mends damaged objects.
+    """Check another copy's signatures and digests, and take what it adds.
 
-    With `rebase`, records that only this copy has are appended again after the remote's.
+    Damaged objects are mended. With `rebase`, our own new records go after the remote's.
     """
     workspace, trusted = Workspace(ledger, key), read_trust(trust)
     with remotes.connect(str(url)) as remote:
         if isinstance(remote, remotes.Folder):
             remote = remotes.Folder(location.inside(files.existing(remote.path)))
-        moved = _receive(
-            workspace.folder, remote, trusted, (lambda: workspace.key) if rebase else None
-        )
+        moved = _receive(workspace.folder, _Request(remote, trusted, workspace if rebase else None))
     with workspace.locked():
         workspace.log.write_cache()
         workspace.tables.store()
     lines = [f"Pulled {count(moved.records, 'record')} and {count(moved.objects, 'object')}."]
     if moved.ahead:
-        lines.append(
-            f"The remote lacks {count(moved.ahead, 'record')} of this copy: run ledger push."
-        )
+        unpushed = count(moved.ahead, "record")
+        lines.append(f"The remote lacks {unpushed} of this copy: run ledger push.")
     if moved.dropped:
         lines.append("A freeze counts the records before it, so none was moved: freeze again.")
-    return Outcome(
-        lines, {"records": moved.records, "objects": moved.objects, "ahead": moved.ahead}
-    )
+    facts = {"records": moved.records, "objects": moved.objects, "ahead": moved.ahead}
+    return Outcome(lines, facts)
 
 
 def _head(remote: Remote) -> _Head:
@@ -119,53 +125,41 @@ def _head(remote: Remote) -> _Head:
 
 
 def _shared(ours: _Head, theirs: _Head) -> int:
-    """How many records two logs have in common at their start."""
+    """Count the records that two logs have in common at their start."""
     pairs = zip(log.split(ours.lines), log.split(theirs.lines), strict=False)
     shared = next((n for n, (a, b) in enumerate(pairs) if a != b), min(ours.size, theirs.size))
     if ours.size and theirs.size and not shared:
-        origins = " and ".join(
-            checkpoints.unverified(head.signed).origin for head in (ours, theirs)
-        )
-        raise LedgerError(f"{origins} are different ledgers: name a new place for the copy")
+        one, other = (checkpoints.unverified(head.signed).origin for head in (ours, theirs))
+        raise LedgerError(f"{one} and {other} are different ledgers: name a new place for the copy")
     return shared
 
 
-def _receive(
-    folder: Path,
-    remote: Remote,
-    trusted: Sequence[PublicKey] | None = None,
-    rebase: Callable[[], SigningKey] | None = None,
-) -> _Moved:
+def _receive(folder: Path, request: _Request) -> _Moved:
     if location.is_ledger(folder):
         location.require_format(folder)
         with lock.held(folder):
-            return _take(folder, _head(remotes.Folder(folder)), remote, trusted, rebase)
+            return _take(folder, _head(remotes.Folder(folder)), request)
     try:
         with files.new_folder(folder) as partial:
             location.mark(partial)
-            return _take(partial, _Head(), remote, trusted, None)
+            return _take(partial, _Head(), request)
     except OSError:
         if not location.is_ledger(folder):
             raise
-    return _receive(folder, remote, trusted, rebase)  # Another process made it first.
+    return _receive(folder, request)  # Another process made it first.
 
 
-def _take(
-    folder: Path,
-    ours: _Head,
-    remote: Remote,
-    trusted: Sequence[PublicKey] | None,
-    rebase: Callable[[], SigningKey] | None,
-) -> _Moved:
+def _take(folder: Path, ours: _Head, request: _Request) -> _Moved:
+    remote, rebaser = request.remote, request.rebaser
     theirs, store = _head(remote), Objects(folder)
     shared = _shared(ours, theirs)
     diverged = shared < min(ours.size, theirs.size)
-    if diverged and not rebase:
+    if diverged and not rebaser:
         raise LedgerError(_DIVERGED)
     with Staging(store) as staging:
         envelopes = dict.fromkeys(log.split(theirs.lines), documents.MAX_BYTES)
         copied = _fetch(envelopes, remote, store, staging)
-        history = _verified(theirs, staging, trusted)
+        history = _verified(theirs, staging, request.trusted)
         sizes = _sizes(history.records)
         # Where no record is taken, the remote may be a partial snapshot that mends what it can.
         copied += _fetch(sizes, remote, store, staging, required=theirs.size > shared)
@@ -173,10 +167,9 @@ def _take(
             if staging.size(digest) not in (None, size):
                 raise LedgerError(f"object {digest} does not have the size that its record states")
         head, ahead, dropped = theirs, ours.size - shared, 0
-        if diverged and rebase:
-            head, dropped = _rebased(
-                theirs, history, log.split(ours.lines)[shared:], store, rebase()
-            )
+        if diverged and rebaser:
+            own = log.split(ours.lines)[shared:]
+            head, dropped = _rebased(theirs, history, own, store, rebaser.key)
             ahead = head.size - theirs.size
         staging.commit()
     if theirs.size > shared:
@@ -184,10 +177,8 @@ def _take(
     return _Moved(theirs.size - shared, copied, ahead, dropped)
 
 
-def _verified(
-    head: _Head, staging: Staging, trusted: Sequence[PublicKey] | None
-) -> history_rules.History:
-    history = history_rules.replay("", head.signed, head.lines, staging.read)
+def _verified(head: _Head, staging: Staging, trusted: Sequence[PublicKey] | None) -> History:
+    history = replay("", head.signed, head.lines, staging.read)
     signers = {*history.checkpoint_signers, *(k for r in history.records for k in r.signers)}
     for check in (*history.checks, *check_signers("", signers, Trust(trusted, history.authority))):
         if check.status is Status.FAILED:
@@ -227,15 +218,13 @@ def _fetch(
 
 
 def _rebased(
-    theirs: _Head,
-    history: history_rules.History,
-    own: Sequence[str],
-    store: Objects,
-    key: SigningKey,
+    theirs: _Head, history: History, own: Sequence[str], store: Objects, key: SigningKey
 ) -> tuple[_Head, int]:
-    """The envelopes are unchanged: a record does not state its place."""
+    """Append our records to their log, and count those left out. No record is signed again."""
     digests, dropped = dict.fromkeys(history.digests), set[str]()
-    for digest in (digest for digest in own if digest not in digests):
+    for digest in own:
+        if digest in digests:
+            continue
         try:
             record = history.authority.admit(store.read(digest), len(digests), digest)
         except LedgerError as error:

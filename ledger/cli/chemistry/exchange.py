@@ -8,10 +8,9 @@ import click
 import ledger
 from ledger.cli import options
 from ledger.cli.chemistry.problem import problem_options
-from ledger.cli.options import command
 
 
-@command(formats=["qasm3", "qasm2"])
+@options.command(formats=["qasm3", "qasm2"])
 @click.argument("entry", metavar="ID")
 @options.reading
 def circuit(**given: Any) -> Any:
@@ -22,7 +21,7 @@ def circuit(**given: Any) -> Any:
     return ledger.export_circuit(**given)
 
 
-@command()
+@options.command()
 @problem_options
 @click.option("--entry", metavar="ID", help="Take the problem from this recorded entry instead.")
 @click.option("--out-dir", metavar="DIR", help="Make this folder. [default: named for the problem]")
@@ -54,7 +53,7 @@ def export() -> None:
     """
 
 
-@command()
+@options.command()
 @click.argument("circuit")
 @click.option("--problem", metavar="FILE", required=True, help="Name the exported problem.json.")
 @click.option(

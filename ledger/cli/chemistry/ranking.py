@@ -7,7 +7,6 @@ import click
 import ledger
 from ledger.cli import options
 from ledger.cli.chemistry.problem import active_space_option
-from ledger.cli.options import command
 
 
 def _energy(context: click.Context, argument: click.Parameter, text: str) -> float:
@@ -22,7 +21,7 @@ def _energy(context: click.Context, argument: click.Parameter, text: str) -> flo
 
 
 # Click would otherwise take a negative number for an option.
-@command(context_settings={"ignore_unknown_options": True})
+@options.command(context_settings={"ignore_unknown_options": True})
 @click.argument("energy_ha", metavar="ENERGY", callback=_energy)
 @click.option("--molecule", required=True, help="Name a catalogue molecule, such as LiH.")
 @active_space_option
@@ -47,7 +46,7 @@ def _filter(name: str, values: str) -> options.Decorator:
     return click.option(f"--{name}", metavar=values, multiple=True, help=meaning)
 
 
-@command()
+@options.command()
 @click.argument("board", nargs=-1)
 @_filter("molecule", "NAME")
 @_filter("basis", "NAME")

@@ -8,10 +8,9 @@ import click
 import ledger
 from ledger.cli import options
 from ledger.cli.chemistry.problem import problem_options, switch_off
-from ledger.cli.options import command
 
 
-@command()
+@options.command()
 @click.argument("suite", required=False)
 @problem_options
 @switch_off("--no-classical", "classical", "Skip the MP2, CCSD and CCSD(T) energies.")

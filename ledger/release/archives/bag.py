@@ -37,7 +37,7 @@ _LINE = re.compile(r"([0-9a-f]{64})  (.+)")
 def tag_files(
     payload: Mapping[str, Hashed], info: Mapping[str, str], key: SigningKey
 ) -> dict[str, bytes]:
-    """All of a bag but its payload."""
+    """Return the files that describe and sign a payload, which BagIt calls tag files."""
     oxum = f"{sum(size for _, size in payload.values())}.{len(payload)}"
     labels = {**info, "Payload-Oxum": oxum}
     tags = {
@@ -50,7 +50,7 @@ def tag_files(
 
 
 def parse_manifest(data: bytes, what: str) -> dict[str, str]:
-    """Digests by path. Only what `tag_files` writes is read, since no other form is signed."""
+    """Return the digest of each path. Only the form that `tag_files` writes is accepted."""
     matches = []
     for number, line in enumerate(documents.decode(data, what).removesuffix("\n").split("\n"), 1):
         if not (match := _LINE.fullmatch(line)):
@@ -61,7 +61,7 @@ def parse_manifest(data: bytes, what: str) -> dict[str, str]:
 
 
 def is_zip(path: Path) -> bool:
-    """True of a damaged one too, so that the damage is named."""
+    """Tell whether a file is a ZIP. A damaged one counts, so that its damage is reported."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -69,13 +69,13 @@ def is_zip(path: Path) -> bool:
 
 
 def is_archive(path: Path) -> bool:
-    """Whether it is a ZIP file, an unpacked archive, or a folder that holds only one of those."""
+    """Tell whether a path is a ZIP file, an unpacked archive, or a folder that holds only one."""
     return is_zip(path) or (path.is_dir() and _within(path) is not None)
 
 
 @contextmanager
 def opened(archive: Path) -> Iterator[Path]:
-    """The bag's folder. Nothing in it has been verified."""
+    """Yield the bag's folder, unpacking a ZIP file if need be. Nothing in it is verified yet."""
     if archive.is_dir():
         yield _within(archive) or archive
         return
@@ -99,7 +99,7 @@ def _within(folder: Path) -> Path | None:
 
 
 def _is_bag(folder: Path) -> bool:
-    """True with most files lost, so that damage cannot make it pass for a plain release."""
+    """Recognise a bag even if most files are lost, so that it cannot pass for a plain release."""
     tags = (DECLARATION, INFO, MANIFEST, TAG_MANIFEST, CRATE, ZENODO)
     return (folder / SIGNATURE).exists() or (
         (folder / SNAPSHOT).exists() and any((folder / name).exists() for name in tags)

@@ -1,6 +1,6 @@
-"""How to cite a release: from a suite's `[metadata]` or a CITATION.cff, which share their keys.
+"""Reads how to cite a release from a suite's `[metadata]` or a CITATION.cff, which share keys.
 
-It gives the archive's own CITATION.cff (format 1.2.0), Zenodo's metadata and the licence notice.
+From that it writes the archive's own CITATION.cff (1.2.0), Zenodo's metadata and a licence notice.
 """
 
 import html
@@ -36,7 +36,7 @@ _CARRIED = ("keywords", "repository-code", "url", "preferred-citation", "referen
 @dataclass(frozen=True)
 class Author:
     parts: Mapping[str, str]
-    """CITATION.cff's keys: `name` for a group, or else the parts of a person's name."""
+    """This holds `name` for a group, or else the parts of a person's name, by their CFF keys."""
     affiliation: str | None
     orcid: str | None
 
@@ -65,12 +65,12 @@ class Citation:
     abstract: str
     authors: Sequence[Author]
     licenses: Sequence[str]
-    """SPDX identifiers, of which a reader may choose any."""
+    """These are SPDX identifiers, of which a reader may choose any."""
     version: str
     date: str
     doi: str | None
     carried: Mapping[str, Any]
-    """Further keys of CITATION.cff, which go into the archive's as they are."""
+    """These further keys of CITATION.cff are copied into the archive's unchanged."""
 
     def to_cff(self) -> bytes:
         authors = [
@@ -90,11 +90,10 @@ class Citation:
             "date-released": self.date,
             "doi": self.doi,
         }
-        return yaml.safe_dump(
-            _filled(document | dict(self.carried)), sort_keys=False, allow_unicode=True
-        ).encode()
+        filled = _filled({**document, **self.carried})
+        return yaml.safe_dump(filled, sort_keys=False, allow_unicode=True).encode()
 
-    def to_zenodo(self) -> dict[str, Any]:
+    def to_zenodo(self) -> dict[str, object]:
         related = [
             {"identifier": self.carried[key], "relation": "isSupplementTo"}
             for key in ("repository-code", "url")
@@ -104,21 +103,20 @@ class Citation:
             _filled({"name": a.family_first, "affiliation": a.affiliation, "orcid": a.orcid})
             for a in self.authors
         ]
-        return _filled(
-            {
-                "upload_type": "dataset",
-                "title": self.title,
-                "creators": creators,
-                "description": f"<p>{html.escape(self.abstract)}</p>",  # Zenodo reads it as HTML.
-                "publication_date": self.date,
-                "access_right": "open",
-                "license": self.licenses[0].lower(),
-                "version": self.version,
-                "keywords": self.carried.get("keywords"),
-                "related_identifiers": related,
-                "doi": self.doi,
-            }
-        )
+        document = {
+            "upload_type": "dataset",
+            "title": self.title,
+            "creators": creators,
+            "description": f"<p>{html.escape(self.abstract)}</p>",  # Zenodo reads it as HTML.
+            "publication_date": self.date,
+            "access_right": "open",
+            "license": self.licenses[0].lower(),
+            "version": self.version,
+            "keywords": self.carried.get("keywords"),
+            "related_identifiers": related,
+            "doi": self.doi,
+        }
+        return _filled(document)
 
     def license_notice(self) -> bytes:
         holders = "; ".join(author.name for author in self.authors)
@@ -138,14 +136,14 @@ def is_doi(text: str) -> bool:
 
 
 def parse_doi(text: str) -> str:
-    """Bare, behind `doi:`, or as a link."""
+    """Return the DOI in a text that gives it bare, after `doi:`, or as a link."""
     if not (match := _DOI.fullmatch(text.strip())):
         raise UsageError(f"{text!r} is not a DOI, which looks like 10.5281/zenodo.1234")
     return match[1]
 
 
 def read(path: Path) -> Any:
-    """The metadata in a suite file or a CITATION.cff, not yet validated."""
+    """Read the metadata in a suite file or a CITATION.cff, without validating it."""
     if path.suffix.lower() == ".toml":
         return suites.load(path).metadata
     try:
@@ -162,7 +160,7 @@ def read(path: Path) -> Any:
 
 
 def of(metadata: Any, snapshot: Snapshot, frozen_on: str, doi: str | None, what: str) -> Citation:
-    """Validate it, and take from the snapshot what it leaves out."""
+    """Validate the metadata, and take from the snapshot whatever it leaves out."""
     given = _respelled(metadata, what)
     schemas.validate(given, "citation", what)
     released = given.get("date-released", frozen_on)
@@ -196,7 +194,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def _respelled(value: Any, what: str) -> Any:
-    """Keys as people type them in TOML, and without those that a template leaves empty."""
+    """Give keys their standard spelling, and drop those that a template left empty."""
     if not isinstance(value, dict):
         return value
     keys = [key.lower().replace("_", "-") for key in value]
@@ -238,5 +236,5 @@ def _license(name: str, what: str) -> str:
     raise LedgerError(f"{what}: the license {name!r} is not an SPDX identifier, like CC-BY-4.0")
 
 
-def _filled(document: Mapping[str, Any]) -> dict[str, Any]:
+def _filled(document: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in document.items() if value}

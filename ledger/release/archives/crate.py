@@ -1,8 +1,7 @@
-"""RO-Crate 1.1 metadata, under the Process Run Crate profile: one `CreateAction` for each step."""
+"""Describes an archive as an RO-Crate 1.1 (Process Run Crate), with an action for each step."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ledger import records
 from ledger.records import Record
@@ -12,7 +11,7 @@ from ledger.release.archives.citation import Author, Citation, license_url
 from ledger.release.snapshots import Snapshot
 from ledger.store import objects
 
-Entity = dict[str, Any]
+Entity = Mapping[str, object]
 
 _PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
 _OWN_FILES = {
@@ -85,7 +84,7 @@ def describe(citation: Citation, snapshot: Snapshot, history: Sequence[Record]) 
 def _objects(
     snapshot: Snapshot, history: Sequence[Record], steps: Sequence[Record]
 ) -> Iterator[tuple[str, Entity]]:
-    """A withheld object has a name and a digest, but is no file of the crate."""
+    """Yield each output's digest and entity. A withheld one is named, but is not a file."""
     sizes, withheld = snapshot.in_scope(history), set(snapshot.withheld)
     named = {digest: name for record in steps for name, digest in record.outputs.items()}
     for digest, name in named.items():

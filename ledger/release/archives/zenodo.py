@@ -1,4 +1,4 @@
-"""Zenodo's deposit and records APIs. Each method can be called again after any interruption."""
+"""A client for Zenodo's deposit and records APIs. Each method is safe to call again."""
 
 import hashlib
 import re
@@ -20,7 +20,7 @@ SANDBOX = "https://sandbox.zenodo.org"
 SANDBOX_PREFIX = "10.5072/"
 MAX_BYTES = 50 * 10**9
 MAX_SEARCHED = 1000
-"""How many of an account's latest deposits are searched for an earlier upload."""
+"""This many of an account's latest deposits are searched for an earlier upload."""
 
 _DOI = re.compile(r"10\.(?:5281|5072)/zenodo\.([0-9]{1,18})", re.I)
 _PAGE = 100
@@ -38,7 +38,7 @@ class File:
 
     @classmethod
     def parse(cls, file: Mapping[str, Any]) -> Self:
-        """The files, buckets and records APIs each spell these their own way."""
+        """Read a file from the files, buckets or records API, which name its fields differently."""
         links = file.get("links", {})
         return cls(
             file.get("id", ""),
@@ -55,13 +55,13 @@ class Deposit:
 
     id: int
     concept: str
-    """What all the versions of one record share."""
+    """All versions of one record share this id."""
     doi: str | None
-    """A draft's is only reserved."""
+    """The DOI of a draft is only reserved."""
     published: bool
     metadata: Mapping[str, Any]
     files: Sequence[File]
-    links: Mapping[str, Any]
+    links: Mapping[str, object]
 
     @classmethod
     def parse(cls, reply: Any) -> Self:
@@ -84,7 +84,7 @@ class Deposit:
 
 
 def record_id(doi: str) -> int | None:
-    """None for a DOI that Zenodo did not issue."""
+    """Return the number of the record that a DOI names, or None if Zenodo did not issue it."""
     match = _DOI.fullmatch(doi)
     return int(match[1]) if match else None
 
@@ -102,25 +102,20 @@ class Zenodo:
         return persist(lambda: self._get(number))
 
     def find(self, mark: str) -> Deposit | None:
-        """The latest record, or else draft, whose notes hold the mark."""
+        """Return the latest record, or else draft, whose notes hold the mark."""
         return persist(lambda: self._find(mark))
 
     def find_or_create(self, mark: str, metadata: Mapping[str, Any]) -> Deposit:
-        """The mark is written with the draft, so one whose reply was lost is found again."""
+        """Open a draft with the mark in its notes, by which it is found if the reply is lost."""
         body = {"metadata": {**metadata, "notes": mark, "prereserve_doi": True}}
-        return persist(
-            lambda: (
-                self._find(mark) or Deposit.parse(self.server.call("POST", self._link(), json=body))
-            )
-        )
+        return persist(lambda: self._find(mark) or self._ask("POST", self._link(), body))
 
     def new_version(self, previous: Deposit) -> Deposit:
-        """The one open draft of the next version, without the files that it inherits."""
+        """Open the draft of the next version, and remove the files that it inherits."""
         action = self._link(previous.id, "actions", "newversion")
-        reply = Deposit.parse(persist(lambda: self.server.call("POST", action)))
-        if reply.id == previous.id:  # As documented. The draft itself is a fine answer too.
-            link = reply.link("latest_draft")
-            reply = Deposit.parse(persist(lambda: self.server.call("GET", link)))
+        reply = persist(lambda: self._ask("POST", action))
+        if reply.id == previous.id:  # The documented reply is the old version, not the draft.
+            reply = persist(partial(self._ask, "GET", reply.link("latest_draft")))
         if reply.published:
             raise LedgerError(f"the server opened no new version of record {previous.id}")
         for file in reply.files:
@@ -129,7 +124,7 @@ class Zenodo:
         return self.get(reply.id)
 
     def describe(self, draft: Deposit, metadata: Mapping[str, Any]) -> Deposit:
-        """Fields that were set on the website, such as communities and grants, are kept."""
+        """Set a draft's metadata. Other fields, such as grants set on the website, are kept."""
         kept = {key: value for key, value in draft.metadata.items() if key not in _ASSIGNED}
         body = {"metadata": kept | {"prereserve_doi": True, **metadata}}
         persist(lambda: self.server.call("PUT", self._link(draft.id), json=body))
@@ -167,9 +162,8 @@ class Zenodo:
         return persist(published)
 
     def record(self, number: int) -> Deposit:
-        """A public record. The number of all its versions leads to the latest."""
-        link = self.server.link(f"api/records/{number}")
-        return Deposit.parse(persist(lambda: self.server.call("GET", link)))
+        """Fetch a public record. The number that all its versions share gives the latest."""
+        return persist(lambda: self._ask("GET", self.server.link(f"api/records/{number}")))
 
     def download(self, file: File, path: Path) -> None:
         if file.size > MAX_BYTES:
@@ -188,7 +182,10 @@ class Zenodo:
         persist(attempt)
 
     def _get(self, number: int) -> Deposit:
-        return Deposit.parse(self.server.call("GET", self._link(number)))
+        return self._ask("GET", self._link(number))
+
+    def _ask(self, method: str, link: str, body: object = None) -> Deposit:
+        return Deposit.parse(self.server.call(method, link, json=body))
 
     def _remove(self, number: int, name: str) -> None:
         for file in self._get(number).files:

@@ -1,4 +1,4 @@
-"""ZIP files: written to the same bytes every time, and read as a stranger's."""
+"""Writes ZIP files with the same bytes every time, and unpacks a stranger's ZIP file safely."""
 
 import hashlib
 import shutil
@@ -33,14 +33,14 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, N
 
 @dataclass(frozen=True)
 class Writer:
-    """Members are stored, since compressed bytes change with the compressor's version."""
+    """Adds members uncompressed, since compressed bytes change with the compressor's version."""
 
     archive: zipfile.ZipFile
     top: str
     time: datetime
 
     def add(self, name: str, content: bytes | Path) -> files.Hashed:
-        time = min(max(self.time, datetime(1980, 1, 1)), datetime(2107, 1, 1))  # All a ZIP holds.
+        time = min(max(self.time, datetime(1980, 1, 1)), datetime(2107, 1, 1))  # ZIP's own range.
         member = zipfile.ZipInfo(f"{self.top}/{name}", time.timetuple()[:6])
         member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
         member.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
@@ -53,7 +53,7 @@ class Writer:
 
 
 def unpack(path: Path, folder: Path) -> None:
-    """Into an empty folder. Every refusal but of damaged data comes before a byte is written."""
+    """Unpack into an empty folder. An unsafe ZIP file is refused before a byte is written."""
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             members = archive.infolist()
@@ -98,7 +98,7 @@ def _extra_fields(extra: bytes) -> Iterator[int]:
 
 
 def _refuse_expansion(members: Sequence[zipfile.ZipInfo], path: Path, folder: Path) -> None:
-    """The stated sizes bind, because `zipfile` reads no more of a member than it states."""
+    """Refuse a ZIP bomb by its stated sizes. `zipfile` reads no more than a member states."""
     total = sum(member.file_size for member in members)
     limit = MAX_EXPANSION * path.stat().st_size + FREE_EXPANSION
     if total > limit:
@@ -110,7 +110,7 @@ def _refuse_expansion(members: Sequence[zipfile.ZipInfo], path: Path, folder: Pa
 
 
 def _refuse_hidden(members: Sequence[zipfile.ZipInfo], file: BinaryIO, end: int, what: str) -> None:
-    """A tool that unpacks from the front would find a member that the directory leaves out."""
+    """Refuse bytes outside the listed members, where another tool could find a hidden member."""
     position = 0
     for start, size in [*sorted((m.header_offset, m.compress_size) for m in members), (end, None)]:
         if not 0 <= start - position <= _MAX_DESCRIPTOR:
@@ -132,5 +132,4 @@ def _chunks(content: bytes | Path) -> Iterator[bytes]:
         yield content
         return
     with content.open("rb") as file:
-        while chunk := file.read(files.CHUNK):
-            yield chunk
+        yield from iter(lambda: file.read(files.CHUNK), b"")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,7 +15,13 @@ from producers.sandbox import bubblewrap, container
 from producers.sandbox.view import View, installed_under
 
 
+def require_bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed: run apt install bubblewrap")
+
+
 def confined(*program, **view):
+    require_bubblewrap()
     view = View(scratch={"/tmp": 2**20}, variables={"PATH": "/usr/bin:/bin"}, **view)
     line = bubblewrap.command(view, [str(word) for word in program])
     return subprocess.run(line, env={}, capture_output=True, text=True)
@@ -104,6 +111,7 @@ def test_the_image_pins_the_qiskit_of_the_scoring_rules():
 
 
 def test_doctor_names_the_usable_sandbox(tmp_path, monkeypatch):
+    require_bubblewrap()
     assert doctor._sandbox() == {"sandbox": "bubblewrap"}
     monkeypatch.setenv("PATH", str(tmp_path))
     assert doctor._sandbox()["sandbox"].startswith("none (no sandbox is usable")

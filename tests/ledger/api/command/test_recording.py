@@ -20,12 +20,13 @@ from ledger.records import Step
 from producers.command import replaying
 from verifier.command import audit as rules
 
+BWRAP = shutil.which("bwrap")
 SECRET = "made-up-value-1234"
 
 
 @pytest.fixture(autouse=True)
 def project(cli, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(shutil.which('bwrap')).parent}:/usr/bin:/bin")
+    monkeypatch.setenv("PATH", f"{Path(BWRAP or '/bin/bwrap').parent}:/usr/bin:/bin")
     Path("data.csv").write_text("2\n1\n")
 
 
@@ -44,8 +45,14 @@ def shell(cli, without_interpreters):
     return run
 
 
+def require_bubblewrap():
+    if not BWRAP:
+        pytest.skip("bubblewrap is not installed: run apt install bubblewrap")
+
+
 def strict(*paths):
     """Narrowed to the commands, which spares a check of the tables that takes far longer."""
+    require_bubblewrap()
     chosen = [f"@{r.index}" for r in Workspace().source.log.records() if r.step == commands.STEP]
     return ledger.verify(*paths, mode="strict", entries=chosen, acknowledge_code_execution=True)
 
@@ -131,6 +138,13 @@ def test_nothing_is_recorded(shell, monkeypatch, script, options, code, words):
     assert not Path(".ledger").exists()
 
 
+def test_a_private_key_is_refused_as_an_argument_or_a_variable(shell, new_key):
+    key = new_key()[0].read_text()
+    assert_refused(shell(f": '{key}' > out.txt"), 2, "argument 2 holds a private key")
+    assert_refused(shell(": > out.txt", "--env", f"ID={key}"), 2, "holds a private key")
+    assert not Path(".ledger").exists()
+
+
 def test_a_venv_is_found_again_and_no_path_or_secret_is_stored(cli, tmp_path, monkeypatch):
     venv.create("env", symlinks=True)
     [library] = Path("env").glob("lib/*/site-packages")
@@ -175,7 +189,7 @@ def test_a_script_keeps_its_mode_and_a_large_input_is_mounted(
     assert strict().passed
 
 
-@pytest.mark.skipif(not shutil.which("Rscript", path="/usr/bin"), reason="R is not installed")
+@pytest.mark.skipif(not shutil.which("Rscript", path="/usr/bin"), reason="run apt install r-base")
 def test_r(cli):
     script = "write.csv(mean(scan('data.csv')), 'mean.csv')"
     cli("exec", "--in", "data.csv", "--out", "mean.csv", "--", "Rscript", "-e", script)
@@ -225,6 +239,7 @@ def test_damaged_parameters_are_refused_cleanly(shell):
 
 @pytest.mark.slow
 def test_the_page(tmp_path):
+    require_bubblewrap()
     assert "declared not compared" in run_page("docs/own-analysis.md", tmp_path)
     assert (
         r"\newcommand{\ledgerStiffness}{\ensuremath{19.80}}"

@@ -21,7 +21,7 @@ from ledger.store import remotes
 @pytest.fixture(scope="module")
 def s3_endpoint(tmp_path_factory):
     if not shutil.which("weed"):
-        pytest.skip("SeaweedFS (weed) is not installed")
+        pytest.skip("SeaweedFS is not installed: put its program, weed, on PATH")
     folder, parts = tmp_path_factory.mktemp("s3"), ("master", "volume", "filer", "s3")
     flags = [f"-{part}.port{suffix}" for part in parts for suffix in ("", ".grpc")]
     ports = dict(zip(flags, free_ports(len(flags)), strict=True))
