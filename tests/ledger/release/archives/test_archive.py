@@ -205,7 +205,7 @@ def test_refusals_change_nothing(cli, archive, study, monkeypatch, tmp_path_fact
 def test_a_private_key_is_never_packed(cli, archive, new_key):
     key = new_key()[0]
     # Deep in a binary file, where only packing searches.
-    Path("dump").write_bytes(bytes(files.CHUNK * 3 // 2) + json.dumps(key.read_text()).encode())
+    Path("dump").write_bytes(bytes(files.CHUNK + 100_000) + json.dumps(key.read_text()).encode())
     ledger.add("dump")
     ledger.freeze(out="leaky")
     assert_refused(cli("archive", "leaky", "--out", "a.zip"), 1, "holds a private key")
