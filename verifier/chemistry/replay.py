@@ -32,6 +32,8 @@ NOT_COMPUTED = frozenset({steps.MOLECULE_STEP, steps.SUBMIT_STEP})
 
 @dataclass(frozen=True)
 class Producers:
+    """The caller hands in the shipped version of each step, and a function that runs one."""
+
     versions: Mapping[str, int]
     replay: Replay
 

@@ -1,4 +1,4 @@
-"""VQE records in words: a line for each step, and an entry's certificate."""
+"""Describes VQE records in words: a line for each step, and a certificate for each entry."""
 
 from collections.abc import Sequence
 
@@ -12,17 +12,17 @@ from ledger.formats.chemistry.documents import (
     Molecule,
     Trace,
 )
+from ledger.formats.chemistry.ids import entry_sha256
 from ledger.formats.chemistry.tables import entry_row, geometry_text
 from ledger.kinds import Read
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.results import Row, Section
-from verifier.chemistry import policy
-
-_THIN_MARGIN_MHA = 0.2 * policy.CERTIFIED_MHA
+from verifier.chemistry import policy, tiers
 
 
 def summary(record: Record, read: Read) -> str:
+    """Say in one line what a step made."""
     outputs = record.outputs
     if steps.MOLECULE_FILE in outputs:
         molecule = codec.load(Molecule, read(outputs[steps.MOLECULE_FILE]))
@@ -56,9 +56,9 @@ def summary(record: Record, read: Read) -> str:
 
 
 def certificate(record: Record, read: Read) -> Sequence[Section]:
-    if record.step != steps.ENTRY_STEP or steps.ENTRY_FILE not in record.outputs:
+    """Return what `show` prints for an entry: its claim, problem, energies and resources."""
+    if (digest := entry_sha256(record)) is None:
         return ()
-    digest = record.outputs[steps.ENTRY_FILE]
     entry, row = codec.load(Entry, read(digest)), entry_row(digest, read)
     molecule = codec.load(Molecule, read(entry.molecule_sha256))
     problem = [_problem(molecule), f"Mapping: {_mapping(entry)}", f"Ansatz: {entry.ansatz}"]
@@ -85,7 +85,7 @@ def _mapping(document: Entry | Hamiltonian) -> str:
 
 
 def _claims(entry: Entry) -> list[str]:
-    thin = " (thin)" if entry.tier == "certified" and entry.margin_mha < _THIN_MARGIN_MHA else ""
+    thin = " (thin)" if entry.tier == "certified" and tiers.is_thin(entry.margin_mha) else ""
     share = entry.correlation_share
     lines = [
         f"Tier: {entry.tier}",

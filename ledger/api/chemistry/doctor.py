@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger.api.chemistry.run.guard import git_tree
+from ledger.api.chemistry.run.guard import git_state
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status, attempt, exit_code
 from ledger.disk import documents
@@ -22,6 +22,7 @@ from ledger.runtime import environment
 from ledger.versions import Versions
 from producers import sandbox
 from producers.chemistry import machine, probes
+from verifier.chemistry import policy
 
 _STEP = "ledger/doctor"
 _EXTRAS = {
@@ -30,7 +31,6 @@ _EXTRAS = {
     "cluster": ("distributed", "obstore"),
 }
 _TOOLS = ("git", "bwrap")
-_CATALOGUE_HA = 1e-6
 _MANY_THREADS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "4")
 
 
@@ -39,9 +39,9 @@ class DoctorReport(Result):
     checks: Sequence[Check]
     environment: Mapping[str, Any]
     parts: Mapping[str, str | None]
-    """Each optional part's version, "installed", or None."""
-    ledger: str | None
-    key: str | None
+    """Each optional part maps to its version, to "installed", or to None if it is missing."""
+    ledger: str | None = None
+    key: str | None = None
     receipt_sha256: str | None = None
 
     @property
@@ -49,7 +49,7 @@ class DoctorReport(Result):
         return exit_code(self.checks)
 
     def receipt(self) -> dict[str, Any]:
-        """What is worth signing: all but the paths."""
+        """Return the part of the report that is worth signing, which is all but the paths."""
         return {
             "repeatable": self.exit_code == 0,
             "checks": self.rows(),
@@ -85,17 +85,13 @@ class DoctorReport(Result):
 def doctor(
     *, record: bool = False, ledger: str | Path | None = None, key: str | Path | None = None
 ) -> DoctorReport:
-    """Run the probes; with `record`, sign the scorecard into the ledger, whatever it says."""
+    """Test whether this machine computes repeatably. With `record`, sign the result as it is."""
     workspace, started = Workspace(ledger, key), environment.now()
     checks = [
         attempt("engine", "same bits as every machine", _engine_agrees),
         attempt("pyscf", "catalogue's energies", _energies_agree),
         attempt("pyscf", "same bits in a new process", _process_agrees),
     ]
-    tree = git_tree(Path())
-    git = (
-        {"git_commit": tree.commit, "git_state": "dirty" if tree.dirty else "clean"} if tree else {}
-    )
     parts = {
         f"{name} ({extra})": version
         for extra, names in _EXTRAS.items()
@@ -103,10 +99,8 @@ def doctor(
     }
     report = DoctorReport(
         checks=checks,
-        environment=machine.describe() | git,
+        environment=machine.describe() | git_state(Path()),
         parts=parts | {tool: shutil.which(tool) and "installed" for tool in _TOOLS} | _sandbox(),
-        ledger=None,
-        key=None,
     )
     if record:
         receipt = documents.dump({"schema": "doctor-receipt/1", **report.receipt()})
@@ -145,7 +139,7 @@ def _energies_agree() -> str:
     found = codec.load(Integrals, probes.pyscf_integrals())
     error = max(abs(found.hf_ha - listing.hf_ha), abs(found.reference_ha - listing.casci_ha))
     detail = f"{probes.PROBE_MOLECULE}'s Hartree-Fock and CASCI energies are off by {error:.0e} Ha"
-    if error > _CATALOGUE_HA:
+    if error > policy.CATALOGUE_HA:
         raise LedgerError(detail)
     return detail
 

@@ -1,10 +1,10 @@
-"""`score`: where an energy would stand, from packaged references. It proves and records nothing."""
+"""`score` says what an energy would earn, from packaged references. It proves nothing."""
 
 import math
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ledger.disk.packaged import MANIFESTS
@@ -15,9 +15,8 @@ from ledger.formats.chemistry.ids import basis_label
 from ledger.formats.chemistry.tables import geometry_text
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
-from verifier.chemistry import policy
+from verifier.chemistry import policy, tiers
 
-_THIN_SHARE = 0.2
 _LARGEST_HA = 1e6
 _GAP_DECIMALS = 6  # As published-gaps.toml has them.
 _GRADIENT_FREE = ("cobyla", "cobyqa", "bobyqa", "neldermead", "powell", "spsa", "cmaes", "nft")
@@ -48,7 +47,7 @@ class Score(Result):
     beats_hartree_fock: bool = False
     rank: int | None = None
     ranked: int
-    """The published entries, and this energy."""
+    """How many are ranked: the published entries, and this energy."""
     best_published_gap_mha: float | None
     optimizer: str | None
     ansatz: str | None
@@ -56,7 +55,7 @@ class Score(Result):
     """Whether rounding can send the search elsewhere. None if what was given does not tell."""
 
     def report(self) -> str:
-        """The score as a person reads it."""
+        """Return the score as text for a person to read."""
         return str(self)
 
     def data(self) -> dict[str, Any]:
@@ -140,20 +139,8 @@ def score(
     table = tomllib.loads((MANIFESTS / "published-gaps.toml").read_text(encoding="utf-8"))
     published = table.get(listed.name, [])
 
-    gap, below = 1000 * abs(energy - reference), energy < reference - policy.REFERENCE_HA
-    margin = policy.CERTIFIED_MHA - gap
-    earned: dict[str, Any] = {
-        "tier": "certified" if margin > 0 else "research",
-        "chemical_accuracy": gap < policy.CHEMICAL_ACCURACY_MHA,
-        "margin_mha": margin,
-        "margin_share": margin / policy.CERTIFIED_MHA,
-        "thin_margin": 0 < margin < _THIN_SHARE * policy.CERTIFIED_MHA,
-        "correlation_share": (listing.hf_ha - energy) / (listing.hf_ha - reference),
-        "beats_hartree_fock": energy < listing.hf_ha - policy.NO_CORRELATION_HA,
-    }
-    if published:
-        earned["rank"] = 1 + sum(other < round(gap, _GAP_DECIMALS) for other in published)
-    return Score(
+    grade = tiers.grade(energy, reference, listing.hf_ha)
+    unearned = Score(
         molecule=listed.name,
         basis=listed.basis,
         orbitals=listed.orbitals,
@@ -162,14 +149,23 @@ def score(
         energy_ha=energy,
         reference_ha=reference,
         hf_ha=listing.hf_ha,
-        gap_mha=gap,
-        below_reference=below,
+        gap_mha=grade.gap_mha,
+        below_reference=tiers.is_below_reference(energy, reference),
         ranked=len(published) + 1,
         best_published_gap_mha=min(published, default=None),
         optimizer=optimizer,
         ansatz=ansatz,
         amplifying=_amplifying(optimizer, ansatz),
-        **({} if below else earned),
+    )
+    if unearned.below_reference:
+        return unearned
+    better = sum(other < round(grade.gap_mha, _GAP_DECIMALS) for other in published)
+    return replace(
+        unearned,
+        **vars(grade),
+        margin_share=grade.margin_mha / policy.CERTIFIED_MHA,
+        thin_margin=tiers.is_thin(grade.margin_mha),
+        rank=1 + better if published else None,
     )
 
 
@@ -202,7 +198,7 @@ def _require_same_problem(
 
 
 def _amplifying(optimizer: str | None, ansatz: str | None) -> bool | None:
-    """A gradient-free optimiser on any ansatz but ADAPT, which is QEncode's rule."""
+    """Apply QEncode's rule: a gradient-free optimiser amplifies on any ansatz but ADAPT."""
     name = _letters(optimizer or "").removesuffix("optimizer")
     if name in _GRADIENT_BASED or (name and _letters(ansatz or "") in ("adapt", "adaptvqe")):
         return False

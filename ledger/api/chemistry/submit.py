@@ -1,4 +1,4 @@
-"""`submit`: certify a circuit that was optimised elsewhere. No optimiser runs."""
+"""`submit` certifies a circuit that was optimised elsewhere. No optimiser runs."""
 
 import os
 import sys
@@ -12,7 +12,6 @@ from ledger.api.chemistry.export.problem import (
     Problem,
     load_problem,
     priced,
-    problem_objects,
     require_proven,
 )
 from ledger.api.chemistry.run.chain import Digests, Maker, problem_files
@@ -22,8 +21,7 @@ from ledger.api.workspace import Workspace
 from ledger.disk import documents, files
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
-from ledger.formats.chemistry import codec
-from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Entry
 from ledger.formats.chemistry.tables import entry_row
 from ledger.output import progress
@@ -43,7 +41,7 @@ from verifier.chemistry.problem import shapes
 
 QubitOrder = Literal["given", "reversed"]
 
-_PROOF = (names.MOLECULE_FILE, names.INTEGRALS_FILE, names.HAMILTONIAN_FILE, names.CIRCUIT_FILE)
+_PROOF = (steps.MOLECULE_FILE, steps.INTEGRALS_FILE, steps.HAMILTONIAN_FILE, steps.CIRCUIT_FILE)
 _PENNYLANE_HINT = (
     "If PennyLane wrote this file: to_openqasm renumbers the wires and appends the measurement's "
     "rotations, unless it is given wires=qml.wires.Wires(range(n)) and rotations=False."
@@ -75,22 +73,22 @@ def submit(
         reading = _reversed(reading)
     try:
         with failing_closed():
-            objects = problem_objects(problem)
-            steps = _problem_steps(problem, objects, workspace)
+            objects = problem.objects()
+            made = _problem_steps(problem, objects, workspace)
             objects = priced(objects, "0" * reading.qubits, reading.gates)
             warnings = require_proven(objects)
     except LedgerError as error:
         kind = UnavailableError if isinstance(error, UnavailableError) else LedgerError
         raise kind(f"{what} is not a verified problem: {error}") from error
-    poor = not _is_good(codec.load(Entry, objects[names.ENTRY_FILE]))
+    poor = not _is_good(codec.load(Entry, objects[steps.ENTRY_FILE]))
     if poor and qubit_order is None:
         _refuse_if_reversed(objects, reading)
 
-    digest = sha256(objects[names.ENTRY_FILE])
+    digest = sha256(objects[steps.ENTRY_FILE])
     reused = bool(workspace.made_by(digest))
-    steps += _circuit_steps(objects, source, qubit_order == "reversed", warnings)
+    made += _circuit_steps(objects, source, qubit_order or "given", warnings)
     here, now = machine.describe(), environment.now()
-    workspace.append([replace(s, environment=here, started=started, finished=now) for s in steps])
+    workspace.append([replace(s, environment=here, started=started, finished=now) for s in made])
     said = [*reading.notes, *warnings]
     if poor and source and b"qelib1.inc" in source:
         said.append(_PENNYLANE_HINT)
@@ -108,7 +106,7 @@ def _opened(problem: Problem | PathLike) -> tuple[Problem, str]:
 
 
 def _read(circuit: Any) -> tuple[Reading, bytes | None]:
-    """The gates, and the file's raw bytes if there is a file."""
+    """Return the circuit's gates, and its file's bytes if it came from a file."""
     if isinstance(circuit, str) and "\n" in circuit:
         raise UsageError("give the path of an OpenQASM file, not its text")
     if isinstance(circuit, str | os.PathLike):
@@ -154,7 +152,7 @@ def _is_good(entry: Entry) -> bool:
 
 def _refuse_if_reversed(objects: Mapping[str, bytes], reading: Reading) -> None:
     turned = priced(objects, "0" * reading.qubits, _reversed(reading).gates)
-    given, other = (codec.load(Entry, found[names.ENTRY_FILE]) for found in (objects, turned))
+    given, other = (codec.load(Entry, found[steps.ENTRY_FILE]) for found in (objects, turned))
     if _is_good(other):
         raise LedgerError(
             f"the circuit has a gap of {given.gap_mha:.3f} mHa, but of {other.gap_mha:.3f} mHa "
@@ -166,46 +164,40 @@ def _refuse_if_reversed(objects: Mapping[str, bytes], reading: Reading) -> None:
 def _problem_steps(
     problem: Problem, objects: Mapping[str, bytes], workspace: Workspace
 ) -> list[Step]:
-    """The steps behind the problem that the ledger lacks. Only the integrals are taken as given."""
+    """Return the problem's steps that the ledger lacks. Only the integrals are taken as given."""
     molecule, hamiltonian = problem.molecule, problem.hamiltonian
     shapes.require_problem_shape(molecule, problem.integrals)
     require_room(molecule.active_electrons, molecule.active_orbitals, molecule.spin)
-    maker, integrals = Maker(Subject(molecule, problem.fcidump)), objects[names.INTEGRALS_FILE]
+    maker, integrals = Maker(Subject(molecule, problem.fcidump)), objects[steps.INTEGRALS_FILE]
 
     def obtain(step: str, parameters: Mapping[str, Any], inputs: Digests) -> Digests:
-        if step != names.INTEGRALS_STEP:
+        if step != steps.INTEGRALS_STEP:
             return maker(step, parameters, inputs)
         # The record says that PySCF did not run here, and `run` does not reuse it for its own.
         marked = {**parameters, "from_problem_file": sha256(integrals)}
-        outputs = {names.INTEGRALS_FILE: integrals}
+        outputs = {steps.INTEGRALS_FILE: integrals}
         maker.steps.append(Step(step, outputs, inputs, marked, VERSIONS[step]))
         maker.objects[sha256(integrals)] = integrals
-        return {names.INTEGRALS_FILE: sha256(integrals)}
+        return {steps.INTEGRALS_FILE: sha256(integrals)}
 
     made = problem_files(maker.subject, hamiltonian.mapping, hamiltonian.tapered, obtain)
-    if made[names.HAMILTONIAN_FILE] != sha256(objects[names.HAMILTONIAN_FILE]):
+    if made[steps.HAMILTONIAN_FILE] != sha256(objects[steps.HAMILTONIAN_FILE]):
         raise LedgerError("its Hamiltonian is not the one that its integrals map to")
-    known = any(m.step == names.INTEGRALS_STEP for m in workspace.made_by(sha256(integrals)))
-    return [step for step in maker.steps if not (known and step.name == names.INTEGRALS_STEP)]
+    known = any(m.step == steps.INTEGRALS_STEP for m in workspace.made_by(sha256(integrals)))
+    return [step for step in maker.steps if not (known and step.name == steps.INTEGRALS_STEP)]
 
 
 def _circuit_steps(
-    objects: Mapping[str, bytes], source: bytes | None, reverse: bool, warnings: list[str]
+    objects: Mapping[str, bytes], source: bytes | None, order: QubitOrder, warnings: list[str]
 ) -> list[Step]:
     digests = {name: sha256(objects[name]) for name in _PROOF}
-    outputs = {names.CIRCUIT_FILE: objects[names.CIRCUIT_FILE]}
+    outputs = {steps.CIRCUIT_FILE: objects[steps.CIRCUIT_FILE]}
+    if source is not None:
+        outputs[steps.SOURCE_FILE] = source
+    mapped = {steps.HAMILTONIAN_FILE: digests[steps.HAMILTONIAN_FILE]}
+    entry = {steps.ENTRY_FILE: objects[steps.ENTRY_FILE]}
+    notes = {"warnings": warnings} if warnings else {}
     return [
-        Step(
-            names.SUBMIT_STEP,
-            outputs if source is None else outputs | {names.SOURCE_FILE: source},
-            {names.HAMILTONIAN_FILE: digests[names.HAMILTONIAN_FILE]},
-            {"qubit_order": "reversed" if reverse else "given"},
-        ),
-        Step(
-            names.ENTRY_STEP,
-            {names.ENTRY_FILE: objects[names.ENTRY_FILE]},
-            digests,
-            version=VERSIONS[names.ENTRY_STEP],
-            notes={"warnings": warnings} if warnings else {},
-        ),
+        Step(steps.SUBMIT_STEP, outputs, mapped, {"qubit_order": order}),
+        Step(steps.ENTRY_STEP, entry, digests, version=VERSIONS[steps.ENTRY_STEP], notes=notes),
     ]

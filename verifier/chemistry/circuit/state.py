@@ -15,6 +15,8 @@ _EMPTY = 1e-24  # The probability in a block that holds only rounding errors.
 
 @dataclass(frozen=True)
 class Measurement:
+    """These are a state's properties, under the names that an entry gives them."""
+
     energy_ha: float
     spin_squared: float
     particle_leak: float

@@ -17,6 +17,8 @@ _PURE = 1e-12
 
 @dataclass(frozen=True)
 class Reference:
+    """This is the lowest state of the target sector, as the verifier found it."""
+
     energy_ha: float
     state: Array
     lowest_ha: float

@@ -1,25 +1,18 @@
-"""`export`: a problem to optimise elsewhere, and an entry's circuit to take away."""
+"""`export` gives a problem to optimise elsewhere, or an entry's circuit to take away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
-from ledger.api.chemistry.export.problem import (
-    Problem,
-    priced,
-    problem_objects,
-    require_proven,
-    stored_problem,
-)
+from ledger.api.chemistry.export.problem import Problem, priced, require_proven, stored_problem
 from ledger.api.chemistry.run.chain import Recorded, problem_files
 from ledger.api.chemistry.run.settings import Settings, plans
 from ledger.api.sources import open_source
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError
-from ledger.formats.chemistry import codec
-from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Circuit, Entry
-from ledger.formats.chemistry.ids import entry_id
+from ledger.formats.chemistry.ids import entry_id, entry_sha256
 from ledger.output import progress
 from ledger.release.location import PathLike
 from ledger.results import Result, Row
@@ -38,7 +31,7 @@ class ExportedCircuit(Result):
     entry: Entry = field(repr=False)
     circuit: Circuit = field(repr=False)
     problem: Problem
-    """Its Hamiltonian, with `to_pennylane`, `to_openfermion` and `to_qiskit`."""
+    """The problem holds the Hamiltonian, and converts it for each library."""
 
     def to_qasm3(self) -> str:
         return self._qasm(3)
@@ -47,11 +40,11 @@ class ExportedCircuit(Result):
         return self._qasm(2)
 
     def to_pennylane(self) -> Any:
-        """A tape that measures the energy."""
+        """Return a PennyLane tape that measures the energy."""
         return to_libraries.pennylane_tape(self.circuit, self.problem.hamiltonian.terms)
 
     def to_openfermion(self) -> Any:
-        """The Hamiltonian, as a `QubitOperator`. OpenFermion has no circuits of its own."""
+        """Return the Hamiltonian as a `QubitOperator`, since OpenFermion has no circuits."""
         return self.problem.to_openfermion()
 
     def data(self) -> dict[str, Any]:
@@ -79,17 +72,16 @@ class ExportedCircuit(Result):
 def export_circuit(
     entry: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
 ) -> ExportedCircuit:
-    """The circuit and the problem of an entry, named by a prefix of its id or digest."""
+    """Return the circuit and the problem of an entry, named by a prefix of its id or digest."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve(entry)
-        if found.record.step != names.ENTRY_STEP or names.ENTRY_FILE not in found.record.outputs:
+        if (digest := entry_sha256(found.record)) is None:
             raise UsageError(
                 f"{found.label} comes from {found.record.step}, and only an entry of ledger run or "
                 "ledger submit can be exported: ledger get gives its bytes"
             )
         if retraction := source.retraction(found.record):
             raise LedgerError(f"{found.label} is retracted: {retraction.parameters['reason']}")
-        digest = found.record.outputs[names.ENTRY_FILE]
         stored = codec.load(Entry, source.read(digest))
         circuit = codec.load(Circuit, source.read(stored.circuit_sha256))
         problem = stored_problem(stored.hamiltonian_sha256, source.read)
@@ -104,7 +96,7 @@ def export_hamiltonian(
     ledger: PathLike | None = None,
     **settings: Unpack[Settings],
 ) -> Problem:
-    """The verified problem that `settings` describe as they would to `run`, or that of an entry.
+    """Return the verified problem of an entry, or the one that `run`'s `settings` describe.
 
         problem = export_hamiltonian(molecule="LiH", mapping="jw").save("lih")
 
@@ -120,7 +112,7 @@ def export_hamiltonian(
     else:
         problem = _posed(settings, Workspace(ledger))
     # Better to learn of a fault now than after the user's own search.
-    for warning in require_proven(priced(problem_objects(problem), problem.start, ())):
+    for warning in require_proven(priced(problem.objects(), problem.start, ())):
         progress.note(f"Warning: {warning}")
     return problem
 
@@ -137,4 +129,4 @@ def _posed(settings: Settings, workspace: Workspace) -> Problem:
     digests = problem_files(plan.subject, plan.mapping, plan.tapered, maker)
     for warning in (each for step in maker.steps for each in step.notes.get("warnings", ())):
         progress.note(f"Warning: {warning}")
-    return stored_problem(digests[names.HAMILTONIAN_FILE], maker.objects.__getitem__)
+    return stored_problem(digests[steps.HAMILTONIAN_FILE], maker.objects.__getitem__)

@@ -14,8 +14,7 @@ from typing import Any
 from ledger.disk import documents, files, schemas
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
-from ledger.formats.chemistry import codec
-from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Circuit, Gate, Hamiltonian, Integrals, Molecule, Term
 from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
 from ledger.kinds import Read
@@ -24,7 +23,8 @@ from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from producers.chemistry.interop import to_libraries
-from verifier.chemistry import policy
+from producers.chemistry.steps import perform
+from verifier.chemistry import Verifier, policy
 
 PROBLEM_FILE = "problem.json"
 _SCHEMA = "vqe-problem"
@@ -32,14 +32,14 @@ _SCHEMA = "vqe-problem"
 
 @dataclass(frozen=True, repr=False)
 class Problem(Result):
-    """What to optimise. Qubit i is wire i in PennyLane, and qubit i in OpenFermion and Qiskit."""
+    """A Hamiltonian to minimise. Qubit i is qubit i in PennyLane, OpenFermion and Qiskit."""
 
     molecule: Molecule
     integrals: Integrals
     hamiltonian: Hamiltonian
     fcidump: bytes | None = None
     files: Sequence[str] = ()
-    """What `save` wrote, the problem file first."""
+    """These are the paths that `save` wrote, with the problem file first."""
 
     @property
     def qubits(self) -> int:
@@ -47,7 +47,7 @@ class Problem(Result):
 
     @property
     def start(self) -> str:
-        """The Hartree–Fock state's bits, qubit 0 first."""
+        """Return the bits of the Hartree–Fock state, with qubit 0 first."""
         from producers.chemistry.engine.encoding import stored_encoding
         from producers.chemistry.engine.sector import target_sector
 
@@ -55,26 +55,43 @@ class Problem(Result):
         return "".join(str(state >> qubit & 1) for qubit in range(self.qubits))
 
     def to_pennylane(self) -> Any:
-        """The Hamiltonian, as a `qml.Hamiltonian`."""
+        """Return the Hamiltonian as a `qml.Hamiltonian`."""
         return to_libraries.pennylane_hamiltonian(self.hamiltonian.terms)
 
     def to_openfermion(self) -> Any:
-        """The Hamiltonian, as a `QubitOperator`."""
+        """Return the Hamiltonian as a `QubitOperator`."""
         return to_libraries.openfermion_operator(self.hamiltonian.terms)
 
     def to_qiskit(self) -> Any:
-        """The Hamiltonian, as a `SparsePauliOp`."""
+        """Return the Hamiltonian as a `SparsePauliOp`."""
         return to_libraries.qiskit_operator(self.hamiltonian.terms)
+
+    def objects(self) -> dict[str, bytes]:
+        """Return the files to store, by name. Raise if they do not belong together."""
+        found = {
+            steps.MOLECULE_FILE: codec.dump(self.molecule),
+            steps.INTEGRALS_FILE: codec.dump(self.integrals),
+            steps.HAMILTONIAN_FILE: codec.dump(self.hamiltonian),
+        }
+        if self.fcidump is not None:
+            found[steps.FCIDUMP_FILE] = self.fcidump
+        for name, stated in (
+            (steps.FCIDUMP_FILE, self.molecule.fcidump_sha256),
+            (steps.MOLECULE_FILE, self.integrals.molecule_sha256),
+            (steps.INTEGRALS_FILE, self.hamiltonian.integrals_sha256),
+        ):
+            if stated != (sha256(found[name]) if name in found else None):
+                raise LedgerError(f"its {Path(name).stem} has been changed since the export")
+        return found
 
     def save(self, out_dir: PathLike | None = None) -> "Problem":
         """Write the problem file, and the Hamiltonian for each library, to a new folder."""
         folder, terms = Path(out_dir or self._name()), self.hamiltonian.terms
+        backwards = to_libraries.qiskit_terms(terms)
         contents = {
             PROBLEM_FILE: _dump(self),
             "pennylane.json": self._operator(terms, self.start, "first"),
-            "qiskit.json": self._operator(
-                to_libraries.qiskit_terms(terms), self.start[::-1], "last"
-            ),
+            "qiskit.json": self._operator(backwards, self.start[::-1], "last"),
             "openfermion.data": to_libraries.openfermion_text(terms).encode(),
             "FCIDUMP": to_libraries.fcidump_text(self.integrals).encode(),
         }
@@ -126,7 +143,8 @@ class Problem(Result):
     def _name(self) -> str:
         molecule, hamiltonian = self.molecule, self.hamiltonian
         parts = [molecule.name, basis_label(molecule.basis), MAPPING_CODES[hamiltonian.mapping]]
-        parts += ["casscf"] * (molecule.orbitals == "casscf")
+        if molecule.orbitals == "casscf":
+            parts.append("casscf")
         return "_".join([*parts, "tapered" if hamiltonian.tapered else "untapered"])
 
     def _operator(self, terms: Sequence[Term], start: str, place: str) -> bytes:
@@ -172,44 +190,17 @@ def load_problem(data: bytes, what: str) -> Problem:
         raise LedgerError(f"{what}: {error}") from error
 
 
-def problem_objects(problem: Problem) -> dict[str, bytes]:
-    """The stored files by name, once it is plain that they belong together."""
-    found = {
-        names.MOLECULE_FILE: codec.dump(problem.molecule),
-        names.INTEGRALS_FILE: codec.dump(problem.integrals),
-        names.HAMILTONIAN_FILE: codec.dump(problem.hamiltonian),
-    }
-    if problem.fcidump is not None:
-        found[names.FCIDUMP_FILE] = problem.fcidump
-    for name, stated in (
-        (names.FCIDUMP_FILE, problem.molecule.fcidump_sha256),
-        (names.MOLECULE_FILE, problem.integrals.molecule_sha256),
-        (names.INTEGRALS_FILE, problem.hamiltonian.integrals_sha256),
-    ):
-        if stated != (sha256(found[name]) if name in found else None):
-            raise LedgerError(f"its {name.removesuffix('.json')} has been changed since the export")
-    return found
-
-
 def priced(objects: Mapping[str, bytes], start: str, gates: Sequence[Gate]) -> dict[str, bytes]:
-    """A problem's files, with those of a circuit and of the entry that it earns."""
-    from producers.chemistry.steps import perform
-
-    circuit = Circuit(
-        hamiltonian_sha256=sha256(objects[names.HAMILTONIAN_FILE]),
-        ansatz="submitted",
-        start=start,
-        gates=tuple(gates),
-    )
-    found = {**objects, names.CIRCUIT_FILE: codec.dump(circuit)}
-    return found | dict(perform(names.ENTRY_STEP, {}, found).outputs)
+    """Return a problem's files, with those of a circuit and of the entry that it earns."""
+    mapped = sha256(objects[steps.HAMILTONIAN_FILE])
+    circuit = Circuit(hamiltonian_sha256=mapped, ansatz="submitted", start=start, gates=(*gates,))
+    found = {**objects, steps.CIRCUIT_FILE: codec.dump(circuit)}
+    return found | dict(perform(steps.ENTRY_STEP, {}, found).outputs)
 
 
 def require_proven(objects: Mapping[str, bytes]) -> list[str]:
-    """The verifier's warnings on what `priced` gave."""
-    from verifier.chemistry import Verifier
-
-    by_digest, entry = {sha256(d): d for d in objects.values()}, sha256(objects[names.ENTRY_FILE])
+    """Have the verifier pass the files that `priced` gave, and return its warnings."""
+    by_digest, entry = {sha256(d): d for d in objects.values()}, sha256(objects[steps.ENTRY_FILE])
     return Verifier().require_passed([entry], by_digest.__getitem__)[entry]
 
 

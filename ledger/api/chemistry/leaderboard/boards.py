@@ -1,11 +1,11 @@
-"""`leaderboard`: the entries of a ledger or a snapshot, ranked within each problem."""
+"""`leaderboard` ranks the entries of a ledger or a snapshot within each problem."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.api.chemistry.leaderboard.ranks import BOARDS, rank
-from ledger.api.chemistry.run.settings import spelled
+from ledger.api.chemistry.leaderboard.ranks import BOARD_RULES, BOARDS, rank
+from ledger.api.chemistry.run.settings import one_or_many, spelled
 from ledger.api.sources import open_source
 from ledger.errors import UsageError
 from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
@@ -22,19 +22,12 @@ _COLUMNS = (
     *("chemical_accuracy", "correlation_share", "beats_hartree_fock", "qubits", "two_qubit_gates"),
     *("depth", "t_estimate", "balance", "entry_sha256"),
 )
-_RULES = {
-    "accuracy": "Certified entries, by gap.",
-    "cost": "Certified entries that beat Hartree–Fock, by two-qubit gates and then depth.",
-    "balanced": "The entries of the cost board, by their mean place: 0 is best, 1 is worst.",
-    "research": "Entries that are proven but not certified, by gap.",
-    "unranked": "Imported entries that failed the audit or could not be checked. Gaps as claimed.",
-}
 
 
 @dataclass(frozen=True)
 class Leaderboard(Result):
     boards: Mapping[str, Sequence[Row]]
-    """Each board's places, problem by problem."""
+    """Each board's name maps to its places, problem by problem."""
     release: str | None = None
 
     def data(self) -> dict[str, Any]:
@@ -48,7 +41,7 @@ class Leaderboard(Result):
 
     def sections(self) -> Sequence[Section]:
         filled = [
-            Section(name.capitalize(), [_RULES[name]], list(map(_in_brief, rows)))
+            Section(name.capitalize(), [BOARD_RULES[name]], list(map(_in_brief, rows)))
             for name, rows in self.boards.items()
             if rows
         ]
@@ -73,7 +66,7 @@ def leaderboard(
 
     Only the best entry of each origin, mapping and ansatz competes, unless `every_entry`.
     """
-    names = [_one_of("board", name, BOARDS) for name in _each(board) or BOARDS]
+    names = [_one_of("board", name, BOARDS) for name in one_or_many(board) or BOARDS]
     if top is not None and top < 1:
         raise UsageError(f"top must be at least 1, not {top}")
     filters: list[tuple[str, Choice, Callable[[str], str]]] = [
@@ -88,20 +81,14 @@ def leaderboard(
         entries = source.query("select * from entries")
         release = source.snapshot.release if source.snapshot else None
     for column, choice, plain in filters:
-        if wanted := set(map(plain, _each(choice))):
-            entries = [
-                entry for entry in entries if entry[column] and plain(entry[column]) in wanted
-            ]
+        if wanted := set(map(plain, one_or_many(choice))):
+            entries = [row for row in entries if row[column] and plain(row[column]) in wanted]
 
     boards: dict[str, list[Row]] = {name: [] for name in names}
     for place in rank(entries, every_entry=every_entry):
         if place["board"] in boards and (top is None or (place["rank"] or 0) <= top):
             boards[place["board"]].append({column: place[column] for column in _COLUMNS})
     return Leaderboard(boards, release)
-
-
-def _each(choice: Choice) -> Sequence[str]:
-    return [choice] if isinstance(choice, str) else choice
 
 
 def _one_of(what: str, typed: str, known: Sequence[str]) -> str:

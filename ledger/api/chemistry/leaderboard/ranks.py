@@ -1,11 +1,5 @@
 """The rules of the leaderboards, as pure functions on rows of the table `entries`.
 
-accuracy   certified entries, by gap
-cost       those that beat Hartree–Fock, by two-qubit gates and then depth
-balanced   the same entries, by the mean of their places by gap and by cost, each scaled to 0..1
-research   the other proven entries, by gap
-unranked   imported entries whose energy failed the audit, or could not be checked
-
 Each problem has its own boards. Equal keys share a rank, and the next rank is skipped: 1, 1, 3.
 """
 
@@ -18,14 +12,21 @@ from ledger.formats.chemistry.ids import basis_label
 from ledger.results import Row
 from verifier.chemistry import policy
 
-BOARDS = ("accuracy", "cost", "balanced", "research", "unranked")
+BOARD_RULES = {
+    "accuracy": "Certified entries, by gap.",
+    "cost": "Certified entries that beat Hartree–Fock, by two-qubit gates and then depth.",
+    "balanced": "The entries of the cost board, by their mean place: 0 is best, 1 is worst.",
+    "research": "Entries that are proven but not certified, by gap.",
+    "unranked": "Imported entries that failed the audit or could not be checked. Gaps as claimed.",
+}
+BOARDS = tuple(BOARD_RULES)
 
 _PROVEN = ("verified", "consistent")
 _GAP_DECIMALS = 6  # In mHa: the verifier holds an energy to 1e-9 Ha and no closer.
 
 
-def rank(entries: Iterable[Row], *, every_entry: bool = False) -> list[dict[str, Any]]:
-    """A row for each place on each board: the entry, with `board`, `problem`, `rank`, `balance`."""
+def rank(entries: Iterable[Row], *, every_entry: bool = False) -> list[Row]:
+    """Return each place on each board: the entry's row, with board, problem, rank and balance."""
     distinct = {entry["entry_sha256"]: entry for entry in entries}
     places = [
         {"problem": problem, "balance": None, **place}
@@ -74,18 +75,17 @@ def _cost(entry: Row) -> tuple[int, int]:
 
 
 def _best_of_each_method(entries: Sequence[Row]) -> list[Row]:
-    """Submitted circuits have no ansatz in common, so each is a method of its own."""
+    """Keep the best entry of each method. Each submitted circuit is a method of its own."""
     best: dict[tuple[str, ...], Row] = {}
-    for entry in sorted(
-        entries, key=lambda e: (e["tier"] != "certified", _gap(e), _cost(e), e["id"])
-    ):
+    ordered = sorted(entries, key=lambda e: (e["tier"] != "certified", _gap(e), _cost(e), e["id"]))
+    for entry in ordered:
         ansatz = entry["entry_sha256"] if entry["ansatz"] == "submitted" else entry["ansatz"]
         best.setdefault((entry["origin"], entry["mapping"], ansatz), entry)
     return list(best.values())
 
 
 def _problems(entries: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
-    """Each problem's label and entries. Problems that would read alike are numbered."""
+    """Yield each problem's label and entries. Problems that would read alike are numbered."""
     alike = defaultdict(list)
     for entry in entries:
         alike[_label(entry)].append(entry)
@@ -103,7 +103,7 @@ def _label(entry: Row) -> str:
 
 
 def _told_apart(entries: Sequence[Row]) -> Iterator[list[Row]]:
-    """A name proves nothing, and one geometry can have several choices of active orbitals."""
+    """Group entries by geometry and reference energy, since a name proves nothing."""
     systems = defaultdict(list)
     for entry in entries:
         system = entry["geometry"] or entry["molecule_sha256"], entry["charge"], entry["spin"]

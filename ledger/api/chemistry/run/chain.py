@@ -1,7 +1,8 @@
-"""The chain of steps behind an entry: finding those already recorded, and making the rest."""
+"""Finds the steps behind an entry that are already recorded, and runs the rest."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ledger import records
@@ -9,8 +10,7 @@ from ledger.api.chemistry.run.molecules import Subject
 from ledger.api.chemistry.run.settings import Plan
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
-from ledger.formats.chemistry import catalogue, codec
-from ledger.formats.chemistry import steps as names
+from ledger.formats.chemistry import catalogue, codec, steps
 from ledger.records import Record, Step
 from ledger.runtime import environment
 from producers.chemistry import machine
@@ -21,36 +21,33 @@ if TYPE_CHECKING:
 
 Digests = Mapping[str, str]
 Obtain = Callable[[str, Mapping[str, Any], Digests], Digests]
-"""A step's name, parameters and inputs to its outputs, or to nothing if they cannot be had."""
+"""A function from a step's name, parameters and inputs to its outputs, if they can be had."""
 
 
 def problem_files(subject: Subject, mapping: str, tapered: bool, obtain: Obtain) -> dict[str, str]:
-    """The molecule, integrals and qubit Hamiltonian, as far as they can be obtained."""
-    files = dict(obtain(names.MOLECULE_STEP, codec.to_json(subject.molecule), {}))
+    """Return the digests of the molecule, integrals and Hamiltonian that can be obtained."""
+    files = dict(obtain(steps.MOLECULE_STEP, codec.to_json(subject.molecule), {}))
     if files:
-        files |= obtain(names.INTEGRALS_STEP, _orbital_settings(subject), dict(files))
+        files |= obtain(steps.INTEGRALS_STEP, _orbital_settings(subject), dict(files))
     mapped = {"mapping": mapping, "tapered": tapered}
-    files |= _following(obtain, files, names.MAP_STEP, mapped, [names.INTEGRALS_FILE])
+    _follow(obtain, files, steps.MAP_STEP, mapped, steps.INTEGRALS_FILE)
     return files
 
 
 def entry_digest(plan: Plan, obtain: Obtain) -> str | None:
-    """None if a step could not be obtained; every step that does not need it is still tried."""
+    """Try every step whose inputs can be had, and return the entry's digest if it was reached."""
     files = problem_files(plan.subject, plan.mapping, plan.tapered, obtain)
-
-    def follow(step: str, parameters: Mapping[str, Any], *inputs: str) -> None:
-        files.update(_following(obtain, files, step, parameters, inputs))
-
-    mapped = [names.INTEGRALS_FILE, names.HAMILTONIAN_FILE]
-    searched = mapped if plan.search.needs_qubits else [names.INTEGRALS_FILE]
-    follow(names.OPTIMISE_STEP, plan.search.parameters(), *searched)
-    follow(names.CIRCUIT_STEP, {}, names.AMPLITUDES_FILE, names.HAMILTONIAN_FILE)
-    proof = [names.MOLECULE_FILE, *mapped, names.CIRCUIT_FILE]
+    follow = partial(_follow, obtain, files)
+    mapped = [steps.INTEGRALS_FILE, steps.HAMILTONIAN_FILE]
+    searched = mapped if plan.search.needs_qubits else [steps.INTEGRALS_FILE]
+    follow(steps.OPTIMISE_STEP, plan.search.parameters(), *searched)
+    follow(steps.CIRCUIT_STEP, {}, steps.AMPLITUDES_FILE, steps.HAMILTONIAN_FILE)
+    proof = [steps.MOLECULE_FILE, *mapped, steps.CIRCUIT_FILE]
     if plan.classical:
-        follow(names.CLASSICAL_STEP, {}, names.MOLECULE_FILE)
-        proof.append(names.CLASSICAL_FILE)
-    follow(names.ENTRY_STEP, {}, *proof)
-    return files.get(names.ENTRY_FILE)
+        follow(steps.CLASSICAL_STEP, {}, steps.MOLECULE_FILE)
+        proof.append(steps.CLASSICAL_FILE)
+    follow(steps.ENTRY_STEP, {}, *proof)
+    return files.get(steps.ENTRY_FILE)
 
 
 @dataclass
@@ -61,10 +58,9 @@ class Recorded:
     found: dict[str, Record] = field(default_factory=dict)
 
     def __call__(self, step: str, parameters: Mapping[str, Any], inputs: Digests) -> Digests:
-        recipe = records.recipe(step, VERSIONS[step], parameters, inputs)
-        record = self.found.get(recipe) or self.workspace.find(
-            step, VERSIONS[step], parameters, inputs
-        )
+        wanted = (step, VERSIONS[step], parameters, inputs)
+        recipe = records.recipe(*wanted)
+        record = self.found.get(recipe) or self.workspace.find(*wanted)
         if record is None:
             return {}
         self.found[recipe] = record
@@ -84,7 +80,7 @@ class Maker:
     known: dict[str, Digests] = field(default_factory=dict)
     objects: dict[str, bytes] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
-    """Those that it ran, each after its inputs."""
+    """These are the steps that it ran, each after its inputs."""
 
     def __call__(self, step: str, parameters: Mapping[str, Any], inputs: Digests) -> Digests:
         recipe = records.recipe(step, VERSIONS[step], parameters, inputs)
@@ -92,26 +88,17 @@ class Maker:
             started = environment.now()
             made = self._perform(step, parameters, inputs)
             notes = {"warnings": list(made.warnings)}
-            self.steps.append(
-                Step(
-                    step,
-                    made.outputs,
-                    inputs,
-                    parameters,
-                    VERSIONS[step],
-                    notes=notes,
-                    started=started,
-                )
-            )
+            ran = Step(step, made.outputs, inputs, parameters, VERSIONS[step])
+            self.steps.append(replace(ran, notes=notes, started=started))
             self.known[recipe] = {name: sha256(data) for name, data in made.outputs.items()}
             self.objects |= {sha256(data): data for data in made.outputs.values()}
         return self.known[recipe]
 
     def _perform(self, step: str, parameters: Mapping[str, Any], inputs: Digests) -> Made:
         molecule, fcidump = self.subject.molecule, self.subject.fcidump
-        if step == names.MOLECULE_STEP:
-            given = {} if fcidump is None else {names.FCIDUMP_FILE: fcidump}
-            return Made({names.MOLECULE_FILE: codec.dump(molecule), **given})
+        if step == steps.MOLECULE_STEP:
+            given = {} if fcidump is None else {steps.FCIDUMP_FILE: fcidump}
+            return Made({steps.MOLECULE_FILE: codec.dump(molecule), **given})
         try:
             return perform(step, parameters, {name: self.objects[d] for name, d in inputs.items()})
         except LedgerError as error:
@@ -119,33 +106,33 @@ class Maker:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Task:
     """A worker's task: the plans of one molecule, which share most of their steps."""
 
     plans: Sequence[Plan]
     maker: Maker
     pinned: Sequence[str]
-    """Distributions whose versions the records must state."""
+    """The records must state the versions of these distributions."""
 
 
-def complete(batch: Batch) -> list[Step] | LedgerError:
-    """The steps that had to be run, or why one could not be."""
+def complete(task: Task) -> list[Step] | LedgerError:
+    """Run a task, and return the steps that had to be run, or why one could not be."""
     try:
-        for plan in batch.plans:
-            entry_digest(plan, batch.maker)
+        for plan in task.plans:
+            entry_digest(plan, task.maker)
     except LedgerError as error:
         return error
-    on_device = any(plan.search.backend != "portable" for plan in batch.plans)
-    here = machine.describe(also=[*batch.pinned, *(["pennylane"] if on_device else [])])
-    return [replace(step, environment=here) for step in batch.maker.steps]
+    on_device = any(plan.search.backend != "portable" for plan in task.plans)
+    here = machine.describe(also=[*task.pinned, *(["pennylane"] if on_device else [])])
+    return [replace(step, environment=here) for step in task.maker.steps]
 
 
-def _following(
-    obtain: Obtain, files: Digests, step: str, parameters: Mapping[str, Any], inputs: Sequence[str]
-) -> Digests:
-    if any(name not in files for name in inputs):
-        return {}
-    return obtain(step, parameters, {name: files[name] for name in inputs})
+def _follow(
+    obtain: Obtain, files: dict[str, str], step: str, parameters: Mapping[str, Any], *inputs: str
+) -> None:
+    """Add a step's outputs to `files`, if all of its inputs are there."""
+    if all(name in files for name in inputs):
+        files |= obtain(step, parameters, {name: files[name] for name in inputs})
 
 
 def _orbital_settings(subject: Subject) -> dict[str, Any]:

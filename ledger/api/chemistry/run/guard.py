@@ -1,6 +1,6 @@
-"""A suite's [guard]: pinned versions and a clean tree, or else an override on record.
+"""A suite's [guard] demands pinned versions and a clean git tree, or an override on record.
 
-It stands before `run` only, and never blocks verifying.
+The guard applies to `run` only, and never blocks verifying.
 """
 
 import shutil
@@ -15,23 +15,16 @@ from ledger.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Tree:
-    """The state of a git repository."""
-
-    commit: str
-    dirty: bool
-
-
-@dataclass(frozen=True)
 class Guard:
     versions: Mapping[str, str]
     clean_tree: bool
-    tree: Tree | None
+    git: Mapping[str, str]
+    """The result of `git_state` for the suite's folder."""
     allow_dirty: bool
     allow_env_drift: bool
 
-    def overrides(self, installed: Mapping[str, Any]) -> dict[str, str]:
-        """What each needed override lets pass. Raises if one is needed and was not given."""
+    def overrides(self, installed: Mapping[str, object]) -> dict[str, str]:
+        """Say what each needed override lets pass. Raise if one is needed and was not given."""
         drift = [
             f"{name} is {installed.get(name) or 'not installed'}, not {pinned}"
             for name, pinned in self.versions.items()
@@ -45,8 +38,8 @@ class Guard:
                     f"the suite pins versions, and {'; '.join(drift)}: "
                     "install those, or pass --allow-env-drift"
                 )
-        if self.clean_tree and (self.tree is None or self.tree.dirty):
-            fault = "has uncommitted changes" if self.tree else "is in no git repository"
+        if self.clean_tree and self.git.get("git_state") != "clean":
+            fault = "has uncommitted changes" if self.git else "is in no git repository"
             needed["allow_dirty"] = f"the suite's folder {fault}"
             if not self.allow_dirty:
                 raise UsageError(
@@ -55,35 +48,29 @@ class Guard:
                 )
         return needed
 
-    def git_state(self) -> dict[str, str]:
-        """For each record's environment."""
-        if self.tree is None:
-            return {"git_state": "none"}
-        return {
-            "git_commit": self.tree.commit,
-            "git_state": "dirty" if self.tree.dirty else "clean",
-        }
-
 
 def read_guard(
     table: Mapping[str, Any], folder: Path, *, allow_dirty: bool, allow_env_drift: bool
 ) -> Guard:
     schemas.validate(dict(table), "vqe-suite-guard", "the suite's [guard]")
     versions, clean_tree = table.get("versions", {}), table.get("clean_tree", False)
-    return Guard(versions, clean_tree, git_tree(folder), allow_dirty, allow_env_drift)
+    return Guard(versions, clean_tree, git_state(folder), allow_dirty, allow_env_drift)
 
 
-def git_tree(folder: Path) -> Tree | None:
-    """Of the repository around the folder. Untracked files count, but a `.ledger` does not."""
+def git_state(folder: Path) -> dict[str, str]:
+    """Return the commit and state of the repository around a folder, if there is one.
+
+    Untracked files make it dirty, but a `.ledger` folder does not.
+    """
     git = shutil.which("git")
     if git is None:
-        return None
+        return {}
     # A repository's own settings could name a monitor program for `status` to run.
     command = [git, "--no-optional-locks", "-c", "core.fsmonitor=false", "status"]
     command += ["--porcelain=v2", "--branch", "--", ":/", ":(top,exclude,glob)**/.ledger/**"]
     status = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if status.returncode:
-        return None
+        return {}
     lines = status.stdout.splitlines()
-    commit = lines[0].split()[-1].decode()
-    return Tree(commit, any(not line.startswith(b"#") for line in lines))
+    dirty = any(not line.startswith(b"#") for line in lines)
+    return {"git_commit": lines[0].split()[-1].decode(), "git_state": "dirty" if dirty else "clean"}

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import catalogue, codec
-from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, Atom, Molecule
+from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, Atom, Molecule, Orbitals
 from ledger.formats.chemistry.ids import basis_label
 from producers.chemistry import fcidump
 from producers.chemistry.geometry import read_geometry, read_xyz
@@ -22,14 +22,30 @@ _SCANNED = "{r}"
 _SHAPING = ("basis", "charge", "spin", "active_space", "active_orbitals", "orbital_opt")
 
 
+class MoleculeSettings(TypedDict, total=False):
+    """The settings of a run that choose its molecules."""
+
+    molecule: str | Sequence[str]
+    xyz: str | Path
+    geometry: str
+    fcidump: str | Path
+    scan: Sequence[float]
+    basis: str
+    charge: int
+    spin: int
+    active_space: Sequence[int]
+    active_orbitals: Sequence[int]
+    orbital_opt: str
+
+
 @dataclass(frozen=True)
 class Subject:
     molecule: Molecule
     fcidump: bytes | None = None
 
 
-def subjects(settings: Mapping[str, Any], folder: Path) -> list[Subject]:
-    """Beside a geometry or a file, `molecule` only gives the name."""
+def subjects(settings: MoleculeSettings, folder: Path) -> list[Subject]:
+    """Return the molecules to run. Beside a geometry or a file, `molecule` only gives the name."""
     sources = [key for key in ("xyz", "geometry", "fcidump") if key in settings]
     name = settings.get("molecule", "")
     if len(sources) > 1 or not (sources or name):
@@ -43,23 +59,23 @@ def subjects(settings: Mapping[str, Any], folder: Path) -> list[Subject]:
         raise UsageError(f"with {sources[0]}, `molecule` must be one name")
     if "geometry" in settings:
         return [Subject(_typed(name, r, settings)) for r in settings.get("scan", [None])]
-    path = folder / settings[sources[0]]
+    path = folder / (settings["xyz"] if "xyz" in settings else settings["fcidump"])
     if "fcidump" in settings:
         return [_given(name or path.stem, path, settings)]
     atoms = read_xyz(documents.read_text(path, _MAX_XYZ_BYTES), str(path))
     return [Subject(_own(name, atoms, settings))]
 
 
-def _listed(listed: Molecule, settings: Mapping[str, Any]) -> Molecule:
+def _listed(listed: Molecule, settings: MoleculeSettings) -> Molecule:
     basis = _basis(settings.get("basis", listed.basis))
     molecule = replace(
         listed,
         basis=listed.basis if basis_label(basis) == basis_label(listed.basis) else basis,
-        orbitals=settings.get("orbital_opt", listed.orbitals),
+        orbitals=cast(Orbitals, settings.get("orbital_opt", listed.orbitals)),
     )
     if molecule.orbitals != "casscf":
         molecule = replace(molecule, core_irreps={}, active_irreps={})
-    own = {
+    own: MoleculeSettings = {
         "charge": listed.charge,
         "spin": listed.spin,
         "active_space": [listed.active_electrons, listed.active_orbitals],
@@ -69,7 +85,8 @@ def _listed(listed: Molecule, settings: Mapping[str, Any]) -> Molecule:
         if molecule.basis != listed.basis:
             _own(listed.name, listed.atoms, own | {"basis": basis})  # Refuses a basis too small.
         return molecule
-    changed = {"basis": molecule.basis, "orbital_opt": molecule.orbitals, **settings}
+    changed: MoleculeSettings = {"basis": molecule.basis, "orbital_opt": molecule.orbitals}
+    changed |= settings
     changed.setdefault("charge", listed.charge)
     if not {"active_space", "active_orbitals"} & settings.keys():
         electrons = listed.active_electrons + listed.charge - changed["charge"]
@@ -78,7 +95,7 @@ def _listed(listed: Molecule, settings: Mapping[str, Any]) -> Molecule:
     return _own(listed.name, listed.atoms, changed)
 
 
-def _typed(name: str, length: float | None, settings: Mapping[str, Any]) -> Molecule:
+def _typed(name: str, length: float | None, settings: MoleculeSettings) -> Molecule:
     try:
         text = settings["geometry"].replace(_SCANNED, repr(float(length or 0)))
         atoms = read_geometry(text, "the geometry")
@@ -89,7 +106,7 @@ def _typed(name: str, length: float | None, settings: Mapping[str, Any]) -> Mole
     return _own(name, atoms, settings)
 
 
-def _own(name: str, atoms: tuple[Atom, ...], settings: Mapping[str, Any]) -> Molecule:
+def _own(name: str, atoms: tuple[Atom, ...], settings: MoleculeSettings) -> Molecule:
     from producers.chemistry.electrons import active_space, mean_field
 
     basis, charge = _basis(settings.get("basis", _DEFAULT_BASIS)), int(settings.get("charge", 0))
@@ -113,18 +130,18 @@ def _own(name: str, atoms: tuple[Atom, ...], settings: Mapping[str, Any]) -> Mol
         spin=spin,
         active_electrons=electrons,
         active_orbitals=orbitals,
-        orbitals=settings.get("orbital_opt", "hf"),
+        orbitals=cast(Orbitals, settings.get("orbital_opt", "hf")),
         active_indices=indices,
     )
     return _named(molecule)
 
 
-def _given(name: str, path: Path, settings: Mapping[str, Any]) -> Subject:
+def _given(name: str, path: Path, settings: MoleculeSettings) -> Subject:
     data = documents.read_bytes(path, fcidump.MAX_BYTES)
     given = fcidump.read_fcidump(data, str(path))
     stated = {"spin": given.spin, "active_space": [given.electrons, given.orbitals]}
     for key in _SHAPING:
-        if key in settings and settings[key] != stated.get(key):
+        if key in settings and settings.get(key) != stated.get(key):
             raise UsageError(
                 f"{key} cannot be chosen for an FCIDUMP: {path} fixes {given.electrons} electrons "
                 f"with spin {given.spin} in {given.orbitals} orbitals"
@@ -143,7 +160,7 @@ def _given(name: str, path: Path, settings: Mapping[str, Any]) -> Subject:
 
 
 def _named(molecule: Molecule) -> Molecule:
-    """One that is exactly a catalogue problem takes the catalogue's start orbitals too."""
+    """Give the molecule a name that it may have. A catalogue problem takes its start orbitals."""
     named = codec.from_json(Molecule, codec.to_json(catalogue.with_honest_name(molecule)))
     listing = catalogue.listing_of(named)
     return listing.molecule if listing else named
@@ -156,11 +173,11 @@ def _basis(typed: str) -> str:
     return name
 
 
-def _formula(atoms: tuple[Atom, ...], settings: Mapping[str, Any]) -> str:
-    """In Hill's order, with a sign for each charge: H2O+."""
+def _formula(atoms: tuple[Atom, ...], settings: MoleculeSettings) -> str:
+    """Return the formula in Hill's order, with a sign for each charge, as in H2O+."""
     counts = Counter(atom.symbol for atom in atoms)
     leading = [symbol for symbol in ("C", "H") if "C" in counts and symbol in counts]
     order = dict.fromkeys([*leading, *sorted(counts)])
     charge = int(settings.get("charge", 0))
     formula = "".join(f"{symbol}{counts[symbol] if counts[symbol] > 1 else ''}" for symbol in order)
-    return formula + "+" * charge + "-" * -charge
+    return formula + abs(charge) * ("+" if charge > 0 else "-")

@@ -1,12 +1,12 @@
-"""`run`: make VQE entries, have the verifier pass them, and only then sign them into the ledger."""
+"""`run` makes VQE entries, has the verifier pass them, and only then signs them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
-from ledger.api.chemistry.run.chain import Batch, Maker, Recorded, complete, entry_digest
+from ledger.api.chemistry.run.chain import Maker, Recorded, Task, complete, entry_digest
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
 from ledger.api.chemistry.run.settings import Plan, Settings, plans
@@ -20,6 +20,7 @@ from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step
 from ledger.release import suites
+from ledger.results import Row
 from ledger.runtime.executor import Executor
 from producers.chemistry import machine
 from producers.chemistry.memory import require_room
@@ -49,10 +50,9 @@ def run(
     loaded = None if suite is None else suites.load(suite)
     wanted = _distinct(plans(settings)) if loaded is None else _suite_plans(loaded, settings)
     for plan in wanted:
-        molecule, leaks = plan.subject.molecule, plan.search.ansatz == "hea"
-        require_room(
-            molecule.active_electrons, molecule.active_orbitals, molecule.spin, every_state=leaks
-        )
+        molecule = plan.subject.molecule
+        size = (molecule.active_electrons, molecule.active_orbitals, molecule.spin)
+        require_room(*size, every_state=plan.search.ansatz == "hea")
     if out_dir is not None and Path(out_dir).exists() and not Path(out_dir).is_dir():
         raise UsageError(f"{out_dir} is not a folder")
     guard = read_guard(
@@ -88,7 +88,7 @@ def run(
 
 
 def recorded_entries(suite: suites.Suite, workspace: Workspace) -> list[str]:
-    """The digests of a suite's entries, all of which must have been made."""
+    """Return the digests of a suite's entries, all of which must have been made."""
     recorded, wanted = Recorded(workspace), _suite_plans(suite, {})
     digests = [entry_digest(plan, recorded) for plan in wanted]
     if None in digests:
@@ -101,14 +101,14 @@ def recorded_entries(suite: suites.Suite, workspace: Workspace) -> list[str]:
     return [digest for digest in dict.fromkeys(digests) if digest]
 
 
-def compute(settings: Mapping[str, Any]) -> tuple[str, dict[str, bytes]]:
-    """One entry's digest and its objects by digest, neither verified nor recorded."""
+def compute(settings: Mapping[str, object]) -> tuple[str, dict[str, bytes]]:
+    """Make one entry without verifying or recording it. Return its digest and all its objects."""
     (plan,) = plans(settings)
     maker = Maker(plan.subject)
     return str(entry_digest(plan, maker)), maker.objects
 
 
-def _suite_plans(suite: suites.Suite, overrides: Mapping[str, Any]) -> list[Plan]:
+def _suite_plans(suite: suites.Suite, overrides: Mapping[str, object]) -> list[Plan]:
     if not suite.runs:
         raise UsageError(f"{suite.path} has no [[run]]")
     given = {name: value for name, value in overrides.items() if value is not None}
@@ -125,7 +125,7 @@ def _distinct(wanted: Sequence[Plan]) -> list[Plan]:
     return list({documents.dump(_described(plan, None)): plan for plan in wanted}.values())
 
 
-def _described(plan: Plan, digest: str | None) -> dict[str, Any]:
+def _described(plan: Plan, digest: str | None) -> Row:
     molecule = plan.subject.molecule
     return {
         "molecule": molecule.name,
@@ -142,39 +142,39 @@ def _described(plan: Plan, digest: str | None) -> dict[str, Any]:
 
 
 def _make(missing: Sequence[Plan], workspace: Workspace, guard: Guard, executor: Executor) -> None:
-    """A molecule that fails is not recorded, and does not hold up the others."""
+    """Make and record entries. A molecule that fails does not hold up the others."""
     if missing:
         workspace.require_writable()
     by_molecule = defaultdict(list)
     for plan in missing:
         by_molecule[codec.dump(plan.subject.molecule)].append(plan)
-    batches = []
+    tasks = []
     for group in by_molecule.values():
         recorded = Recorded(workspace)
         for plan in group:
             entry_digest(plan, recorded)
-        batches.append(Batch(group, recorded.maker(group[0].subject), list(guard.versions)))
+        tasks.append(Task(group, recorded.maker(group[0].subject), list(guard.versions)))
 
     faults = []
-    for position, made in executor.completed(complete, batches, "Running"):
+    for position, made in executor.completed(complete, tasks, "Running"):
         try:
             if isinstance(made, LedgerError):
                 raise made
-            passed = _passed(made, batches[position], guard)
+            passed = _passed(made, tasks[position], guard)
         except LedgerError as error:
             faults.append(error)
             continue
         workspace.append(passed)
-    if len(batches) == 1 and faults:
+    if len(tasks) == 1 and faults:
         raise faults[0]
     if faults:
-        others = count(len(batches) - len(faults), "other molecule")
+        others = count(len(tasks) - len(faults), "other molecule")
         raise type(faults[0])(f"{'; '.join(map(str, faults))} ({others} recorded)")
 
 
-def _passed(steps: Sequence[Step], batch: Batch, guard: Guard) -> list[Step]:
-    """The verifier runs here, beside the key: a worker's word is not taken."""
-    objects = dict(batch.maker.objects)
+def _passed(steps: Sequence[Step], task: Task, guard: Guard) -> list[Step]:
+    """Verify a worker's steps here, where they will be signed, and add the warnings as notes."""
+    objects = dict(task.maker.objects)
     entries = {}
     for position, step in enumerate(steps):
         for name, data in step.outputs.items():
@@ -184,20 +184,17 @@ def _passed(steps: Sequence[Step], batch: Batch, guard: Guard) -> list[Step]:
                 entries[position] = documents.sha256(data)
     warnings = Verifier().require_passed(list(entries.values()), objects.__getitem__)
 
-    signed, molecule = [], batch.maker.subject.molecule.name
+    git = guard.git or {"git_state": "none"}
+    signed, molecule = [], task.maker.subject.molecule.name
     for position, step in enumerate(steps):
         said = [*step.notes.get("warnings", ()), *warnings.get(entries.get(position, ""), ())]
-        notes: dict[str, Any] = {"warnings": [f"{molecule}: {w}" for w in said]} if said else {}
+        notes: dict[str, object] = {"warnings": [f"{molecule}: {w}" for w in said]} if said else {}
         notes |= guard.overrides(step.environment)
-        signed.append(
-            replace(step, notes=notes, environment={**step.environment, **guard.git_state()})
-        )
+        signed.append(replace(step, notes=notes, environment={**step.environment, **git}))
     return signed
 
 
-def _write_files(
-    workspace: Workspace, rows: Sequence[Mapping[str, Any]], folder: Path
-) -> list[str]:
+def _write_files(workspace: Workspace, rows: Sequence[Row], folder: Path) -> list[str]:
     from ledger.api.audit.proofs import write_entry_file
 
     paths = [folder / f"{row['id']}.json" for row in rows]

@@ -1,4 +1,4 @@
-"""What `run` returns."""
+"""The report that `run` and `submit` return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from verifier.chemistry import policy
 @dataclass(frozen=True, kw_only=True)
 class RunReport(Result):
     entries: Sequence[Row]
-    """Rows of the table `entries`, in the order asked for; none in a dry run."""
+    """These are rows of the table `entries`, in the order asked for. A dry run has none."""
     planned: Sequence[Row] = ()
-    """In a dry run: each entry's settings, and whether it is already recorded."""
+    """A dry run gives each entry's settings here, and whether it is already recorded."""
     reused: int = 0
     """How many of the entries were already in the ledger."""
     warnings: Sequence[str] = ()
@@ -39,9 +39,8 @@ class RunReport(Result):
 
     def sections(self) -> Sequence[Section]:
         if self.planned:
-            return [
-                Section(lines=["A dry run: nothing was computed or written."], rows=self.planned)
-            ]
+            note = "A dry run: nothing was computed or written."
+            return [Section(lines=[note], rows=self.planned)]
         if len(self.entries) == 1:
             shown = Section(lines=_in_full(self.entries[0]))
         else:

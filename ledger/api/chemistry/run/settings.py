@@ -1,23 +1,19 @@
-"""From what a user asks for, in flags or in a suite's [[run]], to plans with nothing left open."""
+"""Turns what a user asks for, in flags or a suite's [[run]], into plans with nothing left open."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import product
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, cast
 
-from ledger.api.chemistry.run.molecules import Subject, subjects
+from ledger.api.chemistry.run.molecules import MoleculeSettings, Subject, subjects
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, MappingName
 from producers.chemistry.settings import Search, read_search
 
 _SPELLINGS: Mapping[str, Mapping[str, Sequence[str]]] = {
-    "mapping": {
-        "jordan_wigner": ("jw",),
-        "parity": ("p", "par"),
-        "bravyi_kitaev": ("bk",),
-    },
+    "mapping": {"jordan_wigner": ("jw",), "parity": ("p", "par"), "bravyi_kitaev": ("bk",)},
     "ansatz": {"uccsd": (), "hea": ("hardware_efficient",), "adapt": ()},
     "optimizer": {"bfgs": (), "l-bfgs-b": ("lbfgsb", "lbfgs"), "cobyla": (), "adam": ()},
     "backend": {"portable": (), "default.qubit": (), "lightning.qubit": (), "lightning.gpu": ()},
@@ -25,20 +21,9 @@ _SPELLINGS: Mapping[str, Mapping[str, Sequence[str]]] = {
 }
 
 
-class Settings(TypedDict, total=False):
+class Settings(MoleculeSettings, total=False):
     """The keys of a [[run]]. Lists of molecules, mappings and ansätze give every combination."""
 
-    molecule: str | Sequence[str]
-    xyz: str | Path
-    geometry: str
-    fcidump: str | Path
-    scan: Sequence[float]
-    basis: str
-    charge: int
-    spin: int
-    active_space: Sequence[int]
-    active_orbitals: Sequence[int]
-    orbital_opt: str
     mapping: str | Sequence[str]
     taper: bool
     classical: bool
@@ -60,7 +45,7 @@ class Settings(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Plan:
-    """All that decides one entry."""
+    """A plan holds everything that decides one entry."""
 
     subject: Subject
     mapping: MappingName
@@ -69,29 +54,24 @@ class Plan:
     classical: bool
 
 
-def plans(settings: Mapping[str, Any], *, folder: Path = Path()) -> list[Plan]:
-    """Files are named relative to `folder`."""
+def plans(settings: Mapping[str, object], *, folder: Path = Path()) -> list[Plan]:
+    """Return a plan for each entry that the settings describe. Paths are relative to `folder`."""
     checked = checked_settings(settings)
-    mappings = [spelled("mapping", name) for name in _each(checked.get("mapping", "jw"))]
+    mappings = [spelled("mapping", name) for name in one_or_many(checked.get("mapping", "jw"))]
     searches = list(_searches(checked))
     tapered = checked.get("taper", True)
     found = subjects(checked, folder)
     if not tapered and any(s.molecule.active_orbitals == MAX_ACTIVE_ORBITALS for s in found):
         raise UsageError(f"{MAX_ACTIVE_ORBITALS} active orbitals are too many to verify untapered")
+    classical = checked.get("classical", True) and "fcidump" not in checked
     return [
-        Plan(
-            subject,
-            cast(MappingName, mapping),
-            tapered,
-            search,
-            classical=checked.get("classical", True) and subject.fcidump is None,
-        )
+        Plan(subject, cast(MappingName, mapping), tapered, search, classical)
         for subject, search, mapping in product(found, searches, mappings)
     ]
 
 
-def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """As plain JSON values of the right types; None stands for a setting that was not given."""
+def checked_settings(settings: Mapping[str, object]) -> Settings:
+    """Validate the settings, and drop those that are None because they were not given."""
     given = {
         key: str(value) if isinstance(value, Path) else value
         for key, value in settings.items()
@@ -102,7 +82,7 @@ def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
             f"unknown setting {unknown[0]!r}; there are {', '.join(Settings.__annotations__)}"
         )
     try:
-        plain: dict[str, Any] = documents.parse(documents.dump(given), "the settings")
+        plain: Settings = documents.parse(documents.dump(given), "the settings")
         schemas.validate(plain, "vqe-suite-run", "the settings")
     except LedgerError as error:
         raise UsageError(str(error)) from error
@@ -114,7 +94,7 @@ def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def spelled(setting: str, value: str) -> str:
-    """The recorded name for any accepted spelling."""
+    """Return the name that is recorded for any accepted spelling of a setting's value."""
     typed = value.strip().lower().replace("-", "_")
     for name, others in _SPELLINGS[setting].items():
         if typed in (name.replace("-", "_"), *others):
@@ -128,7 +108,7 @@ def _searches(settings: Mapping[str, Any]) -> Iterator[Search]:
     }
     shared |= {key: spelled(key, shared[key]) for key in ("optimizer", "backend") if key in shared}
     inner = spelled("optimizer", settings["adapt_inner"]) if "adapt_inner" in settings else None
-    for name in _each(settings.get("ansatz", "uccsd")):
+    for name in one_or_many(settings.get("ansatz", "uccsd")):
         own = {"ansatz": spelled("ansatz", name)}
         if inner and own["ansatz"] == "adapt":
             own["optimizer"] = inner
@@ -138,5 +118,6 @@ def _searches(settings: Mapping[str, Any]) -> Iterator[Search]:
             raise UsageError(str(error)) from error
 
 
-def _each(value: str | Sequence[str]) -> Sequence[str]:
+def one_or_many(value: str | Sequence[str]) -> Sequence[str]:
+    """Return a setting that may be one name or a list of names as a list."""
     return [value] if isinstance(value, str) else value
