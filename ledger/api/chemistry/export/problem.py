@@ -51,8 +51,7 @@ class Problem(Result):
         from producers.chemistry.engine.encoding import stored_encoding
         from producers.chemistry.engine.sector import target_sector
 
-        state = stored_encoding(self.hamiltonian).encode(target_sector(self.integrals).start)
-        return "".join(str(state >> qubit & 1) for qubit in range(self.qubits))
+        return stored_encoding(self.hamiltonian).bits(target_sector(self.integrals).start)
 
     def to_pennylane(self) -> Any:
         """Return the Hamiltonian as a `qml.Hamiltonian`."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.cli.run import command
+from ledger.cli.chemistry.run import command
 
 ADAPT = "--molecule BeH2 --no-classical --ansatz adapt"
 HEA = "--molecule BeH2 --no-classical --ansatz hea"
