@@ -26,6 +26,7 @@ class Check:
 
 
 def from_error(subject: str, check: str, error: LedgerError) -> Check:
+    """Turn an error into a failed check, or a skipped one if something needed is not here."""
     status = Status.SKIPPED if isinstance(error, UnavailableError) else Status.FAILED
     return Check(subject, check, status, str(error))
 
@@ -38,6 +39,12 @@ def attempt(subject: str, check: str, test: Callable[[], str]) -> Check:
         return from_error(subject, check, error)
 
 
+def any_failed(checks: Iterable[Check]) -> bool:
+    """Say whether at least one check failed."""
+    return any(check.status is Status.FAILED for check in checks)
+
+
 def exit_code(checks: Iterable[Check]) -> int:
+    """Give 1 if a check failed, or else 3 if one was skipped, or else 0."""
     found = {check.status for check in checks}
     return 1 if Status.FAILED in found else 3 if Status.SKIPPED in found else 0

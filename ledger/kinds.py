@@ -1,22 +1,31 @@
 """The interface through which a kind of evidence brings its schemas, tables and checks.
 
 The store, the log and the signatures know no science. A third party adds a kind by naming a `Kind`
-in the entry point group `ledger.kinds`. Its steps are called `<kind>/<step>`.
+in the entry point group `ledger.kinds`. Its steps are called `<kind>/<step>`. A built-in kind has
+one `Kind` for each sort of result, called a part, whose steps share a prefix of their own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ledger.checks import Check
 from ledger.disk.schemas import Schema
 from ledger.records import Record
-from ledger.results import Row, Section
+from ledger.results import Result, Row, Section
 from ledger.runtime.executor import Executor
+from ledger.signing.keys import PublicKey
+from ledger.versions import Versions
+
+if TYPE_CHECKING:
+    from ledger.api.audit.reproduce import Reproduction
+    from ledger.api.sources import Source
+    from ledger.api.workspace import Workspace
+    from ledger.release.suites import Suite
 
 Read = Callable[[str], bytes]
-"""An object's bytes, checked against its digest.
+"""Gives an object's bytes, checked against its digest.
 
 Raises UnavailableError if a snapshot withholds it, and LedgerError if it is missing or damaged.
 """
@@ -25,6 +34,12 @@ Columns = Mapping[str, str]
 """Column names and their DuckDB types, in order."""
 
 Mode = Literal["strict", "certification"]
+"""The levels that run steps again."""
+Level = Literal["integrity", "full", Mode]
+"""How much a verification checks. Each level after `full` includes `full`."""
+
+Store = Callable[[Sequence[Path], Path | None, "Workspace", Executor], Result]
+"""Imports paths into a workspace. The second argument is the value of `--manifest`."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +61,20 @@ class Number:
 
 @dataclass(frozen=True)
 class Options:
-    """How deep a verification goes. A mode, or a cross-check, includes `full`."""
+    """What a verification checks. A mode, or a cross-check, includes `full`."""
 
     full: bool = False
     mode: Mode | None = None
     tolerance: float = 1e-6
-    """In Ha, for the steps that a strict replay cannot repeat bit for bit."""
+    """How far a step that cannot be repeated bit for bit may move in a strict replay."""
     cross_check: bool = False
     acknowledge_code_execution: bool = False
     executor: Executor = field(default_factory=Executor)
+
+    @property
+    def level(self) -> Level:
+        """The level that `full` and `mode` ask for together."""
+        return self.mode or ("full" if self.full else "integrity")
 
 
 @dataclass(frozen=True)
@@ -68,11 +88,73 @@ class Audit:
     """The unretracted records, of any kind, that have this digest among their outputs."""
     options: Options
     path: Callable[[str], Path]
-    """As `read`, but gives the object's file, for one too large to hold in memory."""
+    """Works as `read` does, but gives the object's file, for one too large to hold in memory."""
+
+
+@dataclass(frozen=True)
+class ReportSection:
+    """A section of the report. Its Jinja template sees `data`; its script sees `DATA[name]`."""
+
+    name: str
+    label: str
+    template: Path
+    data: Row
+    script: Path | None = None
+
+
+@dataclass(frozen=True)
+class DiffSection:
+    """What `diff` compares of a kind's results, besides their ids, and under which heading."""
+
+    query: str
+    """SQL that gives the column `record`, and a column for each value to compare."""
+    caption: Callable[[Row], str]
+    name: str = "entries"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForeignFiles:
+    """Another tool's JSON result files, which `verify` and `import` then take as they are."""
+
+    description: str
+    resembles: Callable[[Path], bool]
+    """It must be true of a damaged file too, so that the damage is reported."""
+    mark: str
+    """A top-level key that every such file has, and that a file which only describes them lacks."""
+    check: Callable[[Sequence[Path], Options, Sequence[PublicKey] | None], Iterable[Check]]
+    """Checks the files. If keys are given, one of them must have signed each file."""
+    store: Store
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A folder in another tool's layout, and the manifest that it was held against."""
+
+    subject: str
+    folder: Path
+    manifest: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForeignFolder:
+    """Another tool's layout of a release, for `verify`, `reproduce`, `dashboard` and `import`."""
+
+    description: str
+    resembles: Callable[[Path], bool]
+    check: Callable[[Checkout, Options], tuple[Sequence[Check], Row]]
+    """Gives the checks of the level `full`, and further keys for the JSON report."""
+    versions: Callable[[Checkout], Versions]
+    reproduce: Callable[[Checkout, "Reproduction"], "Reproduction"]
+    """Adds the folder's stated numbers to a report that so far covers its integrity."""
+    title: str
+    report: Callable[[Path, Path | None], ReportSection | None]
+    store: Store
 
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of evidence, or one part of it. Only the first three fields are required."""
+
     name: str
     steps: Mapping[str, Mapping[str, Schema]]
     """Every step of the kind, and the schemas of its outputs by name (not each need be there)."""
@@ -94,3 +176,16 @@ class Kind:
     """Digests that `freeze` warns about before it publishes them, each with the reason."""
     evaluator: str | None = None
     """The version of the kind's verifier, for reports."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What each of its checks shows, by the check's name, for the report."""
+    report: Callable[["Source", Mapping[str, str]], ReportSection | None] | None = None
+    """Gives its section. It is told whether each result is `verified`, `unchecked` or `failed`."""
+    diff: DiffSection | None = None
+    select: Callable[["Suite", "Workspace"], Sequence[str]] = lambda suite, workspace: ()
+    """The digests of the results that a suite file asks for, which `freeze` then publishes."""
+    files: ForeignFiles | None = None
+    folder: ForeignFolder | None = None
+
+
+Kinds = Mapping[str, Kind]
+"""The installed kinds and parts, by the prefix of their steps, which `Record.kind` gives."""

@@ -3,29 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ledger import records
-from ledger.checks import Check, attempt
-from ledger.disk import documents
-from ledger.errors import LedgerError
-from ledger.kinds import Audit, Kind, Number, Read
+from ledger.kinds import Kind, Number, Read
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import snapshots
 from ledger.signing.keys import PublicKey
-
-
-def _check(audit: Audit) -> Iterator[Check]:
-    governing = [record for record in audit.records if record.step in records.HOUSEKEEPING]
-
-    def declarations() -> str:
-        for record in governing:
-            digest = record.outputs.get(records.DECLARATION)
-            copy = digest and documents.parse(audit.read(digest), record.label)
-            if len(record.outputs) != 1 or copy != record.parameters:
-                raise LedgerError(f"the output of {record.label} does not repeat its parameters")
-        return f"{count(len(governing), 'record')} on keys and retractions"
-
-    if governing:
-        yield attempt(governing[0].origin, "declarations", declarations)
+from verifier.engine.judging import check_declarations
 
 
 def _summary(record: Record, read: Read) -> str:
@@ -57,7 +40,7 @@ KIND = Kind(
         records.FREEZE: {snapshots.DESCRIPTION: "snapshot", snapshots.NUMBERS: "numbers"},
         "ledger/doctor": {"receipt.json": "doctor-receipt"},
     },
-    check=_check,
+    check=check_declarations,
     summary=_summary,
     numbers=_numbers,
 )

@@ -1,8 +1,8 @@
 """What a verification found, arranged for the top of the page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from ledger.checks import Check, Status
 
@@ -29,33 +29,31 @@ _MEANINGS = {
     "schemas": "Each stored document fits its schema",
     "tables": "The stored tables follow from the signed records",
     "number": "A frozen number is recomputed from the evidence",
-    "name": "A catalogue name is used only for the catalogue's problem",
-    "integrals": "The integrals follow from the geometry, the basis and the orbitals",
-    "reference": "The reference is the lowest state of the target sector",
-    "decode-map": "The qubits encode electrons by the named mapping",
-    "hamiltonian": "The qubit Hamiltonian acts as the integrals do",
-    "energy": "The circuit has the claimed energy under the qubit Hamiltonian",
-    "state": "It has that energy on determinants too, without the qubit Hamiltonian",
-    "tier": "The gap and the tier follow from the energies",
-    "gate-counts": "The gate counts follow from the circuit",
-    "ansatz": "The circuit has the form of the named ansatz",
-    "documents": "The entry agrees with the documents that it names",
-    "classical": "The classical energies name the molecule, and do not contradict the catalogue",
-    "verdict": "An imported entry earns the verdict that was recorded with it",
     "strict": "A step, run again on its stored inputs, gives the same result",
     "certification": "A result, made again from its start, earns the same tier",
 }
 
 
-def by_check(checks: Iterable[Check]) -> list[dict[str, Any]]:
-    """One row for each kind of check: what it shows, and how many ended in each status."""
-    grouped = defaultdict(list)
+@dataclass(frozen=True)
+class Group:
+    """All the checks of one name: what they show, and how many ended in each status."""
+
+    name: str
+    meaning: str
+    tally: Mapping[str, int]
+
+
+def by_check(checks: Iterable[Check], meanings: Mapping[str, str]) -> list[Group]:
+    """Group the checks by name. `meanings` are those that the kinds give for their own checks."""
+    grouped, groups = defaultdict(list), []
     for check in checks:
         grouped[check.check].append(check)
-    return [
-        {"name": name, "meaning": _meaning(found), "tally": tally(found)}
-        for name, found in grouped.items()
-    ]
+    for name, found in grouped.items():
+        details, counts = {check.detail for check in found}, tally(found)
+        own_words = details.pop() if len(details) == 1 else ""
+        meaning = _MEANINGS.get(name) or meanings.get(name, own_words)
+        groups.append(Group(name, meaning if counts[Status.OK] else own_words, counts))
+    return groups
 
 
 def tally(checks: Iterable[Check]) -> dict[str, int]:
@@ -64,7 +62,7 @@ def tally(checks: Iterable[Check]) -> dict[str, int]:
 
 
 def standings(checks: Iterable[Check]) -> dict[str, str]:
-    """`failed`, `unchecked` or `verified`, for each subject that a check could apply to."""
+    """Say whether each subject that a check could apply to is failed, unchecked or verified."""
     found: defaultdict[str, set[Status]] = defaultdict(set)
     for check in checks:
         if check.status is not Status.NOT_APPLICABLE and check.check not in _NO_PROOF:
@@ -76,9 +74,3 @@ def _standing(statuses: set[Status]) -> str:
     if Status.FAILED in statuses:
         return "failed"
     return "unchecked" if Status.SKIPPED in statuses else "verified"
-
-
-def _meaning(checks: Sequence[Check]) -> str:
-    details, passed = {c.detail for c in checks}, any(c.status is Status.OK for c in checks)
-    own_words = details.pop() if len(details) == 1 else ""
-    return _MEANINGS.get(checks[0].check, own_words) if passed else own_words

@@ -6,23 +6,24 @@ policy then lets only our own scripts run, and forbids every request.
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
+from ledger.kinds import ReportSection
 from ledger.output.text import count, for_terminal
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(content: Mapping[str, Any], charted: Mapping[str, Any]) -> bytes:
-    """`charted` holds the data of each section that has a template and a script of that name."""
-    scripts = [_read(f"{name}.js") for name in ("common", *charted)] if charted else []
+def render(content: Mapping[str, object], sections: Sequence[ReportSection]) -> bytes:
+    """Render the page around the kinds' sections. It holds Plotly only if one has a script."""
+    scripts = [section.script.read_text("utf-8") for section in sections if section.script]
     if scripts:
-        scripts.insert(0, (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"))
+        plotly = (files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
+        scripts = [plotly, _read("common.js"), *scripts]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -35,7 +36,8 @@ def render(content: Mapping[str, Any], charted: Mapping[str, Any]) -> bytes:
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     page = environment.get_template("page.html").render(
         **content,
-        charted=charted,
+        sections=[(s, environment.from_string(s.template.read_text("utf-8"))) for s in sections],
+        charted={section.name: section.data for section in sections if section.script},
         style=_read("style.css"),
         scripts=scripts,
         allowed_scripts=" ".join(map(_allowance, scripts)) or "'none'",
@@ -43,8 +45,8 @@ def render(content: Mapping[str, Any], charted: Mapping[str, Any]) -> bytes:
     return page.encode(errors="backslashreplace")
 
 
-def figure(value: Any, digits: int | None = None, significant: int = 10) -> str:
-    """A frozen value, to the digits that its author asked for."""
+def figure(value: object, digits: int | None = None, significant: int = 10) -> str:
+    """Write a frozen value to the digits that its author asked for."""
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, float):
@@ -52,7 +54,7 @@ def figure(value: Any, digits: int | None = None, significant: int = 10) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def _visible(value: Any) -> Any:
+def _visible(value: object) -> object:
     """Direction marks and other controls are spelled out, so that text reads as it is stored."""
     return for_terminal(" ".join(value.split())) if type(value) is str else value
 

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ledger import records
-from ledger.api.registry import kinds
-from ledger.checks import Check, Status, from_error
-from ledger.disk import schemas
+from ledger.checks import Check, Status, attempt, from_error
+from ledger.disk import documents, schemas
 from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
-from ledger.kinds import Audit, Kind, Options
+from ledger.kinds import Audit, Kind, Kinds, Options
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.store.lineage import Lineage, unsupported
@@ -17,14 +16,18 @@ from ledger.store.objects import Objects
 
 @dataclass(frozen=True)
 class Case:
+    """The records to judge, and all that is needed to judge them."""
+
     subject: str
     judged: Sequence[Record]
     """The unretracted records under judgement, in log order. Their makers must be among them."""
     lineage: Lineage
     objects: Objects
+    kinds: Kinds
 
 
 def judge(case: Case, options: Options) -> list[Check]:
+    """Prove that each input has a source and each document fits its schema, then ask each kind."""
     checks = [*_lineage(case), *_schemas(case)]
     judged = {record.index for record in case.judged}
 
@@ -35,19 +38,35 @@ def judge(case: Case, options: Options) -> list[Check]:
     for record in case.judged:
         by_kind.setdefault(record.kind, []).append(record)
     for name, own in by_kind.items():
-        if kind := kinds().get(name):
+        if kind := case.kinds.get(name):
             own = [record for record in own if record.step in kind.steps]
             audit = Audit(own, case.objects.read, made_by, options, case.objects.path)
-            checks += _ask(kind, audit, case.subject)
+            checks += _ask(kind, audit, case.subject, name)
         else:
             detail = f"{count(len(own), 'record')} of the kind {name}, which is not installed"
             checks.append(Check(case.subject, "kind", Status.SKIPPED, detail))
     return checks
 
 
-def label(record: Record, objects: Objects) -> str:
-    """A record as people know it: by its result's id, if that can be read."""
-    kind = kinds().get(record.kind)
+def check_declarations(audit: Audit) -> Iterator[Check]:
+    """Prove that each record on a key or a retraction has its own parameters as its only output."""
+    governing = [record for record in audit.records if record.step in records.HOUSEKEEPING]
+
+    def declarations() -> str:
+        for record in governing:
+            digest = record.outputs.get(records.DECLARATION)
+            copy = digest and documents.parse(audit.read(digest), record.label)
+            if len(record.outputs) != 1 or copy != record.parameters:
+                raise LedgerError(f"the output of {record.label} does not repeat its parameters")
+        return f"{count(len(governing), 'record')} on keys and retractions"
+
+    if governing:
+        yield attempt(governing[0].origin, "declarations", declarations)
+
+
+def label(record: Record, objects: Objects, kinds: Kinds) -> str:
+    """Name a record by its result's id if that can be read, and otherwise by its place."""
+    kind = kinds.get(record.kind)
     try:
         with failing_closed():
             return next(iter(kind.results(record, objects.read) if kind else ()), record.label)
@@ -67,7 +86,7 @@ def _lineage(case: Case) -> Iterator[Check]:
         lacking = set(faults[record.index])
         name, digest = next(file for file in record.inputs.items() if file[1] in lacking)
         detail = f"its input {name} ({digest[:12]}) {_why(digest, case, retracted)}"
-        yield Check(label(record, case.objects), "lineage", Status.FAILED, detail)
+        yield Check(label(record, case.objects, case.kinds), "lineage", Status.FAILED, detail)
     if not faults:
         detail = f"every input of {count(len(case.judged), 'record')} traces back to a source"
         yield Check(case.subject, "lineage", Status.OK, detail)
@@ -84,7 +103,7 @@ def _why(digest: str, case: Case, retracted: Mapping[str, str]) -> str:
 def _schemas(case: Case) -> list[Check]:
     faults, seen = [], set()
     for record in case.judged:
-        if not (kind := kinds().get(record.kind)):
+        if not (kind := case.kinds.get(record.kind)):
             continue
         if record.step not in kind.steps:
             unknown = UnavailableError("this release does not know the step: install a newer one")
@@ -96,12 +115,12 @@ def _schemas(case: Case) -> list[Check]:
                 try:
                     schemas.load(case.objects.read(digest), schema, name)
                 except LedgerError as error:
-                    faults.append(from_error(label(record, case.objects), "schemas", error))
+                    faults.append(from_error(label(record, case.objects, case.kinds), "schemas", error))
     return faults or [Check(case.subject, "schemas", Status.OK, count(len(seen), "document"))]
 
 
-def _ask(kind: Kind, audit: Audit, subject: str) -> list[Check]:
-    """Whatever the kind does, no result comes out of here unjudged and passing."""
+def _ask(kind: Kind, audit: Audit, subject: str, prefix: str) -> list[Check]:
+    """Run a kind's checks. A crash is a failure, and a result that gets no check is skipped."""
     checks: list[Check] = []
     try:
         with failing_closed():
@@ -109,14 +128,14 @@ def _ask(kind: Kind, audit: Audit, subject: str) -> list[Check]:
     except UsageError:
         raise
     except LedgerError as error:
-        checks.append(from_error(subject, kind.name, error))
+        checks.append(from_error(subject, prefix, error))
     answered = {check.subject for check in checks}
     for record in audit.records:
         try:
             with failing_closed():
                 silent = kind.results(record, audit.read).keys() - answered
         except LedgerError as error:
-            checks.append(from_error(record.label, kind.name, error))
+            checks.append(from_error(record.label, prefix, error))
         else:
-            checks += [Check(name, kind.name, Status.SKIPPED, "it got no check") for name in silent]
+            checks += [Check(name, prefix, Status.SKIPPED, "it got no check") for name in silent]
     return checks

@@ -1,14 +1,16 @@
-"""Tables and frozen numbers against the records that they claim to follow from."""
+"""Holds tables and frozen numbers against the records that they claim to follow from."""
 
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from ledger import sql
-from ledger.api.registry import kinds
+from ledger import records, sql
+from ledger.disk import documents
+from ledger.results import Row
+from verifier.integrity.inspection import Part
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UnavailableError
-from ledger.kinds import Number
+from ledger.kinds import Kinds, Number
 from ledger.output.text import count, sql_name
 from ledger.records import Record
 from ledger.release import numbers, snapshots
@@ -16,26 +18,35 @@ from ledger.release.snapshots import Snapshot
 from ledger.sql import confined
 from ledger.store import log, rows, segments
 from ledger.store.lineage import Lineage
-from ledger.store.objects import Objects
 from verifier.integrity import snapshot as snapshot_rules
 
 
-def evidence_of(snapshot: Snapshot, history: Sequence[Record], store: Objects) -> numbers.Evidence:
-    return numbers.Evidence(
-        history[: snapshot.log_size], frozenset(snapshot.records), kinds(), store
-    )
+def check_last_freeze(part: Part, kinds: Kinds) -> tuple[list[Check], list[Row]]:
+    """Check the numbers that a part last froze, as people read them in its `numbers.json`."""
+    lineage = Lineage(part.records)
+    freezes = [record for record in lineage.live if record.step == records.FREEZE]
+    if part.proof or not freezes:
+        return [], []
+    # If that file is not the signed one, the check of the files has already failed.
+    copy = part.objects.folder / snapshots.NUMBERS if part.snapshot else None
+    return check_freeze(part, freezes[-1], lineage, kinds, copy)
 
 
 def check_freeze(
-    freeze: Record, lineage: Lineage, store: Objects, scratch: Path, copy: bytes | None = None
-) -> tuple[list[Check], list[dict[str, Any]]]:
-    """Checks and rows of the report for the numbers of a freeze, or for a `copy` of them."""
-    outputs = snapshot_rules.freeze_record(freeze).outputs
-    snapshot = Snapshot.parse(store.read(outputs[snapshots.DESCRIPTION]))
-    frozen = numbers.Frozen.parse(store.read(outputs[snapshots.NUMBERS]) if copy is None else copy)
-    for fault in snapshot_rules.selection_faults(snapshot, freeze, lineage.history):
-        raise LedgerError(fault)
-    checks, report = _check_numbers(frozen, evidence_of(snapshot, lineage.history, store), scratch)
+    part: Part, freeze: Record, lineage: Lineage, kinds: Kinds, copy: Path | None = None
+) -> tuple[list[Check], list[Row]]:
+    """Prove that each frozen number is what its query gives, and give a row of the report on it."""
+    try:
+        outputs, read = snapshot_rules.freeze_record(freeze).outputs, part.objects.read
+        snapshot = Snapshot.parse(read(outputs[snapshots.DESCRIPTION]))
+        data = documents.read_bytes(copy) if copy else read(outputs[snapshots.NUMBERS])
+        frozen = numbers.Frozen.parse(data)
+        if fault := next(snapshot_rules.selection_faults(snapshot, freeze, part.records), None):
+            raise LedgerError(fault)
+        with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
+            checks, report = _check_numbers(frozen, _evidence(part, snapshot, kinds), Path(scratch))
+    except LedgerError as error:
+        return [from_error(freeze.label, "number", error)], []
     files = (*snapshot.objects, *(table.sha256 for table in frozen.tables))
     if not all(map(lineage.made_by, files)) or any(
         lineage.history[index].digest in lineage.retractions for index in snapshot.records
@@ -45,9 +56,14 @@ def check_freeze(
     return checks, report
 
 
+def _evidence(part: Part, snapshot: Snapshot, kinds: Kinds) -> numbers.Evidence:
+    seen = part.records[: snapshot.log_size]
+    return numbers.Evidence(seen, frozenset(snapshot.records), kinds, part.objects)
+
+
 def _check_numbers(
     frozen: numbers.Frozen, evidence: numbers.Evidence, scratch: Path
-) -> tuple[list[Check], list[dict[str, Any]]]:
+) -> tuple[list[Check], list[Row]]:
     if frozen.log_size != len(evidence.history):
         raise LedgerError(f"the numbers saw {frozen.log_size} records, not those of their freeze")
     standing = Lineage(evidence.history)
@@ -57,7 +73,7 @@ def _check_numbers(
     own, unknown = {table.name.lower() for table in frozen.tables}, evidence.unknown_kinds
     judged = rows.layout(evidence.kinds).keys() - rows.HISTORY.keys()
     outcomes = numbers.compute(frozen.numbers, frozen.tables, evidence, scratch)
-    checks, report = [], []
+    checks, report = list[Check](), list[Row]()
     for number in frozen.numbers:
         value, outcome = frozen.values[number.name], outcomes[number.name]
         # A missing kind may have tables of its own, and rows in those of the others.
@@ -68,22 +84,15 @@ def _check_numbers(
         posing = sql.mentioned(number.sql, sorted((judged & own) - {rows.RESULTS}))
         computed = None if isinstance(outcome, LedgerError) else outcome
         checks.append(_verdict(number, value, outcome, posing))
-        report.append(
-            vars(number)
-            | {
-                "frozen": value,
-                "recomputed": computed and computed.value,
-                "matches": checks[-1].status in (Status.OK, Status.WARNING),
-                "reads_evidence": computed and computed.reads_evidence,
-            }
-        )
+        row = vars(number) | {"frozen": value, "recomputed": computed and computed.value}
+        row["matches"] = checks[-1].status in (Status.OK, Status.WARNING)
+        report.append(row | {"reads_evidence": computed and computed.reads_evidence})
     return checks, report
 
 
-def check_snapshot_tables(
-    subject: str, snapshot: Snapshot, evidence: numbers.Evidence, scratch: Path
-) -> list[Check]:
-    """On the columns that it states, since a later release may know more of them."""
+def check_snapshot_tables(part: Part, snapshot: Snapshot, kinds: Kinds, scratch: Path) -> list[Check]:
+    """Prove that a snapshot's tables follow from its records, in the columns that it states."""
+    subject, evidence = part.subject, _evidence(part, snapshot, kinds)
     derived, layout = evidence.derive(scratch, list(snapshot.tables)), rows.layout(evidence.kinds)
     stored, checks = {}, []
     unknown = evidence.unknown_kinds
@@ -101,10 +110,9 @@ def check_snapshot_tables(
     return checks + list(_compare(subject, scans, derived, snapshot.tables))
 
 
-def check_ledger_tables(
-    subject: str, history: Sequence[Record], store: Objects, scratch: Path
-) -> list[Check]:
-    layout = rows.layout(kinds())
+def check_ledger_tables(part: Part, kinds: Kinds, scratch: Path) -> list[Check]:
+    """Prove that the tables which a ledger keeps for speed follow from its records."""
+    subject, history, store, layout = part.subject, part.records, part.objects, rows.layout(kinds)
     files = segments.Store(store.folder, layout, scratch)
     lines = log.join(record.digest for record in history)
     stored = files.segments(files.read_index(), lines)
@@ -114,7 +122,7 @@ def check_ledger_tables(
         return [Check(subject, "tables", Status.WARNING, f"{error}; it is rebuilt at its next use")]
     if not stored:
         return [Check(subject, "tables", Status.NOT_APPLICABLE, "none are stored for this log")]
-    derived = rows.derive(history[: stored[-1].end], kinds(), store.read, scratch / "rows")
+    derived = rows.derive(history[: stored[-1].end], kinds, store.read, scratch / "rows")
     scans = {
         name: sql.scan_parquet(found) if found else f"select * from ({derived.scans[name]}) limit 0"
         for name, found in paths.items()
@@ -145,10 +153,10 @@ def _compare(
         if isinstance(answer, LedgerError):
             faults.append(from_error(subject, "tables", type(answer)(f"table {name}: {answer}")))
         elif list(answer.rows[0]) != [0, 0, True]:
-            extra, lacking, _ = answer.rows[0]
+            extra, lacking, same_columns = answer.rows[0]
             detail = (
                 f"table {name} does not follow from the records: {count(extra, 'row')} without "
-                f"a record, {lacking} missing" + ", and other columns" * (not answer.rows[0][2])
+                f"a record, {lacking} missing{'' if same_columns else ', and other columns'}"
             )
             faults.append(Check(subject, "tables", Status.FAILED, detail))
     detail = f"{count(len(stored), 'table')}, row for row as the records give them"
@@ -156,7 +164,7 @@ def _compare(
 
 
 def _verdict(
-    number: Number, value: Any, outcome: numbers.Computed | LedgerError, posing: Sequence[str]
+    number: Number, value: object, outcome: numbers.Computed | LedgerError, posing: Sequence[str]
 ) -> Check:
     if isinstance(outcome, LedgerError):
         return from_error(number.name, "number", outcome)

@@ -1,4 +1,4 @@
-"""The integrity of an archive: of its snapshot, and of the bag's own files.
+"""Checks the integrity of an archive: that of its snapshot, and that of the bag's own files.
 
 1. The tag manifest is signed by a key that is active in the snapshot's log.
 2. It lists the payload manifest; between them they list every other file, with its digest.
@@ -18,12 +18,13 @@ from ledger.release.archives import bag
 from ledger.signing import sshsig
 from ledger.store.objects import Objects
 from verifier.integrity import inspection
-from verifier.integrity.inspection import Hashes, Part
+from verifier.integrity.inspection import Label, Part
+from verifier.integrity.listing import Hashes
 
 
 @contextmanager
-def of_archive(path: Path) -> Iterator[Part]:
-    """The archive's snapshot, so that what holds for the folder holds for the ZIP."""
+def of_archive(path: Path, label: Label) -> Iterator[Part]:
+    """Prove the two rules above, and check the snapshot inside as if it were a folder."""
     with ExitStack() as stack:
         try:
             folder = stack.enter_context(bag.opened(path))
@@ -32,21 +33,21 @@ def of_archive(path: Path) -> Iterator[Part]:
         except LedgerError as error:
             part = Part(str(path), Objects(path), [from_error(str(path), "archive", error)])
         else:
-            part = _of_bag(folder, path)
+            part = _of_bag(folder, path, label)
         yield part
 
 
 def renamed(checks: Iterable[Check], old: Path, new: str) -> list[Check]:
-    """With another name for a path, such as one that was only a temporary folder."""
+    """Give a path another name in the checks, such as one that was only a temporary folder."""
     return [
         replace(c, subject=c.subject.replace(str(old), new), detail=c.detail.replace(str(old), new))
         for c in checks
     ]
 
 
-def _of_bag(folder: Path, path: Path) -> Part:
+def _of_bag(folder: Path, path: Path, label: Label) -> Part:
     hashes: Hashes = {}
-    [part] = inspection.of_release(folder / bag.SNAPSHOT, None, hashes, str(path))
+    [part] = inspection.of_release(folder / bag.SNAPSHOT, None, hashes, str(path), label)
     for check, test in (("bag-signature", _check_signature), ("bag", _check_files)):
         try:
             test(part, folder, hashes)
@@ -54,19 +55,19 @@ def _of_bag(folder: Path, path: Path) -> Part:
             part.checks.append(from_error(part.subject, check, error))
     if path.is_file():
         part.checks = renamed(part.checks, folder, str(path))
-        if "manifest" in part.facts:
-            part.facts["manifest"]["manifest_path"] = f"{path}/{bag.SNAPSHOT}/{manifest.NAME}"
+        if part.manifest:
+            part.manifest.path = path / bag.SNAPSHOT / manifest.NAME
     return part
 
 
 def _check_signature(part: Part, folder: Path, hashes: Hashes) -> None:
     listed = documents.read_bytes(folder / bag.TAG_MANIFEST)
     signer = sshsig.signer(documents.read_bytes(folder / bag.SIGNATURE), listed, bag.SIGNATURE)
-    if signer not in part.authority.active:
+    if signer not in part.signatures.authority.active:
         raise LedgerError(
             f"the bag is signed by {signer.id}, which is not an active key of the snapshot's log"
         )
-    part.signers.append(signer)
+    part.signatures.signers.append(signer)
     part.note("bag-signature", Status.OK, f"the bag is signed by {signer.id}")
 
 

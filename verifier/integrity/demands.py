@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ledger.api.audit.reports import Signer
-from ledger.checks import Check, Status, attempt, from_error
+from ledger.checks import Check, Status, any_failed, attempt, from_error
 from ledger.disk import documents
 from ledger.disk.files import existing
 from ledger.errors import LedgerError
-from ledger.release import cosignatures as cosigning
-from ledger.release import location
+from ledger.release import cosignatures, location
 from ledger.release.archives import bag
 from ledger.release.location import PathLike
 from ledger.signing.keys import PublicKey
@@ -24,13 +22,25 @@ from verifier.integrity.inspection import Part
 
 @dataclass(frozen=True)
 class Demands:
-    trusted: Sequence[PublicKey] | None
-    threshold: int | None
-    since: Path | None
-    cosignatures: Sequence[Path]
+    """The values of `--trust`, `--threshold`, `--since` and `--cosignature`."""
+
+    trusted: Sequence[PublicKey] | None = None
+    threshold: int | None = None
+    since: Path | None = None
+    cosignatures: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class Signer:
+    """A key that signed, as author or auditor. `trusted` is None if the user named no keys."""
+
+    key: PublicKey
+    role: str
+    trusted: bool | None
 
 
 def read_trust(trust: PathLike | Sequence[PathLike] | None) -> list[PublicKey] | None:
+    """Read the public keys in the given files, or give None if the user named none."""
     if trust is None:
         return None
     from ledger.signing import keyfiles
@@ -39,26 +49,20 @@ def read_trust(trust: PathLike | Sequence[PathLike] | None) -> list[PublicKey] |
     return [key for path in given for key in keyfiles.read_public(existing(path))]
 
 
-def check_signers(
-    parts: Sequence[Part], trusted: Sequence[PublicKey] | None, signers: list[Signer]
-) -> list[Check]:
-    """Also adds each signer to `signers`."""
-    checks = []
+def check_demands(parts: Sequence[Part], demands: Demands) -> tuple[list[Check], list[Signer]]:
+    """Prove that the signers, the auditors and the history meet the demands; list who signed."""
+    checks, signers, top = list[Check](), list[Signer](), parts[0]
     for part in parts:
-        trust, keys = trust_rules.Trust(trusted, part.authority), list(dict.fromkeys(part.signers))
+        trust = trust_rules.Trust(demands.trusted, part.signatures.authority)
+        keys = list(dict.fromkeys(part.signatures.signers))
         signers += [Signer(key, "author", trust.covers(key)) for key in keys]
-        if trusted is not None or not any(c.status is Status.FAILED for c in part.checks):
+        if demands.trusted is not None or not any_failed(part.checks):
             checks += trust_rules.check_signers(part.subject, keys, trust)
-    return checks
-
-
-def check_demands(parts: Sequence[Part], demands: Demands, signers: list[Signer]) -> list[Check]:
-    checks, top = check_signers(parts, demands.trusted, signers), parts[0]
-    trust = trust_rules.Trust(demands.trusted, top.authority)
-    vouching = list(top.vouching[:1])
+    trust = trust_rules.Trust(demands.trusted, top.signatures.authority)
+    vouching = list(top.signatures.vouching[:1])
     for path in demands.cosignatures:
         try:
-            cosignature = cosigning.open_verified(documents.read_bytes(path), path.name)
+            cosignature = cosignatures.open_verified(documents.read_bytes(path), path.name)
         except LedgerError as error:
             checks.append(from_error(str(path), "cosignature", error))
             continue
@@ -66,18 +70,14 @@ def check_demands(parts: Sequence[Part], demands: Demands, signers: list[Signer]
         checks.append(check)
         if check.status is not Status.FAILED:
             signers.append(Signer(cosignature.key, "auditor", trust.covers(cosignature.key)))
-        vouching += [cosignature.key] * (check.status is Status.OK)
-    if threshold := demands.threshold:
-        checks.append(
-            attempt(
-                top.subject,
-                "threshold",
-                lambda: trust_rules.require_threshold(vouching, threshold, trust),
-            )
-        )
+        if check.status is Status.OK:
+            vouching.append(cosignature.key)
+    if demands.threshold:
+        test = partial(trust_rules.require_threshold, vouching, demands.threshold, trust)
+        checks.append(attempt(top.subject, "threshold", test))
     if demands.since:
         checks += _check_since(parts, demands.since)
-    return checks
+    return checks, signers
 
 
 def _check_since(parts: Sequence[Part], since: Path) -> list[Check]:

@@ -1,7 +1,7 @@
-"""A whole log, from its bytes alone: no cache and no table is consulted.
+"""Checks a whole log from its bytes alone: no cache and no table is consulted.
 
 1. The checkpoint's root is the Merkle root of the first `size` lines of the log.
-2. No digest is there twice, and each is an envelope that `ledger.authority` admits.
+2. No digest is there twice, and each is an envelope that `ledger.store.authority` admits.
 3. A key that is active after the last record signed the checkpoint.
 4. A retraction names an earlier record, which is neither a key record nor a retraction.
 """
@@ -23,6 +23,7 @@ from ledger.store.authority import Authority
 
 @dataclass
 class History:
+    """A log as far as it could be read, and the checks that were made on it."""
     authority: Authority = field(default_factory=Authority)
     digests: Sequence[str] = ()
     records: list[Record] = field(default_factory=list)
@@ -31,10 +32,12 @@ class History:
 
     @property
     def whole(self) -> bool:
+        """Whether every check on the log passed."""
         return all(check.status is Status.OK for check in self.checks)
 
 
-def replay(subject: str, signed: bytes, lines: bytes, read: Read) -> History:
+def check_log(subject: str, signed: bytes, lines: bytes, read: Read) -> History:
+    """Prove the four rules above of a signed checkpoint and the lines of its log."""
     history = History()
     try:
         claimed = checkpoints.unverified(signed)
@@ -65,8 +68,11 @@ def replay(subject: str, signed: bytes, lines: bytes, read: Read) -> History:
     return history
 
 
+replay = check_log
+
+
 def extends(history: History, old_checkpoint: bytes, what: str) -> str:
-    """Show that the log only appended to the one that an older checkpoint signed."""
+    """Prove that the log only appended to the one that an older checkpoint signed."""
     if not history.whole:
         raise LedgerError("the log is broken, so it extends nothing")
     checkpoints.signers(old_checkpoint, history.authority.origin, history.authority.tenures, what)

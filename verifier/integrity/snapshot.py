@@ -1,4 +1,4 @@
-"""A snapshot's manifest against its log. No I/O.
+"""Holds a snapshot's manifest against its log. It reads no file.
 
 1. The log ends at the checkpoint, with a `ledger/freeze` record.
 2. `snapshot.json` and `numbers.json` are that record's outputs.
@@ -24,6 +24,7 @@ from verifier.integrity.history import History
 
 
 def freeze_record(last: Record) -> Record:
+    """Return the record if it is a freeze with exactly its two outputs, and fail otherwise."""
     if last.step != records.FREEZE or last.outputs.keys() != {DESCRIPTION, NUMBERS}:
         raise LedgerError(f"a snapshot's log ends with its freeze, not with {last.label}")
     return last
@@ -32,6 +33,7 @@ def freeze_record(last: Record) -> Record:
 def selection_faults(
     snapshot: Snapshot, freeze: Record, history: Sequence[Record]
 ) -> Iterator[str]:
+    """Yield each way in which a snapshot breaks rule 3."""
     if snapshot.log_size != freeze.index:
         yield f"{DESCRIPTION} saw {snapshot.log_size} records, but is itself in {freeze.label}"
     seen = history[: freeze.index]
@@ -40,8 +42,8 @@ def selection_faults(
         if index >= len(seen) or seen[index].digest in retracted:
             yield f"{DESCRIPTION} selects record {index}, which is retracted or not in the log"
     added = set(snapshot.objects)
-    for record in seen if added else ():
-        if record.step == records.ADD and record.digest not in retracted:
+    for record in seen:
+        if added and record.step == records.ADD and record.digest not in retracted:
             added.difference_update(record.outputs.values())
     for digest in sorted(added):
         yield f"{DESCRIPTION} publishes object {digest}, which was not added as a file"
@@ -50,6 +52,7 @@ def selection_faults(
 def content_faults(
     snapshot: Snapshot, history: History, listing: Listing, signer: PublicKey | None
 ) -> Iterator[str]:
+    """Yield each way in which a snapshot breaks rules 2 to 5."""
     freeze = history.records[-1]
     yield from selection_faults(snapshot, freeze, history.records)
     scope = snapshot.in_scope(history.records)
@@ -78,10 +81,11 @@ def content_faults(
 
 
 def coverage(snapshot: Snapshot, history: History) -> str:
-    """Says how much was left out, so that a reader can see a choice of the best results."""
+    """Say how much was left out, so that a reader can see if only the best results were chosen."""
     retracted = {r.parameters["record"] for r in history.records if r.step == records.RETRACT}
     steps = {r.index for r in history.records if records.is_work(r) and r.digest not in retracted}
     shown = len(steps.intersection(snapshot.records))
     published = f"publishes {shown:,} of the log's {count(len(steps), 'standing step')}"
     title = f"{snapshot.name} {snapshot.release}".strip()
-    return f"{title} {published}" + f"; {len(retracted):,} retracted" * bool(retracted)
+    withdrawn = f"; {len(retracted):,} retracted" if retracted else ""
+    return f"{title} {published}{withdrawn}"

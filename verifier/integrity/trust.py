@@ -1,4 +1,4 @@
-"""Whose signatures count. No I/O.
+"""Decides whose signatures count. It reads no file.
 
 1. A trusted key's whole chain of rotations is trusted, since both keys sign each rotation.
    Authorising a key lets it write, but lends it no trust.
@@ -21,17 +21,19 @@ from ledger.store.authority import Authority
 
 @dataclass(frozen=True)
 class Trust:
+    """The keys that the user trusts, and the log's account of which keys are one signer."""
     keys: Collection[PublicKey] | None
     authority: Authority
 
     def covers(self, key: PublicKey) -> bool | None:
-        """None if the user named no keys."""
+        """Say whether a key is trusted, or give None if the user named no keys."""
         if self.keys is None:
             return None
         return self.authority.identity(key) in map(self.authority.identity, self.keys)
 
 
 def check_signers(subject: str, signers: Collection[PublicKey], trust: Trust) -> list[Check]:
+    """Prove that every signer is trusted. If no keys were named, only warn of what is unsigned."""
     if trust.keys is None:
         if signers:
             return []
@@ -48,6 +50,7 @@ def check_signers(subject: str, signers: Collection[PublicKey], trust: Trust) ->
 def check_cosignature(
     subject: str, cosignature: Cosignature, manifest_sha256: str | None, trust: Trust
 ) -> Check:
+    """Prove that an auditor vouched for this very manifest, with a key that counts."""
     key, audit = cosignature.key, cosignature.audit
     who = f"{audit['auditor']} ({key.id})" if audit["auditor"] else key.id
     tenure = trust.authority.tenures.get(key)
@@ -67,6 +70,7 @@ def check_cosignature(
 
 
 def require_threshold(vouching: Iterable[PublicKey], threshold: int, trust: Trust) -> str:
+    """Prove that at least `threshold` distinct trusted signers vouch for the release."""
     chains = {trust.authority.identity(key) for key in vouching if trust.covers(key)}
     detail = f"{count(len(chains), 'trusted key')} vouched for it, and {threshold} must"
     if len(chains) < threshold:

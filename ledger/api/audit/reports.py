@@ -1,45 +1,40 @@
 """What `verify` and `reproduce` return."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ledger.checks import Check, Status, exit_code
 from ledger.output.text import count
 from ledger.results import Result, Row, Section
-from ledger.signing.keys import PublicKey
+from verifier.integrity.demands import Signer
 from ledger.versions import Versions
 
+_FAULTS = {Status.WARNING: "warning", Status.SKIPPED: "SKIPPED", Status.FAILED: "FAILED"}
 _LEVELS = {"integrity": "integrity only; --full also checks the results"}
 
 
 @dataclass(frozen=True)
-class Signer:
-    key: PublicKey
-    role: str
-    trusted: bool | None
-    """None if the user named no trusted keys."""
-
-
-@dataclass(frozen=True)
 class Verification(Result):
+    """The checks that were made on a subject, at one level, and who signed it."""
+
     subject: str
     level: str
     checks: Sequence[Check]
     signers: Sequence[Signer] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Row = field(default_factory=dict)
     """Further JSON keys, such as `manifest`."""
     made_with: Versions = field(default_factory=Versions)
 
     @property
     def valid(self) -> bool:
-        """Nothing failed."""
+        """Whether no check failed."""
         return not self.errors
 
     @property
     def complete(self) -> bool:
-        """Nothing was skipped."""
+        """Whether no check was skipped."""
         return not self.messages(Status.SKIPPED)
 
     @property
@@ -59,14 +54,14 @@ class Verification(Result):
         return exit_code(self.checks)
 
     def __bool__(self) -> bool:
-        """So that `if ledger.verify(path):` cannot pass a failure."""
+        """Be true only on a pass, so that `if ledger.verify(path):` cannot let a failure by."""
         return self.passed
 
     def messages(self, status: Status) -> list[str]:
         return [f"{c.subject}: {c.check}: {c.detail}" for c in self.checks if c.status is status]
 
     def tally(self) -> dict[str, dict[str, int]]:
-        """How many of each check ended in each status."""
+        """Count how many of each check ended in each status."""
         counts: dict[str, Counter[str]] = {}
         for check in self.checks:
             counts.setdefault(check.check, Counter())[check.status.value] += 1
@@ -94,23 +89,14 @@ class Verification(Result):
         good: dict[str, list[Check]] = {}
         for check in self.checks:
             if check.status in (Status.OK, Status.NOT_APPLICABLE):
-                good.setdefault(f"{check.status.replace('_', ' ')}: {check.check}", []).append(
-                    check
-                )
+                heading = f"{check.status.replace('_', ' ')}: {check.check}"
+                good.setdefault(heading, []).append(check)
         lines = [f"{heading}: {_digest_of(found)}" for heading, found in good.items()]
         return [Section(lines=lines), self.verdict()]
 
     def verdict(self) -> Section:
-        """The faults in full, who signed, and the outcome."""
-        lines = [
-            f"{label}: {message}"
-            for label, status in (
-                ("warning", Status.WARNING),
-                ("SKIPPED", Status.SKIPPED),
-                ("FAILED", Status.FAILED),
-            )
-            for message in self.messages(status)
-        ]
+        """List the faults in full, who signed, and the outcome."""
+        lines = [f"{word}: {m}" for status, word in _FAULTS.items() for m in self.messages(status)]
         standing = {None: "", True: ", trusted", False: ", NOT trusted"}
         lines += [f"Signed by {s.key.id} ({s.role}{standing[s.trusted]})." for s in self.signers]
         if self.valid and any(signer.trusted is None for signer in self.signers):

@@ -1,27 +1,22 @@
-"""`ledger reproduce`: every frozen number, recomputed from the signed records."""
+"""`ledger reproduce` reports every frozen number, as recomputed from the signed records."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from ledger import records
 from ledger.api.audit import verify
-from ledger.api.audit.reports import Signer, Verification
-from ledger.checks import Check, Status, from_error
-from ledger.disk import documents
+from ledger.api.audit.reports import Verification
+from ledger.api.registry import kinds
+from ledger.checks import Status
 from ledger.disk.files import existing
-from ledger.errors import LedgerError, UsageError
+from ledger.errors import LedgerError
 from ledger.output import text
-from ledger.release import numbers, snapshots
+from ledger.release import numbers
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
-from ledger.store.lineage import Lineage
-from verifier.engine import recomputing
-from verifier.integrity import demands
-from verifier.integrity.inspection import Part
+from verifier.engine import verdict
+from verifier.integrity.demands import Demands, read_trust
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
@@ -44,7 +39,7 @@ class Reproduction(Verification):
         return [Section(rows=rows), self.verdict()]
 
     def to_latex(self) -> str:
-        """One macro for each number. Refused unless every one of them was reproduced."""
+        """Write one macro for each number, but only if every one of them was reproduced."""
         if not self.passed:
             fault = (self.errors or self.messages(Status.SKIPPED))[0]
             raise LedgerError(f"no macros are written from a release that does not pass: {fault}")
@@ -68,46 +63,20 @@ def reproduce(
 ) -> Reproduction:
     """Check a release's digests and signatures, then recompute its numbers. No producer runs."""
     target = verify.default_target(ledger) if release_dir is None else existing(release_dir)
-    signers, report = list[Signer](), list[dict[str, Any]]()
-    with verify.inspected(target, None if manifest is None else existing(manifest)) as parts:
-        if not parts:
-            raise UsageError(f"{target} is not a release, and holds no frozen numbers")
-        checks = [check for part in parts for check in part.checks]
-        checks += demands.check_signers(parts, demands.read_trust(trust), signers)
-        for part in (part for part in parts if part.records and not part.proof):
-            try:
-                found, rows = _recompute(part)
-            except LedgerError as error:
-                found, rows = [from_error(part.subject, "number", error)], []
-            checks += found
-            report += rows
-        if parts[0].is_benchmark:
-            from ledger.api.programs import pqid
-
-            return pqid.reproduce(parts[0], checks, signers)
-        versions = verify.versions(parts, full=True)
-    if not report and not any(check.status is Status.FAILED for check in checks):
-        checks.append(Check(str(target), "number", Status.SKIPPED, "it has no frozen numbers"))
-    level = f"{text.count(len(report), 'number')} recomputed"
-    made_with = replace(versions, run_type="canonical_reproduction")
-    return Reproduction(
-        str(target), level, checks, list(dict.fromkeys(signers)), {}, made_with, report
-    )
-
-
-def _recompute(part: Part) -> tuple[list[Check], list[dict[str, Any]]]:
-    lineage = Lineage(part.records)
-    freezes = [record for record in lineage.live if record.step == records.FREEZE]
-    if not freezes:
-        return [], []
-    # The copy that people read. If it is not the signed one, that has already failed.
-    copy = documents.read_bytes(part.objects.folder / snapshots.NUMBERS) if part.snapshot else None
-    with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
-        return recomputing.check_freeze(freezes[-1], lineage, part.objects, Path(scratch), copy)
+    other = None if manifest is None else existing(manifest)
+    request = verdict.Request(kinds, demands=Demands(read_trust(trust)), manifest=other)
+    found = verdict.reproduce(target, request)
+    level = f"{text.count(len(found.numbers), 'number')} recomputed"
+    made_with = replace(verify.versions(found.parts, full=True), run_type="canonical_reproduction")
+    report = Reproduction(str(target), level, found.checks, found.signers, {}, made_with, found.numbers)
+    if foreign := verdict.checkout(found.parts[0], kinds):
+        form, checkout = foreign
+        return form.reproduce(checkout, replace(report, facts=verify.manifest_facts(found.parts)))
+    return report
 
 
 def _macro_name(name: str) -> str:
-    """TeX allows only letters. The prefix keeps clear of commands that exist."""
+    """Spell a name in letters, as TeX demands, with a prefix that no existing command has."""
     words = re.findall("[A-Za-z]+|[0-9]", name)
     return "ledger" + "".join(
         _DIGITS[int(w)] if w.isdigit() else w[0].upper() + w[1:] for w in words

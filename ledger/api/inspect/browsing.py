@@ -22,12 +22,12 @@ _SHOWN_FILES = 50
 
 @dataclass(frozen=True)
 class Shown(Result):
-    facts: dict[str, Any]
+    facts: Row
     parts: Sequence[Section]
     checks: Sequence[Check]
 
     def data(self) -> dict[str, Any]:
-        return self.facts | {"checks": [asdict(check) for check in self.checks]}
+        return {**self.facts, "checks": [asdict(check) for check in self.checks]}
 
     def rows(self) -> Sequence[Row]:
         return list(self.facts["rows"] or self.facts["record"]["outputs"])
@@ -47,7 +47,7 @@ def history(
     release_dir: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Listing:
-    """The newest records first; `step` keeps those whose step starts with it."""
+    """List the records, newest first. `step` keeps those whose step starts with it."""
     newest = "select record from records where starts_with(step, ?) order by record desc limit ?"
     with open_source(release_dir, ledger) as source:
         found = [source.record(r["record"]) for r in source.tables.look_up(newest, [step, limit])]
@@ -73,7 +73,7 @@ class _Log(Listing):
                 "digest": row["digest"][:12],
                 "step": row["step"],
                 "finished": row["finished"],
-                "summary": "RETRACTED " * row["retracted"] + row["summary"],
+                "summary": f"RETRACTED {row['summary']}" if row["retracted"] else row["summary"],
             }
             for row in self.items
         ]
@@ -87,7 +87,7 @@ def show(
     release_dir: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Shown:
-    """A result's certificate, or a record. With `check`, the verifier judges the result now."""
+    """Show a result's certificate, or a record. With `check`, the verifier judges the result now."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve(target)
         record, retraction = found.record, source.retraction(found.record)
@@ -100,7 +100,7 @@ def show(
         checks: list[Check] = []
         if is_result and check:
             ancestors = source.with_ancestors(record)
-            case = judging.Case(found.label, ancestors, lineage.Lineage(ancestors), source.objects)
+            case = judging.Case(found.label, ancestors, lineage.Lineage(ancestors), source.objects, kinds())
             checks = judging.judge(case, Options(full=True))
     reason = retraction.parameters["reason"] if retraction else None
     parts = [Section(found.label, [f"RETRACTED: {reason}"] if reason else []), *claims]
@@ -129,7 +129,7 @@ def query(
 
 
 def summary(source: Source, record: Record, *, prefer_id: bool = False) -> str:
-    """One line on a record, or the reason why there is none."""
+    """Describe a record in one line, or say why that cannot be done."""
     kind = kinds().get(record.kind)
     try:
         with failing_closed():
@@ -144,11 +144,11 @@ def _checked(checks: Sequence[Check]) -> Section:
         return Section("Checked", ["Nothing: these are the producer's claims."])
     verdict = {0: "Passed", 1: "FAILED", 3: "INCOMPLETE"}[exit_code(checks)]
     rows = [{"check": c.check, "status": c.status.value, "detail": c.detail} for c in checks]
-    warned = any(check.status is Status.WARNING for check in checks)
-    return Section("Checked", [f"{verdict} just now{', with warnings' * warned}."], rows)
+    warned = ", with warnings" if any(c.status is Status.WARNING for c in checks) else ""
+    return Section("Checked", [f"{verdict} just now{warned}."], rows)
 
 
-def _describe(record: Record) -> dict[str, Any]:
+def _describe(record: Record) -> Row:
     plain = ("index", "digest", "origin", "step", "version", "parameters", "environment", "notes")
     return {name: getattr(record, name) for name in (*plain, "started", "finished")} | {
         "inputs": [{"name": name, "sha256": digest} for name, digest in record.inputs.items()],
@@ -160,7 +160,7 @@ def _describe(record: Record) -> dict[str, Any]:
     }
 
 
-def _record_sections(record: Record, facts: dict[str, Any]) -> list[Section]:
+def _record_sections(record: Record, facts: Row) -> list[Section]:
     def pairs(name: str) -> list[str]:
         listed = ", ".join(f"{key} = {value}" for key, value in facts[name].items())
         return [f"{name.capitalize()}: {listed}"] if listed else []
@@ -175,7 +175,8 @@ def _record_sections(record: Record, facts: dict[str, Any]) -> list[Section]:
     ]
     sections = [Section("Signed", lines)]
     for name in ("inputs", "outputs"):
-        listed = facts[name]
-        more = [f"The first {_SHOWN_FILES} of {len(listed):,}:"] * (len(listed) > _SHOWN_FILES)
-        sections += [Section(name.capitalize(), more, listed[:_SHOWN_FILES])] if listed else []
+        if listed := facts[name]:
+            cut = len(listed) > _SHOWN_FILES
+            more = [f"The first {_SHOWN_FILES} of {len(listed):,}:"] if cut else []
+            sections.append(Section(name.capitalize(), more, listed[:_SHOWN_FILES]))
     return sections

@@ -1,10 +1,12 @@
 """What moved between two releases: entries, files and frozen numbers."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ledger import records
+from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.release import numbers
 from ledger.release.location import PathLike
@@ -16,6 +18,8 @@ Things = Mapping[str, Any]
 @dataclass(frozen=True)
 class Difference(Result):
     changes: Mapping[str, Sequence[Row]]
+    captions: Mapping[str, str] = field(default_factory=dict)
+    """What each result's kind says of it, by the result's id."""
 
     def data(self) -> dict[str, Any]:
         return {"identical": not self.rows(), **self.changes}
@@ -25,29 +29,49 @@ class Difference(Result):
 
     def sections(self) -> Sequence[Section]:
         found = [
-            Section(what.capitalize(), rows=[_brief(what, row) for row in rows])
+            Section(what.capitalize(), rows=[self._brief(what, row) for row in rows])
             for what, rows in self.changes.items()
             if rows
         ]
         return found or [Section(lines=["No entry, file or frozen number differs."])]
 
+    def _brief(self, what: str, row: Row) -> Row:
+        def cell(value: Any) -> Any:
+            if value is None or what == "numbers":
+                return numbers.brief(value)
+            if what == "files":
+                return value[:16]
+            ids = [result["id"] for result in value]
+            return "; ".join(f"{i[-16:]} {self.captions.get(i, '')}".strip() for i in ids)
+
+        return {**row, "old": cell(row["old"]), "new": cell(row["new"])}
+
 
 def diff(old: PathLike, new: PathLike) -> Difference:
     """Compare two snapshots, archives or ledgers. Use `verify` to learn whether either is sound."""
     with open_source(old) as before, open_source(new) as after:
-        parts = {"entries": _entries, "files": _files, "numbers": _numbers}
-        return Difference({what: _compare(of(before), of(after)) for what, of in parts.items()})
+        captions: dict[str, str] = {}
+        was, now = (
+            _results(source, captions) | {"files": _files(source), "numbers": _numbers(source)}
+            for source in (before, after)
+        )
+    changes = {what: _compare(was.get(what, {}), now.get(what, {})) for what in was | now}
+    return Difference(changes, captions)
 
 
-def _entries(source: Source) -> Things:
-    """By the id less its digest, so that a result which was made again shows as one change."""
-    query = """select results.id, gap_mha, tier from results left join entries using (record)
-               order by record"""
-    grouped: dict[str, list[Row]] = {}
-    for row in source.query(query):
-        facts = {name: value for name, value in row.items() if value is not None}
-        grouped.setdefault(row["id"].partition("__sha256_")[0], []).append(facts)
-    return {name: sorted(rows, key=lambda row: row["id"]) for name, rows in grouped.items()}
+def _results(source: Source, captions: dict[str, str]) -> dict[str, Things]:
+    """Group results by their ids without the digest, so that one made again is one change."""
+    sections = [kind.diff for kind in kinds().values() if kind.diff]
+    described = {row["record"]: (s, row) for s in sections for row in source.query(s.query)}
+    grouped = {name: defaultdict[str, list[Row]](list) for name in ["entries", *(s.name for s in sections)]}
+    for result in source.query("select id, record from results order by id, record"):
+        section, row = described.get(result["record"], (None, {}))
+        values = {key: value for key, value in row.items() if value is not None and key != "record"}
+        if section:
+            captions[result["id"]] = section.caption(row)
+        stem = result["id"].partition("__sha256_")[0]
+        grouped[section.name if section else "entries"][stem].append({"id": result["id"]} | values)
+    return dict(grouped)
 
 
 def _files(source: Source) -> Things:
@@ -70,17 +94,3 @@ def _compare(before: Things, after: Things) -> list[Row]:
             change = "added" if old is None else "removed" if new is None else "changed"
             rows.append({"name": name, "change": change, "old": old, "new": new})
     return rows
-
-
-def _brief(what: str, row: Row) -> Row:
-    def cell(value: Any) -> Any:
-        if value is None or what == "numbers":
-            return numbers.brief(value)
-        return value[:16] if what == "files" else "; ".join(map(_entry, value))
-
-    return {**row, "old": cell(row["old"]), "new": cell(row["new"])}
-
-
-def _entry(facts: Row) -> str:
-    gap = f" {facts['gap_mha']:.6g} mHa {facts.get('tier', '')}" if "gap_mha" in facts else ""
-    return f"{facts['id'][-16:]}{gap}"

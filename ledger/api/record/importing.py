@@ -1,16 +1,16 @@
-"""`ledger import`: brings another tool's evidence into the ledger."""
+"""`ledger import` brings another tool's evidence into the ledger."""
 
 from pathlib import Path
 
-from ledger.api.chemistry.qencode import entries as qencode
-from ledger.api.programs import benchmarks
+from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
 from ledger.disk.files import existing
 from ledger.errors import UsageError
-from ledger.formats.programs.layout import is_checkout
+from ledger.kinds import ForeignFiles
 from ledger.release.location import PathLike
 from ledger.results import Result
 from ledger.runtime.executor import Executor
+from verifier.engine.paths import file_format, folder_format
 
 
 def import_evidence(
@@ -21,34 +21,39 @@ def import_evidence(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Result:
-    """Store one release in PQID-Bench's layout, or any number of QEncode's entries.
+    """Check another tool's release, or any number of its result files, and store them.
 
-    A release must pass `verify --full`. An entry is stored, right or wrong, with its verdict.
+    A release must pass `verify --full`. A file is stored, right or wrong, with its verdict.
     """
     given = [existing(path) for path in paths]
     if not given:
-        raise UsageError("name a PQID-Bench folder, or QEncode's entry files")
+        raise UsageError(f"name {' or '.join(_descriptions())}")
     workspace = Workspace(ledger, key)
     workspace.require_writable()
-    if any(map(is_checkout, given)):
-        if len(given) > 1:
-            raise UsageError("import a benchmark on its own")
-        if workspace.folder.resolve().is_relative_to(given[0].resolve()):
-            raise UsageError(
-                f"a ledger inside {given[0]} would break its manifest: name another with --ledger"
-            )
-        return benchmarks.import_release(given[0], manifest, workspace)
-    if manifest:
-        raise UsageError("--manifest goes with a folder in PQID-Bench's layout")
-    entries = [file for path in given for file in _entries(path)]
     with Executor(jobs, scheduler) as executor:
-        return qencode.import_entries(entries, workspace, executor)
+        if layout := next(filter(None, (folder_format(path, kinds()) for path in given)), None):
+            if len(given) > 1:
+                raise UsageError(f"import {layout.description} on its own")
+            if workspace.folder.resolve().is_relative_to(given[0].resolve()):
+                fault = f"a ledger inside {given[0]} would break its manifest"
+                raise UsageError(f"{fault}: name another with --ledger")
+            return layout.store(given, existing(manifest) if manifest else None, workspace, executor)
+        if manifest:
+            raise UsageError("--manifest goes with the folder of a release")
+        found = [pair for path in given for pair in _result_files(path)]
+        if any(form is not found[0][1] for _, form in found):
+            raise UsageError("these files come from several tools: import each tool's on their own")
+        return found[0][1].store([file for file, _ in found], None, workspace, executor)
 
 
-def _entries(path: Path) -> list[Path]:
-    if not (found := qencode.entry_files(path)):
-        raise UsageError(
-            f"{path} is neither a PQID-Bench release nor QEncode's entries: "
-            "record other files with ledger add"
-        )
-    return found
+def _result_files(path: Path) -> list[tuple[Path, ForeignFiles]]:
+    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
+    if found := [(file, form) for file in files if (form := file_format(file, kinds()))]:
+        return found
+    known = " nor ".join(_descriptions())
+    raise UsageError(f"{path} is neither {known}: record other files with ledger add")
+
+
+def _descriptions() -> list[str]:
+    forms = [k.folder for k in kinds().values()] + [k.files for k in kinds().values()]
+    return [form.description for form in forms if form]

@@ -1,22 +1,19 @@
-"""`ledger dashboard`: verifies a release, and writes what was found as one HTML page."""
+"""`ledger dashboard` verifies a release, and writes what was found as one HTML page."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
 
 from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification
 from ledger.api.audit.reproduce import reproduce
-from ledger.api.chemistry import section as dashboard_vqe
-from ledger.api.programs import benchmarks, section
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Status, from_error
 from ledger.disk import files
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.formats.programs.layout import is_checkout
+from ledger.kinds import Level, ReportSection
 from ledger.release import location, snapshots
 from ledger.release import manifest as manifests
 from ledger.release.archives import bag, citation
@@ -26,8 +23,7 @@ from ledger.report import findings
 from ledger.report.page import render
 from ledger.results import Row, Section
 from ledger.store.tables import Tables
-
-Level = Literal["integrity", "full", "strict", "certification"]
+from verifier.engine.paths import folder_format
 
 _RELEASE = "this release"
 
@@ -49,7 +45,7 @@ class _Content:
     frozen_on: str = ""
     origin: str = ""
     numbers: Sequence[Row] = ()
-    charted: dict[str, Any] = field(default_factory=dict)
+    sections: list[ReportSection] = field(default_factory=list)
 
 
 def dashboard(
@@ -95,7 +91,7 @@ def page(
     manifest: Path | None = None,
     cited: Citation | None = None,
 ) -> tuple[bytes, Verification]:
-    """The page on a resolved path, and its verification with any fault met in reading it."""
+    """Render the page on a resolved path. A fault met in reading it joins the verification."""
     content, checks = _Content(cited=cited), list(report.checks)
     with suppress(UsageError):  # It holds no frozen numbers.
         again = reproduce(target, manifest=manifest)
@@ -109,30 +105,28 @@ def page(
         ]
     try:
         with failing_closed():
-            _read(target, manifest, checks, content)
+            _read(target, manifest, replace(report, checks=checks), content)
     except UsageError as error:  # Such as a folder of several snapshots.
         checks.append(Check(str(target), "report", Status.NOT_APPLICABLE, str(error)))
     except LedgerError as error:
         checks.append(from_error(str(target), "report", error))
     report = replace(report, checks=checks)
-    return render(_top(target, report, content), content.charted), report
+    return render(_top(target, report, content), content.sections), report
 
 
-def _read(target: Path, manifest: Path | None, checks: Sequence[Check], content: _Content) -> None:
-    if is_checkout(target):
-        content.title = "A benchmark of quantum programs"
-        found = benchmarks.benchmark(target, manifest=manifest)
-        content.release = (found and found.versions.benchmark_release) or ""
-    else:
-        with open_source(target) as source:
-            if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
-                source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
-            _describe(source, content)
-            if entries := dashboard_vqe.gather(source, findings.standings(checks)):
-                content.charted["vqe"] = entries
-            found = benchmarks.benchmark_in(source)
-    if found and found.cells:
-        content.charted["programs"] = section.gather(found)
+def _read(target: Path, manifest: Path | None, report: Verification, content: _Content) -> None:
+    if form := folder_format(target, kinds()):
+        content.title, content.release = form.title, report.made_with.benchmark_release or ""
+        content.sections += filter(None, [form.report(target, manifest)])
+        return
+    with open_source(target) as source:
+        if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
+            source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
+        _describe(source, content)
+        standings = findings.standings(report.checks)
+        for kind in kinds().values():
+            if kind.report and (section := kind.report(source, standings)):
+                content.sections.append(section)
 
 
 def _describe(source: Source, content: _Content) -> None:
@@ -148,9 +142,10 @@ def _describe(source: Source, content: _Content) -> None:
             )
 
 
-def _top(target: Path, report: Verification, content: _Content) -> dict[str, Any]:
+def _top(target: Path, report: Verification, content: _Content) -> dict[str, object]:
     checks = [_without_paths(check, target) for check in report.checks]
     cited = content.cited
+    meanings = {name: text for kind in kinds().values() for name, text in kind.meanings.items()}
     return {
         "title": cited.title if cited else content.title or "Ledger report",
         "description": cited.abstract if cited else content.description,
@@ -164,7 +159,7 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, Any
         "level_meaning": findings.LEVELS[report.level],
         "tally": findings.tally(checks),
         "checks": checks,
-        "by_check": findings.by_check(checks),
+        "by_check": findings.by_check(checks, meanings),
         "signers": report.signers,
         "numbers": content.numbers,
         "versions": asdict(report.versions()),
@@ -182,7 +177,7 @@ def _without_paths(check: Check, target: Path) -> Check:
 
 
 def _require_writable(path: Path, target: Path) -> None:
-    """Before the long work. A project's folder may take the page, but no release may."""
+    """Refuse a bad place before the long work. A project may hold the page, but no release may."""
     if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
         raise UsageError(f"{path} exists and is not a web page: choose another --output")
     listed = (target / manifests.NAME).exists() and not (target / manifests.SCOPE).exists()

@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import duckdb
 
 from ledger import records, sql
 from ledger.api.registry import kinds
@@ -98,8 +99,8 @@ def freeze(
 
 def _default_numbers(selected: Sequence[Record], workspace: Workspace) -> list[Number]:
     found: dict[str, Number] = {}
-    for kind in kinds().values():
-        if own := [record for record in selected if record.kind == kind.name]:
+    for prefix, kind in kinds().items():
+        if own := [record for record in selected if record.kind == prefix]:
             with failing_closed():
                 found |= {number.name: number for number in kind.numbers(own, workspace.read)}
     return list(found.values())
@@ -112,7 +113,7 @@ def _revealing(
     snapshot: Snapshot,
     scratch: Path,
 ) -> set[str]:
-    """The numbers that need a withheld object."""
+    """Name the numbers that need a withheld object."""
     if not snapshot.withheld:
         return set()
     public = replace(evidence, objects=snapshot.view(evidence.objects.folder, evidence.history))
@@ -122,7 +123,7 @@ def _revealing(
 
 def _compute(
     wanted: Sequence[Number], outcomes: Mapping[str, numbers.Computed | LedgerError]
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[dict[str, object], list[str]]:
     values, warnings = {}, []
     for number in wanted:
         outcome = outcomes[number.name]
@@ -184,9 +185,7 @@ def _copy(digest: str, store: Objects, folder: Path) -> None:
 
 
 def _write_tables(public: numbers.Evidence, folder: Path, scratch: Path) -> dict[str, list[str]]:
-    """From the published objects alone, so that no withheld row leaks into a table."""
-    import duckdb
-
+    """Write the tables from the published objects alone, so that no withheld row leaks into one."""
     derived, layout = public.derive(scratch), rows.layout(public.kinds)
     for gap in derived.gaps:
         if not isinstance(gap.error, UnavailableError):
@@ -194,22 +193,20 @@ def _write_tables(public: numbers.Evidence, folder: Path, scratch: Path) -> dict
     (folder / "tables").mkdir()
     with sql.connect(threads=1) as connection:
         for name in derived.filled:
+            path = folder / snapshots.table_file(name)
             try:
-                sql.write_parquet(
-                    connection, derived.scans[name], folder / snapshots.table_file(name)
-                )
+                sql.write_parquet(connection, derived.scans[name], path)
             except duckdb.Error as error:
-                raise LedgerError(
-                    f"cannot write table {name}: {str(error).splitlines()[0]}"
-                ) from error
+                reason = str(error).splitlines()[0]
+                raise LedgerError(f"cannot write table {name}: {reason}") from error
     return {name: list(layout[name]) for name in derived.filled}
 
 
 def _outcome(
     out: Path,
     snapshot: Snapshot,
-    listed: Sequence[Mapping[str, Any]],
-    values: Mapping[str, Any],
+    listed: Sequence[selection.Published],
+    values: Mapping[str, object],
     left_out: int,
     warnings: Sequence[str],
     dry_run: bool,

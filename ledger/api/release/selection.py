@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from ledger import records
 from ledger.api.registry import kinds
@@ -30,6 +30,13 @@ class Selection:
     left_out: int
 
 
+class Published(TypedDict):
+    name: str
+    sha256: str
+    bytes: int
+    withheld: bool
+
+
 def choose(
     workspace: Workspace,
     lineage: Lineage,
@@ -38,24 +45,27 @@ def choose(
     exclude: Sequence[str],
     tables: Sequence[tabular.Table],
 ) -> Selection:
+    """Choose what the suite and `select` name, or else all that stands, with what it rests on."""
     standing = [record for record in lineage.live if records.is_work(record)]
     roots, digests = [], [table.sha256 for table in tables]
-    if suite and suite.runs:
-        from ledger.api.chemistry.run.producing import recorded_entries
-
-        digests += recorded_entries(suite, workspace)
-    elif not select:
+    named = [d for kind in kinds().values() for d in kind.select(suite, workspace)] if suite else []
+    digests += named
+    if not named and not select:
         roots += standing
     makers = [maker for digest in digests for maker in lineage.made_by(digest)]
     for target in map(workspace.resolve, select):
         if target.record not in standing:
             raise UsageError(f"{target.label} is retracted, or is no result or file")
-        roots += [target.record] if target.is_record else []
-        digests += [] if target.is_record else [target.digest]
+        if target.is_record:
+            roots.append(target.record)
+            continue
+        digests.append(target.digest)
         for name, digest in target.record.outputs.items():
-            makers += lineage.suppliers(name, digest) if digest == target.digest else []
+            if digest == target.digest:
+                makers += lineage.suppliers(name, digest)
     needed = lineage.with_ancestors([*roots, *makers])
-    for index, lacking in unsupported(needed).items():
+    if faults := unsupported(needed):
+        index, lacking = next(iter(faults.items()))
         raise LedgerError(
             f"{lineage.history[index].label} rests on {lacking[0][:12]}, which was retracted: "
             "retract it too, or run the step again"
@@ -77,7 +87,7 @@ def tables(suite: Suite, workspace: Workspace) -> list[tabular.Table]:
     return [_table(table, suite.path, workspace) for table in suite.tables]
 
 
-def published(snapshot: Snapshot, history: Sequence[Record]) -> list[dict[str, Any]]:
+def published(snapshot: Snapshot, history: Sequence[Record]) -> list[Published]:
     sizes, withheld = snapshot.in_scope(history), set(snapshot.withheld)
     named = {d: name for record in history for name, d in record.outputs.items() if d in sizes}
     return [
@@ -97,10 +107,13 @@ def cautions(chosen: Selection, workspace: Workspace) -> list[str]:
     for digest in sorted(reasons.keys() - set(chosen.withheld)):
         grouped.setdefault(reasons[digest], []).append(named.get(digest, digest[:12]))
     return [
-        f"{', '.join(found[:3])}{f' and {len(found) - 3} more' * (len(found) > 3)}: {reason}. "
-        "To withhold it, use --exclude."
+        f"{_first_few(found)}: {reason}. To withhold it, use --exclude."
         for reason, found in grouped.items()
     ]
+
+
+def _first_few(found: Sequence[str]) -> str:
+    return ", ".join(found[:3]) + (f" and {len(found) - 3} more" if len(found) > 3 else "")
 
 
 def _withheld(

@@ -1,17 +1,14 @@
-"""`verify --full` on a part whose log is sound: every result, the tables and the numbers."""
+"""Checks a part with a sound log at the level `full`: its results, tables and numbers."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ledger import records
-from ledger.api import core_kind
-from ledger.api.registry import kinds
-from ledger.api.sources import Source
-from ledger.checks import Check, Status, attempt, from_error
+from ledger.checks import Check, Status, attempt
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.kinds import Options
+from ledger.kinds import Kinds, Options
 from ledger.records import Record
 from ledger.release import numbers, snapshots
 from ledger.release.proofs import Proof
@@ -22,34 +19,45 @@ from verifier.integrity import snapshot as snapshot_rules
 from verifier.integrity.inspection import Part
 
 
-def check(part: Part, options: Options, only: Sequence[Record] | None) -> list[Check]:
-    """`only` narrows it to those records and what they rest on."""
+def check(
+    part: Part, options: Options, kinds: Kinds, only: Mapping[str, Record] | None
+) -> list[Check]:
+    """Prove every result, table and frozen number, or `only` some results and what they rest on."""
     lineage = Lineage(part.records)
     judged = _judged(part, lineage)
     if only is not None:
-        wanted = {record.index for record in lineage.with_ancestors(only)}
+        _require_results(only, judged, lineage)
+        wanted = {record.index for record in lineage.with_ancestors(only.values())}
         judged = [record for record in judged if record.index in wanted]
-    checks = judging.judge(judging.Case(part.subject, judged, lineage, part.objects), options)
+    case = judging.Case(part.subject, judged, lineage, part.objects, kinds)
+    checks = judging.judge(case, options)
     if part.snapshot:
         checks += _unpublished_inputs(part, part.snapshot, judged)
     if only is not None or part.proof:
         return checks
     with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
-        scratch = Path(folder)
         if part.snapshot:
-            evidence = recomputing.evidence_of(part.snapshot, part.records, part.objects)
-            checks += recomputing.check_snapshot_tables(
-                part.subject, part.snapshot, evidence, scratch
-            )
-            return checks + _numbers(part, part.records[-1], lineage, scratch)
-        checks += recomputing.check_ledger_tables(part.subject, part.records, part.objects, scratch)
-        for freeze in (record for record in lineage.live if record.step == records.FREEZE):
-            checks += _numbers(part, freeze, lineage, scratch)
+            checks += recomputing.check_snapshot_tables(part, part.snapshot, kinds, Path(folder))
+            return checks + recomputing.check_freeze(part, part.records[-1], lineage, kinds)[0]
+        checks += recomputing.check_ledger_tables(part, kinds, Path(folder))
+    for freeze in (record for record in lineage.live if record.step == records.FREEZE):
+        for found in recomputing.check_freeze(part, freeze, lineage, kinds)[0]:
+            suffix = "" if found.subject == freeze.label else f" of record {freeze.index}"
+            checks.append(replace(found, subject=found.subject + suffix))
     return checks
 
 
-def check_subject(part: Part, proof: Proof) -> Check:
-    """A proof's heading is unsigned, so it is held against the record."""
+def why_unprovable(proof: Proof) -> str | None:
+    """Say why a proof file holds too little for the level `full`, if it does."""
+    if proof.target.step == records.FREEZE:
+        return "a frozen number rests on its whole snapshot: verify that"
+    if not proof.lineage:
+        return "this proof carries no lineage to check: make one with prove --lineage"
+    return None
+
+
+def check_subject(part: Part, proof: Proof, kinds: Kinds) -> Check:
+    """Prove that a proof's heading, which is unsigned, names something that its record recorded."""
 
     def subject() -> str:
         record = proof.target
@@ -61,7 +69,7 @@ def check_subject(part: Part, proof: Proof) -> Check:
             values = numbers.Frozen.parse(part.objects.read(digest)).values
             if proof.subject in values:
                 return f"frozen as {numbers.brief(values[proof.subject])}"
-        elif kind := kinds().get(record.kind):
+        elif kind := kinds.get(record.kind):
             with failing_closed():
                 if proof.subject in kind.results(record, part.objects.read):
                     return kind.summary(record, part.objects.read)
@@ -70,19 +78,15 @@ def check_subject(part: Part, proof: Proof) -> Check:
     return attempt(proof.subject, "subject", subject)
 
 
-def narrowed(part: Part, source: Source, entries: Sequence[str]) -> list[Record]:
-    found = [source.resolve(entry) for entry in entries]
-    standing = {record.digest for record in _judged(part, Lineage(part.records))}
-    for target in found:
-        if retraction := source.retraction(target.record):
-            raise LedgerError(f"{target.label} is retracted: {retraction.parameters['reason']}")
-        if target.record.kind == core_kind.KIND.name:
-            raise UsageError(
-                f"{target.label} is from {target.record.label}, which claims no result"
-            )
-        if target.record.digest not in standing:
-            raise UsageError(f"{target.label} is in the log, but is not published here")
-    return [target.record for target in found]
+def _require_results(only: Mapping[str, Record], judged: Sequence[Record], lineage: Lineage) -> None:
+    published = {record.digest for record in judged}
+    for name, record in only.items():
+        if retraction := lineage.retractions.get(record.digest):
+            raise LedgerError(f"{name} is retracted: {retraction.parameters['reason']}")
+        if record.kind == "ledger":
+            raise UsageError(f"{name} is from {record.label}, which claims no result")
+        if record.digest not in published:
+            raise UsageError(f"{name} is in the log, but is not published here")
 
 
 def _judged(part: Part, lineage: Lineage) -> list[Record]:
@@ -107,15 +111,4 @@ def _unpublished_inputs(part: Part, snapshot: Snapshot, judged: Sequence[Record]
         for record in judged
         for name, digest in record.inputs.items()
         if digest not in scope
-    ]
-
-
-def _numbers(part: Part, freeze: Record, lineage: Lineage, scratch: Path) -> list[Check]:
-    try:
-        checks = recomputing.check_freeze(freeze, lineage, part.objects, scratch)[0]
-    except LedgerError as error:
-        return [from_error(freeze.label, "number", error)]
-    suffix = "" if part.snapshot else f" of record {freeze.index}"
-    return [
-        c if c.subject == freeze.label else replace(c, subject=c.subject + suffix) for c in checks
     ]
