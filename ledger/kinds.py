@@ -7,8 +7,10 @@ one `Kind` for each sort of result, called a part, whose steps share a prefix of
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
 
 from ledger.checks import Check
 from ledger.disk.schemas import Schema
@@ -38,8 +40,6 @@ Mode = Literal["strict", "certification"]
 Level = Literal["integrity", "full", Mode]
 """How much a verification checks. Each level after `full` includes `full`."""
 
-Store = Callable[[Sequence[Path], Path | None, "Workspace", Executor], Result]
-"""Imports paths into a workspace. The second argument is the value of `--manifest`."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class ForeignFiles:
     """A top-level key that every such file has, and that a file which only describes them lacks."""
     check: Callable[[Sequence[Path], Options, Sequence[PublicKey] | None], Iterable[Check]]
     """Checks the files. If keys are given, one of them must have signed each file."""
-    store: Store
+    store: Callable[[Sequence[Path], "Workspace", Executor], Result]
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,8 @@ class ForeignFolder:
     """Adds the folder's stated numbers to a report that so far covers its integrity."""
     title: str
     report: Callable[[Path, Path | None], ReportSection | None]
-    store: Store
+    store: Callable[[Path, Path | None, "Workspace"], Result]
+    """Imports the folder. Like `report`, it is also given the value of `--manifest`."""
 
 
 @dataclass(frozen=True)
@@ -189,3 +190,15 @@ class Kind:
 
 Kinds = Mapping[str, Kind]
 """The installed kinds and parts, by the prefix of their steps, which `Record.kind` gives."""
+
+
+def deferred(name: str) -> Callable[..., Any]:
+    """Stand for the function `module:function`, whose module then loads only when it is called.
+
+    Every command loads every `Kind`, so this keeps a hook's code out of those that do not need it.
+    """
+    return partial(_call, name)
+
+
+def _call(name: str, *arguments: object, **keywords: object) -> Any:
+    return resolve_name(name)(*arguments, **keywords)

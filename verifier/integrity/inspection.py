@@ -182,7 +182,7 @@ def _check_signature(part: Part, signature: Path, data: bytes) -> None:
     part.note("signature", Status.OK, f"the manifest is signed by {signer.id}")
 
 
-def _check_snapshot(part: Part, listed: manifest.Listing) -> None:
+def _check_snapshot(part: Part, listed: manifest.Entries) -> None:
     history = _check_log(part)
     if not history.whole:
         return

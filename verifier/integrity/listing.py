@@ -17,7 +17,7 @@ class Comparison:
 
     path: Path
     sha256: str
-    listing: manifest.Listing
+    listing: manifest.Entries
     scope: str = "the whole folder"
     files: list[str] = field(default_factory=list)
     """The listed files that are present, as the disk spells their names."""

@@ -16,7 +16,7 @@ from ledger.errors import LedgerError
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import snapshots
-from ledger.release.manifest import Listing
+from ledger.release.manifest import Entries
 from ledger.release.snapshots import DESCRIPTION, NUMBERS, Snapshot
 from ledger.signing.keys import PublicKey
 from ledger.store import log, objects
@@ -50,7 +50,7 @@ def selection_faults(
 
 
 def content_faults(
-    snapshot: Snapshot, history: History, listing: Listing, signer: PublicKey | None
+    snapshot: Snapshot, history: History, listing: Entries, signer: PublicKey | None
 ) -> Iterator[str]:
     """Yield each way in which a snapshot breaks rules 2 to 5."""
     freeze = history.records[-1]

@@ -1,48 +1,25 @@
-"""VQE entries as a kind of evidence."""
+"""Chemistry as a kind of evidence: the list of its parts, and the part for VQE entries."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ledger.api.chemistry import certificate, tables
-from ledger.api.chemistry.tables import entry_row
+from ledger.api.chemistry import tables
+from ledger.api.chemistry.qencode.kind import QENCODE
 from ledger.checks import Check
-from ledger.formats.chemistry import codec, steps
-from ledger.formats.chemistry.documents import (
-    Circuit,
-    Classical,
-    Entry,
-    Hamiltonian,
-    Integrals,
-    Molecule,
-    Trace,
-)
+from ledger.formats.chemistry import codec, documents, steps
 from ledger.formats.chemistry.ids import entry_id
-from ledger.kinds import Audit, Kind, Read
+from ledger.kinds import Audit, DiffSection, Kind, Read, deferred
 from ledger.records import Record
 from verifier.chemistry import policy
 
 if TYPE_CHECKING:
     from verifier.chemistry.replay import Producers
 
-__all__ = ["KIND", "entry_row"]
-
 
 def _check(audit: Audit) -> Iterable[Check]:
     from verifier.chemistry.audit import check
 
-    checks = []
-    for each in check(audit, _producers):
-        checks.append(each)
-        yield each
-    if audit.options.cross_check:
-        from verifier.chemistry import cross_check
-
-        entries = {
-            name: digest
-            for record in audit.records
-            for name, digest in _results(record, audit.read).items()
-        }
-        yield from cross_check.check(entries, checks, audit.read, audit.options.executor)
+    return check(audit, _producers)
 
 
 def _producers() -> "Producers":
@@ -56,33 +33,53 @@ def _results(record: Record, read: Read) -> Mapping[str, str]:
     digest = record.outputs.get(steps.ENTRY_FILE)
     if record.step != steps.ENTRY_STEP or digest is None:
         return {}
-    return {entry_id(codec.load(Entry, read(digest)), digest): digest}
+    return {entry_id(codec.load(documents.Entry, read(digest)), digest): digest}
 
 
-_CIRCUIT = {steps.CIRCUIT_FILE: Circuit.SCHEMA}
+_recorded_entries = deferred("ledger.api.chemistry.run.producing:recorded_entries")
+_CIRCUIT = {steps.CIRCUIT_FILE: documents.Circuit.SCHEMA}
+_SEARCH = {steps.TRACE_FILE: documents.Trace.SCHEMA, steps.AMPLITUDES_FILE: "vqe-amplitudes"}
 
-KIND = Kind(
-    name="vqe",
+VQE = Kind(
+    name="chemistry",
     steps={
-        steps.MOLECULE_STEP: {steps.MOLECULE_FILE: Molecule.SCHEMA},
-        steps.INTEGRALS_STEP: {steps.INTEGRALS_FILE: Integrals.SCHEMA},
-        steps.CLASSICAL_STEP: {steps.CLASSICAL_FILE: Classical.SCHEMA},
-        steps.MAP_STEP: {steps.HAMILTONIAN_FILE: Hamiltonian.SCHEMA},
-        steps.OPTIMISE_STEP: {
-            steps.TRACE_FILE: Trace.SCHEMA,
-            steps.AMPLITUDES_FILE: "vqe-amplitudes",
-            **_CIRCUIT,
-        },
+        steps.MOLECULE_STEP: {steps.MOLECULE_FILE: documents.Molecule.SCHEMA},
+        steps.INTEGRALS_STEP: {steps.INTEGRALS_FILE: documents.Integrals.SCHEMA},
+        steps.CLASSICAL_STEP: {steps.CLASSICAL_FILE: documents.Classical.SCHEMA},
+        steps.MAP_STEP: {steps.HAMILTONIAN_FILE: documents.Hamiltonian.SCHEMA},
+        steps.OPTIMISE_STEP: _SEARCH | _CIRCUIT,
         steps.CIRCUIT_STEP: _CIRCUIT,
         steps.SUBMIT_STEP: _CIRCUIT,
-        steps.ENTRY_STEP: {steps.ENTRY_FILE: Entry.SCHEMA},
+        steps.ENTRY_STEP: {steps.ENTRY_FILE: documents.Entry.SCHEMA},
     },
     check=_check,
     tables={"entries": tables.ENTRIES, "searches": tables.SEARCHES},
     rows=tables.rows,
     results=_results,
-    summary=certificate.summary,
-    certificate=certificate.certificate,
+    summary=deferred("ledger.api.chemistry.certificate:summary"),
+    certificate=deferred("ledger.api.chemistry.certificate:certificate"),
     numbers=tables.numbers,
     evaluator=policy.VERSION,
+    meanings={
+        "name": "A catalogue name is used only for the catalogue's problem",
+        "integrals": "The integrals follow from the geometry, the basis and the orbitals",
+        "reference": "The reference is the lowest state of the target sector",
+        "decode-map": "The qubits encode electrons by the named mapping",
+        "hamiltonian": "The qubit Hamiltonian acts as the integrals do",
+        "energy": "The circuit has the claimed energy under the qubit Hamiltonian",
+        "state": "It has that energy on determinants too, without the qubit Hamiltonian",
+        "tier": "The gap and the tier follow from the energies",
+        "gate-counts": "The gate counts follow from the circuit",
+        "ansatz": "The circuit has the form of the named ansatz",
+        "documents": "The entry agrees with the documents that it names",
+        "classical": "The classical energies name the molecule, and fit the catalogue",
+    },
+    report=deferred("ledger.api.chemistry.section:section"),
+    diff=DiffSection(
+        "select record, gap_mha, tier from entries",
+        lambda row: f"{row['gap_mha']:.6g} mHa {row['tier'] or ''}",
+    ),
+    select=lambda suite, workspace: _recorded_entries(suite, workspace) if suite.runs else (),
 )
+
+PARTS = (VQE, QENCODE)

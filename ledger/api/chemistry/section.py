@@ -1,7 +1,7 @@
 """The VQE section of the report: entries, their places, their searches and their lineage."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
 from ledger.api.chemistry.leaderboard.ranks import rank
 from ledger.api.inspect.browsing import summary
@@ -9,11 +9,13 @@ from ledger.api.sources import Source
 from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Trace
+from ledger.kinds import ReportSection
 from ledger.records import Record
 from ledger.results import Row
 from ledger.store.lineage import Lineage
 from verifier.chemistry import policy
 
+_TEMPLATES = Path(__file__).parent / "templates"
 _SHOWN = (
     *("id", "origin", "molecule", "mapping", "ansatz", "tapered", "record", "energy_ha"),
     *("reference_ha", "hf_ha", "gap_mha", "leak", "qubits", "two_qubit_gates", "depth"),
@@ -21,7 +23,7 @@ _SHOWN = (
 )
 
 
-def gather(source: Source, standings: Mapping[str, str]) -> dict[str, Any] | None:
+def section(source: Source, standings: Mapping[str, str]) -> ReportSection | None:
     """An entry that failed its check is listed as failed, and is neither ranked nor charted."""
     rows = source.query("select * from entries order by record")
     if not rows:
@@ -31,7 +33,7 @@ def gather(source: Source, standings: Mapping[str, str]) -> dict[str, Any] | Non
     ]
     history = list(source.log.records())
     lineage, by_index = Lineage(history), {record.index: record for record in history}
-    entries: dict[str, dict[str, Any]] = {}
+    entries: dict[str, Row] = {}
     used: dict[int, Record] = {}
     for place in rank(rows, every_entry=True):
         if place["id"] not in entries:
@@ -41,16 +43,17 @@ def gather(source: Source, standings: Mapping[str, str]) -> dict[str, Any] | Non
     places = [
         {key: place[key] for key in ("id", "board", "rank", "balance")} for place in rank(rows)
     ]
-    return {
+    data = {
         "entries": list(entries.values()),
         "places": places,
         "steps": {str(index): _step(source, record, lineage) for index, record in used.items()},
         "certified_mha": policy.CERTIFIED_MHA,
         "chemical_accuracy_mha": policy.CHEMICAL_ACCURACY_MHA,
     }
+    return ReportSection("vqe", "VQE", _TEMPLATES / "vqe.html", data, _TEMPLATES / "vqe.js")
 
 
-def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record]) -> dict[str, Any]:
+def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record]) -> Row:
     """An import stands as its audit found it, if that verdict was itself checked."""
     standing = standings.get(place["id"], "unchecked")
     if standing == "verified" or place["verdict"] == "failed":
@@ -62,9 +65,9 @@ def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record])
     }
 
 
-def _step(source: Source, record: Record, lineage: Lineage) -> dict[str, Any]:
+def _step(source: Source, record: Record, lineage: Lineage) -> Row:
     makers = {maker.index for digest in record.inputs.values() for maker in lineage.made_by(digest)}
-    step: dict[str, Any] = {
+    step: dict[str, object] = {
         "step": record.step,
         "summary": summary(source, record),
         "after": sorted(makers),

@@ -4,36 +4,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ledger.api.programs import pqid
+from ledger.api.programs import pqid, report
 from ledger.api.sources import Source
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status
 from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
-from ledger.formats.programs import steps, tables
+from ledger.formats.programs import lines, steps, tables
 from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.release import Release
-from ledger.kinds import Options
+from ledger.kinds import Read
 from ledger.output.text import count
 from ledger.records import Record, Step
 from ledger.release import manifest
 from ledger.release.location import PathLike
-from ledger.results import Outcome, Row
+from ledger.results import Outcome, Row, Section
 from ledger.runtime.environment import now
-from ledger.versions import Versions
-from verifier.programs import audit, replays
+from verifier.programs import audit, metrics, replays
 from verifier.programs.metrics import Summary
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    id: str
-    versions: Versions
     cells: Sequence[Cell]
     summary: Summary
-    models: Sequence[Summary]
     repeatability: Sequence[Summary]
     stated: Mapping[str, Row]
     """Each model's ordered and parameter-aware counts, as the release merely states them."""
@@ -45,7 +40,7 @@ def benchmark(
     manifest: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Benchmark | None:
-    """A checkout's, or the latest that a ledger or snapshot imported. Read, and not judged."""
+    """Read a checkout's benchmark, or the latest in a ledger or snapshot, without judging it."""
     if folder := pqid.checkout_at(release_dir, ledger):
         release = pqid.verified(folder, manifest)
         return _benchmark(release, tables.of_release(release))
@@ -62,7 +57,7 @@ def benchmark_in(source: Source) -> Benchmark | None:
 def opened(
     release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
 ) -> Iterator[tuple[Release, Sequence[Row]]]:
-    """As `pqid.open_release`, with the frozen cells, and any ordered verdicts of a replay."""
+    """Open a release with its frozen cells, which take any ordered verdicts from a replay."""
     if folder := pqid.checkout_at(release_dir, ledger):
         release = pqid.verified(folder, manifest)
         yield release, tables.rows(release, "cells")
@@ -80,14 +75,14 @@ def import_release(folder: Path, other_manifest: PathLike | None, workspace: Wor
     summary = findings.figures.summary
     warnings = [check.detail for check in findings.checks if check.status is Status.WARNING]
     sizes = [count(summary[f"{noun}s"], noun) for noun in ("model", "prompt", "cell")]
-    lines = [
+    said = [
         f"Stored {release.id} (version {release.version}): "
         f"{count(len(release.files), 'file')}, {', '.join(sizes)}.",
         *(f"Warning: {warning}." for warning in warnings),
     ]
     facts = {"id": release.id, "version": release.version, "record": record.index}
     facts |= {"files": len(release.files), "warnings": warnings}
-    return Outcome(lines, facts | {key: summary[key] for key in ("models", "prompts", "cells")})
+    return Outcome(said, facts | {key: summary[key] for key in ("models", "prompts", "cells")})
 
 
 def record_replay(
@@ -95,7 +90,7 @@ def record_replay(
     release: Release,
     cells: Sequence[Cell],
     *,
-    environment: Mapping[str, Any],
+    environment: Mapping[str, object],
     responses: bytes | None = None,
     started: str | None = None,
 ) -> Record:
@@ -113,6 +108,37 @@ def record_replay(
     return workspace.append([*planned, replay])[-1]
 
 
+def certificate(record: Record, read: Read) -> Sequence[Section]:
+    if record.step not in (steps.TABULATE, steps.REPLAY):
+        return ()
+    found = {"cells": tables.stored(record, "cells", read), "prompts": []}
+    if record.step == steps.TABULATE:
+        found["prompts"] = tables.stored(record, "prompts", read)
+    with metrics.database(found) as connection:
+        models = [report.model_row(row) for row in metrics.by_model(connection)]
+        return [report.summary_section(metrics.summary(connection)), report.models_section(models)]
+
+
+def cautions(record: Record, read: Read) -> Mapping[str, str]:
+    """Rows under data/ quote other people's repositories, and keep those licences."""
+    found = {}
+    for name, digest in record.outputs.items():
+        if record.step == steps.IMPORT and name.startswith("data/") and name.endswith(".jsonl"):
+            try:
+                rows = list(lines.load(read(digest), "programs-source-row", name))
+            except LedgerError:
+                found[digest] = "the licences of its rows cannot be read"
+                continue
+            kinds = [row["metadata"].get("license_category") for row in rows]
+            if doubtful := len(kinds) - kinds.count("permissive"):
+                copyleft = kinds.count("copyleft")
+                found[digest] = (
+                    f"of its {count(len(rows), 'row')}, {doubtful - copyleft:,} quote unlicensed "
+                    f"code and {copyleft:,} copyleft code"
+                )
+    return found
+
+
 def _recorded(source: Source, record: Record) -> tuple[Release, tables.Tables]:
     found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
     for replay in reversed(pqid.standing(source, steps.REPLAY)):
@@ -124,7 +150,7 @@ def _recorded(source: Source, record: Record) -> tuple[Release, tables.Tables]:
 
 def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:
     found = tables.of_release(release)
-    findings = pqid.judge(release.id, release, found, Options())
+    findings = audit.judge(release.id, release, lambda: found)
     _require_passed(findings.checks)
     files = {name: release.read(name) for name in release.files}
     outputs = {tables.file_name(name): tables.dump(name, rows) for name, rows in found.items()}
@@ -136,9 +162,8 @@ def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:
 
 def _require_passed(checks: Sequence[Check]) -> None:
     for status, error in ((Status.FAILED, LedgerError), (Status.SKIPPED, UnavailableError)):
-        for check in checks:
-            if check.status is status:
-                raise error(f"nothing was recorded: {check.subject}: {check.check}: {check.detail}")
+        if check := next((each for each in checks if each.status is status), None):
+            raise error(f"nothing was recorded: {check.subject}: {check.check}: {check.detail}")
 
 
 def _benchmark(release: Release, found: tables.Tables) -> Benchmark:
@@ -151,11 +176,8 @@ def _benchmark(release: Release, found: tables.Tables) -> Benchmark:
         for row in release.document("ordered-validation")["by_model"]
     }
     return Benchmark(
-        release.id,
-        release.versions(pqid.RUN_TYPE),
         [Cell(**row) for row in found["cells"]],
         figures.summary,
-        figures.models,
         figures.repeatability,
         stated,
     )

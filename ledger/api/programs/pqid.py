@@ -1,36 +1,32 @@
-"""A release in PQID-Bench's layout: opening it, and judging a checkout, which is only read."""
+"""A release in PQID-Bench's layout: opening it, and reporting on its reproduction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger.api.audit.reports import Signer
 from ledger.api.audit.reproduce import Reproduction
 from ledger.api.programs import report
 from ledger.api.sources import Source, open_source
-from ledger.checks import Check, Status
+from ledger.checks import Status
 from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import steps, tables
-from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.layout import is_checkout
 from ledger.formats.programs.release import Release
-from ledger.kinds import Options
+from ledger.kinds import Checkout
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import location
 from ledger.release import manifest as manifests
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
-from ledger.versions import Versions
 from verifier.integrity import inspection
-from verifier.integrity.inspection import Part
 from verifier.programs import audit
 from verifier.programs.metrics import EXPRESSIONS
-
-RUN_TYPE = "canonical_reproduction"
+from verifier.programs.checkout import RUN_TYPE as RUN_TYPE
+from verifier.programs.checkout import details, versions
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class BenchmarkReproduction(Reproduction):
 
     def data(self) -> dict[str, Any]:
         summary = self.figures.summary if self.figures else dict.fromkeys(EXPRESSIONS)
-        return summary | _details(self.figures) | {"canonical_parity": self.passed} | super().data()
+        return summary | details(self.figures) | {"canonical_parity": self.passed} | super().data()
 
     def rows(self) -> Sequence[Row]:
         if not self.figures:
@@ -60,12 +56,12 @@ class BenchmarkReproduction(Reproduction):
             for row in self.figures.models
         ]
         design = [{"number": name, "count": value} for name, value in self.figures.design.items()]
-        absent = [f"not applicable: {c.check}: {c.detail}" for c in _absent(self.checks)]
+        absent = [c for c in self.checks if c.status is Status.NOT_APPLICABLE]
         return [
             report.summary_section(self.figures.summary),
             Section("Design", rows=design),
             report.models_section(models),
-            Section(lines=absent),
+            Section(lines=[f"not applicable: {c.check}: {c.detail}" for c in absent]),
             self.verdict(),
         ]
 
@@ -74,7 +70,7 @@ class BenchmarkReproduction(Reproduction):
 def open_release(
     release_dir: PathLike | None, manifest: PathLike | None = None, ledger: PathLike | None = None
 ) -> Iterator[Release]:
-    """A checkout whose manifest holds, or the latest benchmark in a ledger, snapshot or archive."""
+    """Open a checkout whose manifest holds, or the latest benchmark in a ledger or a release."""
     if folder := checkout_at(release_dir, ledger):
         yield verified(folder, manifest)
         return
@@ -112,13 +108,13 @@ def verified(folder: Path, manifest: PathLike | None) -> Release:
     other = existing(manifest) if manifest else None
     checks = inspection.of_release(folder, other)[0].checks
     if faults := [check.detail for check in checks if check.status is Status.FAILED]:
-        more = f", and {count(len(faults) - 1, 'more fault')}" * (len(faults) > 1)
+        more = f", and {count(len(faults) - 1, 'more fault')}" if len(faults) > 1 else ""
         raise LedgerError(f"{folder} fails its manifest: {faults[0]}{more}")
     return Release.of_folder(folder, other)
 
 
 def standing(source: Source, step: str) -> list[Record]:
-    """The published, unretracted records of a step, in log order."""
+    """List the published, unretracted records of a step, in log order."""
     query = "select record from records where step = ? order by record"
     found = [source.record(row["record"]) for row in source.tables.look_up(query, [step])]
     return [
@@ -130,59 +126,18 @@ def standing(source: Source, step: str) -> list[Record]:
     ]
 
 
-def check(part: Part, options: Options) -> list[Check]:
-    """`verify --full` on a checkout. Adds pqid-bench's keys to the part's facts."""
-    findings, versions = _judge(part, options)
-    faults = [check for check in findings.checks if check.status is Status.FAILED]
-    of_repeats = [c.detail for c in faults if "repeatability" in f"{c.check} {c.detail}"]
-    part.facts |= _details(findings.figures) | {
-        "summary": findings.figures and asdict(versions) | findings.figures.summary,
-        "release_parity_errors": [c.detail for c in faults if c.detail not in of_repeats],
-        "repeatability_parity_errors": of_repeats,
-    }
-    return findings.checks
-
-
-def versions(part: Part) -> Versions:
-    with suppress(LedgerError):  # Some check reports it.
-        return _release(part).versions(RUN_TYPE)
-    return Versions(RUN_TYPE)
-
-
-def reproduce(part: Part, checks: Sequence[Check], signers: Sequence[Signer]) -> Reproduction:
-    findings, made_with = _judge(part, Options())
-    return BenchmarkReproduction(
-        part.subject,
-        f"{count(len(findings.numbers), 'number')} recomputed",
-        [*checks, *findings.checks],
-        signers,
-        part.facts,
-        made_with,
-        findings.numbers,
-        findings.figures,
+def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
+    """Add a checkout's stated numbers. What can be read is judged, even if the manifest fails."""
+    release = Release.of_folder(checkout.folder, checkout.manifest)
+    found = audit.judge(checkout.subject, release, lambda: tables.of_release(release))
+    whole = replace(
+        integrity,
+        level=f"{count(len(found.numbers), 'number')} recomputed",
+        checks=[*integrity.checks, *found.checks],
+        made_with=versions(checkout),
+        numbers=found.numbers,
     )
-
-
-def judge(
-    subject: str, release: Release, found: tables.Tables | None, options: Options
-) -> audit.Findings:
-    """`found` are the tables that a ledger recorded; a checkout has none."""
-    replay_checks = list[Check]()
-
-    def evidence() -> tables.Tables:
-        known = found or tables.of_release(release)
-        if not options.mode:
-            return known
-        from ledger.api.programs.replay import modes
-
-        cells = [Cell(**row) for row in known["cells"]]
-        checks, replayed = modes.check(subject, release, cells, options)
-        replay_checks.extend(checks)
-        return audit.with_ordered(known, replayed)
-
-    findings = audit.judge(subject, release, evidence)
-    findings.checks += replay_checks
-    return findings
+    return BenchmarkReproduction(**vars(whole), figures=found.figures)
 
 
 def _is_plain_folder(path: Path) -> bool:
@@ -190,29 +145,8 @@ def _is_plain_folder(path: Path) -> bool:
     return path.is_dir() and not known
 
 
-def _release(part: Part) -> Release:
-    return Release.of_folder(part.objects.folder, part.manifest_path)
-
-
-def _judge(part: Part, options: Options) -> tuple[audit.Findings, Versions]:
-    """Despite a fault in the manifest, what can be read against its digest is judged."""
-    return judge(part.subject, _release(part), None, options), versions(part)
-
-
-def _details(figures: audit.Figures | None) -> dict[str, Any]:
-    return {
-        "design": figures.design if figures else {},
-        "by_model": list(figures.models) if figures else [],
-        "repeatability": list(figures.repeatability) if figures else [],
-    }
-
-
 def _repeat_columns(row: Row) -> dict[str, str]:
     return {
         "mean of repeats": report.percent(row["mean_signature_rate"]),
         "range (points)": f"{row['signature_range_pp']:.2f}",
     }
-
-
-def _absent(checks: Sequence[Check]) -> list[Check]:
-    return [check for check in checks if check.status is Status.NOT_APPLICABLE]

@@ -1,16 +1,36 @@
 """The programs section of the report: for each model, how many cells earned each verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from ledger.api.programs.benchmarks import Benchmark
+from ledger.api.programs.benchmarks import Benchmark, benchmark, benchmark_in
+from ledger.api.sources import Source
+from ledger.kinds import ReportSection
+from ledger.results import Row
 from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 
+_TEMPLATE = Path(__file__).parent / "templates" / "programs.html"
 _REPEATS = ("provider_errors", "signature_rates", "signature_range_pp", "signature_gwet_ac1")
 
 
-def gather(found: Benchmark) -> dict[str, Any]:
+def of_source(source: Source, standings: Mapping[str, str]) -> ReportSection | None:
+    return _section(benchmark_in(source))
+
+
+def of_folder(folder: Path, manifest: Path | None) -> ReportSection | None:
+    return _section(benchmark(folder, manifest=manifest))
+
+
+def _section(found: Benchmark | None) -> ReportSection | None:
+    if not found or not found.cells:
+        return None
+    script = _TEMPLATE.with_suffix(".js")
+    return ReportSection("programs", "Programs", _TEMPLATE, gather(found), script)
+
+
+def gather(found: Benchmark) -> Row:
     by_model = defaultdict(list)
     for cell in found.cells:
         by_model[cell.model].append(cell)
@@ -21,8 +41,10 @@ def gather(found: Benchmark) -> dict[str, Any]:
     ]
     unknown = [model for model in models if model["ordered"] is None]
     stated = bool(unknown) and all(model["model"] in found.stated for model in unknown)
-    for model in unknown if stated else ():  # The page marks these as not recounted.
-        model |= {v: found.stated[model["model"]][f"{v}_count"] for v in ("ordered", "parameter")}
+    if stated:  # The page marks these as not recounted.
+        for model in unknown:
+            counts = found.stated[model["model"]]
+            model |= {"ordered": counts["ordered_count"], "parameter": counts["parameter_count"]}
     return {
         "models": sorted(models, key=lambda m: (-m["signature"] / m["cells"], m["model"])),
         "prompts": len({cell.prompt_id for cell in found.cells}),

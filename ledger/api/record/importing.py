@@ -30,20 +30,20 @@ def import_evidence(
         raise UsageError(f"name {' or '.join(_descriptions())}")
     workspace = Workspace(ledger, key)
     workspace.require_writable()
+    if layout := next(filter(None, (folder_format(path, kinds()) for path in given)), None):
+        if len(given) > 1:
+            raise UsageError(f"import {layout.description} on its own")
+        if workspace.folder.resolve().is_relative_to(given[0].resolve()):
+            fault = f"a ledger inside {given[0]} would break its manifest"
+            raise UsageError(f"{fault}: name another with --ledger")
+        return layout.store(given[0], existing(manifest) if manifest else None, workspace)
+    if manifest:
+        raise UsageError("--manifest goes with the folder of a release")
+    found = [pair for path in given for pair in _result_files(path)]
+    if any(form is not found[0][1] for _, form in found):
+        raise UsageError("these files come from several tools: import each tool's on their own")
     with Executor(jobs, scheduler) as executor:
-        if layout := next(filter(None, (folder_format(path, kinds()) for path in given)), None):
-            if len(given) > 1:
-                raise UsageError(f"import {layout.description} on its own")
-            if workspace.folder.resolve().is_relative_to(given[0].resolve()):
-                fault = f"a ledger inside {given[0]} would break its manifest"
-                raise UsageError(f"{fault}: name another with --ledger")
-            return layout.store(given, existing(manifest) if manifest else None, workspace, executor)
-        if manifest:
-            raise UsageError("--manifest goes with the folder of a release")
-        found = [pair for path in given for pair in _result_files(path)]
-        if any(form is not found[0][1] for _, form in found):
-            raise UsageError("these files come from several tools: import each tool's on their own")
-        return found[0][1].store([file for file, _ in found], None, workspace, executor)
+        return found[0][1].store([file for file, _ in found], workspace, executor)
 
 
 def _result_files(path: Path) -> list[tuple[Path, ForeignFiles]]:

@@ -1,23 +1,38 @@
-"""Every check of a QEncode entry, in order, and the verdict that they add up to."""
+"""Lists every check of a QEncode entry, in order, and shares out the work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
 
-from ledger.checks import Check, Status, from_error
+from ledger.checks import Check, Status, attempt, from_error
 from ledger.disk import documents
-from ledger.errors import LedgerError, UnavailableError
+from ledger.errors import LedgerError
+from ledger.kinds import Options
 from ledger.runtime.executor import Executor
 from ledger.signing.keys import PublicKey
-from verifier.chemistry.findings import Findings, numerics
-from verifier.chemistry.policy import require
+from verifier.chemistry.findings import PASSING, Findings, numerics
 from verifier.chemistry.qencode import entry as files
+from verifier.chemistry.qencode.certification import Produce, replay
 from verifier.chemistry.qencode.entry import ForeignEntry
 
-VERSION = "qencode-policy/1"
-VERDICT_SCHEMA = "qencode-verdict"
-
 _PHYSICS = ("hamiltonian", "reference", "start-state", "circuit", "tier")
+
+
+def check_files(
+    paths: Sequence[Path], options: Options, trusted: Sequence[PublicKey] | None, produce: Produce
+) -> list[Check]:
+    """Check loose entry files at the given level. One of the `trusted` keys must have signed."""
+    checks, entries = [], []
+    for path in paths:
+        try:
+            entries.append(files.load(documents.read_bytes(path), path.name))
+        except LedgerError as error:
+            checks.append(from_error(path.name, "schema", error))
+    audits = check_all(entries, options.executor, full=options.full, trusted=trusted)
+    checks += [each for found in audits for each in found]
+    if options.cross_check:
+        checks += map(cross_check, entries, audits)
+    return checks + replay(entries, options, produce)
 
 
 def check_all(
@@ -27,7 +42,7 @@ def check_all(
     full: bool,
     trusted: Sequence[PublicKey] | None = None,
 ) -> list[list[Check]]:
-    """Each entry's checks: its hash, id and signature, and if `full` its energies."""
+    """Check each entry's hash, id and signature and, if `full` is set, its energies."""
     physics = _check_physics(entries, executor) if full else [[] for _ in entries]
     return [
         [*_check_integrity(entry, trusted), *more]
@@ -35,60 +50,15 @@ def check_all(
     ]
 
 
-def verdict_document(digest: str, checks: Sequence[Check]) -> dict[str, Any]:
-    return {
-        "schema": f"{VERDICT_SCHEMA}/1",
-        "entry_sha256": digest,
-        "policy": VERSION,
-        "verdict": _verdict(check.status for check in checks),
-        "checks": {c.check: {"status": c.status.value, "detail": c.detail} for c in checks},
-    }
+def cross_check(entry: ForeignEntry, checks: Sequence[Check]) -> Check:
+    """Prove that a peer's simulator gives the circuit its claimed energy, under the file's terms."""
+    from verifier.chemistry.cross_check import NAME, check_energy, unasked
 
-
-def reason(verdict: Mapping[str, Any]) -> str:
-    """The gravest finding of a verdict document, if it has any."""
-    for status in (Status.FAILED, Status.SKIPPED, Status.WARNING):
-        for name, found in sorted(verdict["checks"].items()):
-            if found["status"] == status:
-                return f"{name}: {found['detail']}"
-    return ""
-
-
-def check_verdict(
-    recorded: Mapping[str, Any], entry: ForeignEntry, digest: str, checks: Sequence[Check]
-) -> str:
-    """A wrong entry that was recorded as wrong is a true record."""
-    stated = {name: found["status"] for name, found in recorded["checks"].items()}
-    require(recorded["entry_sha256"] == digest, "the verdict is on another entry")
-    require(
-        recorded["verdict"] == _verdict(stated.values()),
-        f"the recorded checks do not add up to the verdict {recorded['verdict']}",
+    if any(check.status not in PASSING for check in checks):
+        return unasked(entry.id)
+    return attempt(
+        entry.id, NAME, lambda: check_energy(entry.energy_ha, entry.terms(), entry.circuit())
     )
-    unmade = [c for c in checks if c.status is Status.SKIPPED and stated.get(c.check) != c.status]
-    require(
-        entry.ansatz == "hea" or stated.get("circuit") in (Status.SKIPPED, Status.FAILED),
-        "the file holds no circuit, so none can have been checked",
-    )
-    for check in checks:
-        was = stated.get(check.check, "absent")
-        # Another machine may have lacked PySCF, which does no harm if the check passes now.
-        caught_up = was == Status.SKIPPED and check.status is not Status.FAILED
-        require(
-            was == check.status or caught_up or check in unmade,
-            f"{check.check} is recorded as {was}, but is {check.status}: {check.detail}",
-        )
-    for check in unmade:
-        raise UnavailableError(f"{check.check} cannot be checked again: {check.detail}")
-    extra = stated.keys() - {check.check for check in checks}
-    require(not extra, f"the audit has no check {min(extra, default='')}")
-    return f"recorded as {recorded['verdict']}, and the audit agrees"
-
-
-def _verdict(statuses: Iterable[str]) -> str:
-    found = set(statuses)
-    if Status.FAILED in found:
-        return "failed"
-    return "incomplete" if Status.SKIPPED in found else "consistent"
 
 
 def _check_integrity(entry: ForeignEntry, trusted: Sequence[PublicKey] | None) -> list[Check]:
@@ -103,7 +73,7 @@ def _check_integrity(entry: ForeignEntry, trusted: Sequence[PublicKey] | None) -
 
 
 def _check_physics(entries: Sequence[ForeignEntry], executor: Executor) -> list[list[Check]]:
-    """Each entry's checks. The entries of one problem go to one worker, which solves it once."""
+    """Check the energies. The entries of one problem go to one worker, which solves it once."""
     problems = defaultdict(list)
     for position, entry in enumerate(entries):
         problems[documents.dump(entry.document["problem"])].append(position)

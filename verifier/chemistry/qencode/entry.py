@@ -10,30 +10,17 @@ from typing import Any, cast
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import catalogue, codec
-from ledger.formats.chemistry.documents import (
-    Ansatz,
-    Circuit,
-    Gate,
-    MappingName,
-    Molecule,
-    Term,
-    Tier,
-)
+from ledger.formats.chemistry.documents import Ansatz, Circuit, Gate, MappingName, Molecule, Term, Tier
 from ledger.signing.keys import PublicKey
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require
+from verifier.chemistry.qencode.layout import ENTRY_FILE, OUTPUTS
 
-SCHEMA = "qencode-entry"
 _UNHASHED = frozenset(
     {"created_utc", "computed_utc", "certified_utc", "entry_id", "entry_hash_sha256"}
     | {"git_commit", "signature_b64", "signing_key_id"}
 )
-_ANSATZE: dict[str, Ansatz] = {
-    "hea": "hea",
-    "uccsd": "uccsd",
-    "uccsd_tapered": "uccsd",
-    "adapt": "adapt",
-}
+_ANSATZE: dict[str, Ansatz] = {"hea": "hea", "uccsd": "uccsd", "uccsd_tapered": "uccsd", "adapt": "adapt"}
 _SHORT_MAPPINGS = {"jw": "jordan_wigner", "p": "parity", "bk": "bravyi_kitaev"}
 _FACTOR = re.compile(r"([XYZ])(\d+)")
 
@@ -54,16 +41,17 @@ class ForeignEntry:
 
     @property
     def gap_mha(self) -> float:
+        """The distance from the claimed energy to the stated reference."""
         return 1000 * abs(self.energy_ha - self.reference_ha)
 
     @property
     def tapered(self) -> bool:
-        """By its width: a file made with --no-taper still says that tapering is enabled."""
+        """Whether qubits were removed. Its width decides, since a file's own flag can be wrong."""
         orbitals: int = self.document["problem"]["active_space"]["num_spatial_orbitals"]
         return len(self.start) < 2 * orbitals
 
     def molecule(self) -> Molecule:
-        """Under a catalogue name only if it is that problem. PySCF never sees the raw text."""
+        """Give the stated problem, under a catalogue name only if it is that very problem."""
         problem = self.document["problem"]
         lines = [line.split() for line in re.split(r"[;\n]", problem["geometry"]) if line.strip()]
         try:
@@ -88,7 +76,7 @@ class ForeignEntry:
         return catalogue.with_honest_name(codec.from_json(Molecule, fields))
 
     def terms(self) -> list[Term]:
-        """Qubits are the labels that occur, ascending, unless some qubit is idle."""
+        """Give the Hamiltonian. Its qubits are the labels that occur, unless some qubit is idle."""
         stored = self.document["artifacts"]["qubit_hamiltonian"]["pauli_terms"]
         factors = [
             [(int(label), axis) for axis, label in _FACTOR.findall(term["pauli_string"])]
@@ -108,6 +96,7 @@ class ForeignEntry:
         ]
 
     def circuit(self) -> Circuit:
+        """Rebuild the circuit from its angles, which is possible only for the ansatz `hea`."""
         if self.ansatz != "hea":
             raise UnavailableError(
                 f"the file holds no {self.ansatz} circuit, only angles and indices into a pool, "
@@ -124,7 +113,8 @@ class ForeignEntry:
 
 
 def load(data: bytes, what: str) -> ForeignEntry:
-    document = schemas.load(data, SCHEMA, what)
+    """Read an entry file that fits its schema. None of its claims is checked here."""
+    document = schemas.load(data, OUTPUTS[ENTRY_FILE], what)
     results, mapping = document["results"], document["encoding"]["mapping"]
     return ForeignEntry(
         id=document["entry_id"],
@@ -140,17 +130,20 @@ def load(data: bytes, what: str) -> ForeignEntry:
 
 
 def content_hash(document: Mapping[str, Any]) -> str:
+    """Hash an entry as QEncode does, without its times, its id and its signature."""
     text = json.dumps(_hashed_part(document), sort_keys=True, separators=(",", ":"))
     return documents.sha256(text.encode())
 
 
 def check_hash(entry: ForeignEntry) -> str:
+    """Prove that the contents have the hash that the file states."""
     stated, found = _stated_hash(entry), content_hash(entry.document)
     require(stated == found, f"the contents hash to {found}, not to {stated}")
     return "the contents have the stated hash"
 
 
 def check_id(entry: ForeignEntry) -> str:
+    """Prove that the id ends in the first digits of the hash."""
     if entry.id.endswith(_stated_hash(entry)[:16]):
         return "the id ends in the hash"
     fault = f"the id does not end in the hash's first digits, {_stated_hash(entry)[:16]}"
@@ -160,10 +153,12 @@ def check_id(entry: ForeignEntry) -> str:
 
 
 def is_signed(entry: ForeignEntry) -> bool:
+    """Say whether the file carries a signature."""
     return entry.document["trust"].get("signature_b64") is not None
 
 
 def check_signature(entry: ForeignEntry, trusted: Sequence[PublicKey] | None) -> str:
+    """Prove that one of the trusted keys signed the hash of the contents."""
     require(is_signed(entry), "the entry is unsigned")
     if trusted is None:
         raise UnavailableError("the entry is signed but carries no key: name one with --trust")

@@ -10,7 +10,7 @@ from ledger.disk import documents
 from ledger.errors import UnavailableError
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Integrals, Molecule
-from verifier.chemistry import policy
+from verifier.chemistry import tiers
 from verifier.chemistry.circuit import qubits, resources
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require, require_close
@@ -23,6 +23,7 @@ CASSCF_START_HA = 0.01
 
 
 def check_hamiltonian(entry: ForeignEntry, ground_ha: float) -> str:
+    """Prove that the lowest eigenvalue of the stored Hamiltonian H is the stated reference."""
     excess = ground_ha - entry.reference_ha
     require(
         abs(excess) <= TOLERANCE_HA,
@@ -32,6 +33,7 @@ def check_hamiltonian(entry: ForeignEntry, ground_ha: float) -> str:
 
 
 def check_start(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
+    """Warn unless the start state s has the Hartree–Fock energy: ⟨s|H|s⟩ = E_HF."""
     excess = operator.expectation(qubits.simulate(entry.start, ())) - entry.hf_ha
     allowed = CASSCF_START_HA if entry.molecule().orbitals == "casscf" else TOLERANCE_HA
     if -TOLERANCE_HA <= excess <= allowed:
@@ -40,6 +42,7 @@ def check_start(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
 
 
 def check_circuit(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
+    """Prove that the circuit's state ψ has the claimed energy, ⟨ψ|H|ψ⟩ = E, and its gate count."""
     circuit = entry.circuit()
     excess = operator.expectation(qubits.simulate(circuit.start, circuit.gates)) - entry.energy_ha
     require(abs(excess) <= TOLERANCE_HA, f"its energy minus the claimed one is {excess:.3e} Ha")
@@ -50,19 +53,20 @@ def check_circuit(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
 
 
 def check_tier(entry: ForeignEntry) -> str:
+    """Prove that E is not below the reference, and that |E − E_ref| earns the stated level."""
     depth = entry.reference_ha - entry.energy_ha
     require(depth <= TOLERANCE_HA, f"the claimed energy is {depth:.3e} Ha below the reference")
     stated = entry.document["results"]["quality"]["abs_vqe_exact_gap"]
     require_close("the gap", stated, entry.gap_mha / 1000, TOLERANCE_HA)
     require(
-        entry.tier == "research" or entry.gap_mha < policy.CERTIFIED_MHA,
+        entry.tier == "research" or tiers.tier(entry.gap_mha) == "certified",
         f"a gap of {entry.gap_mha:.4f} mHa does not earn the level certified",
     )
     return "the gap and level follow from the stated energies"
 
 
 def check_reference(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[float]]]) -> str:
-    """`solved` keeps PySCF's energies for the next entry of the same problem."""
+    """Prove that the stated energies are the molecule's. `solved` remembers PySCF's answers."""
     molecule = entry.molecule()
     if listing := catalogue.listing_of(molecule):
         source, hf_ha, references = "the catalogue's", listing.hf_ha, [listing.casci_ha]
@@ -87,7 +91,7 @@ def check_reference(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[f
 
 
 def _solve(molecule: Molecule) -> tuple[float, list[float]]:
-    """Hartree–Fock, and the lowest states of the stated spin and of any: a file says not which."""
+    """Give the Hartree–Fock energy, and the lowest energies of the stated spin and of any spin."""
     built = atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin)
     size, inactive = molecule.active_orbitals, built.nelectron - molecule.active_electrons
     alpha, beta = (count - inactive // 2 for count in built.nelec)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from ledger.errors import UnavailableError
-from verifier.chemistry.circuit.qubits import Array, PauliSum, random_unit_vector
+from verifier.chemistry.circuit.qubits import PauliSum
+from verifier.chemistry.problem.vectors import Array, random_unit_vector
 from verifier.chemistry.problem import eigensolver
 
 _DENSE_QUBITS = 9
@@ -18,6 +19,7 @@ _RESIDUAL_HA = 3e-5
 
 
 def ground_energy(operator: PauliSum, qubits: int, digest: str) -> float:
+    """Find the lowest eigenvalue. The digest seeds the start, so an author cannot choose it."""
     index = np.arange(2**qubits, dtype=np.int32)
     if qubits <= _DENSE_QUBITS:
         matrix = np.zeros((index.size, index.size), float if operator.is_real else complex)

@@ -8,6 +8,7 @@ from support.manual import run_page
 from support.qencode import document, edited, hea_chain, sealed, shifted, write
 
 from ledger.api.chemistry.qencode import entries as qencode
+from verifier.chemistry.qencode.layout import resembles_entry
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.runtime.executor import Executor
@@ -36,7 +37,7 @@ def test_exit_codes(cli, entries):
 
 def test_a_damaged_file_in_a_folder_fails_and_other_files_are_left_alone(cli, entries):
     Path("entries/notes.json").write_text('{"schema_version": "4.0.0"}')
-    assert qencode.entry_files(Path("entries")) == sorted(entries.values())
+    assert sorted(filter(resembles_entry, Path("entries").iterdir())) == sorted(entries.values())
     entries["failed"].write_bytes(entries["failed"].read_bytes()[:-40])
     report = cli("verify", "entries", "--format", "json")
     assert (report.exit_code, statuses(report, "schema")) == (1, ["failed"])

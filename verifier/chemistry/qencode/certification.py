@@ -1,37 +1,44 @@
-"""Runs the configuration that a QEncode entry declares on this project's producer."""
+"""Replays a QEncode entry, by running the configuration that it declares on our own producer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
-from ledger.api.chemistry.run.producing import compute
-from ledger.api.chemistry.tables import geometry_text
-from ledger.checks import Check, attempt
+from ledger.checks import Check, Status, attempt
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Entry
 from ledger.kinds import Options
-from verifier.chemistry import Verifier, policy
+from verifier.chemistry import policy
+from verifier.chemistry.judge import Verifier
 from verifier.chemistry.qencode.entry import ForeignEntry
 
+Produce = Callable[[Mapping[str, object]], tuple[str, Mapping[str, bytes]]]
+"""Makes an entry from the settings of a run, and gives its digest and its objects by digest."""
+
 _OPTIMIZERS = ("cobyla", "l-bfgs-b", "bfgs", "adam")
-_CHECK = "certification"
 
 
-def certify(entries: Sequence[ForeignEntry], options: Options) -> list[Check]:
+def replay(entries: Sequence[ForeignEntry], options: Options, produce: Produce) -> list[Check]:
+    """At the level `certification`, prove that each declared configuration earns its tier here."""
+    if options.level == "strict":
+        reason = "another program made this entry, and recorded no steps"
+        return [Check(each.id, "strict", Status.NOT_APPLICABLE, reason) for each in entries]
+    if options.level != "certification":
+        return []
     widest_first = sorted(entries, key=lambda entry: -len(entry.start))
-    checks = options.executor.map(_certify, widest_first, "Running the declared configurations")
+    label = "Running the declared configurations"
+    checks = options.executor.map(partial(_certify, produce), widest_first, label)
     return sorted(checks, key=lambda check: check.subject)
 
 
-def _certify(entry: ForeignEntry) -> Check:
-    return attempt(entry.id, _CHECK, partial(_run_again, entry))
+def _certify(produce: Produce, entry: ForeignEntry) -> Check:
+    return attempt(entry.id, "certification", partial(_run_again, entry, produce))
 
 
-def _run_again(entry: ForeignEntry) -> str:
+def _run_again(entry: ForeignEntry, produce: Produce) -> str:
     try:
-        digest, objects = compute(_declared(entry))
+        digest, objects = produce(_declared(entry))
     except LedgerError as error:
         raise UnavailableError(f"the declared configuration cannot be run: {error}") from error
     Verifier().require_passed([digest], objects.__getitem__)
@@ -47,12 +54,12 @@ def _run_again(entry: ForeignEntry) -> str:
     return f"{ours.tier}: {outcome}"
 
 
-def _declared(entry: ForeignEntry) -> dict[str, Any]:
-    """The entry's settings, as one [[run]] of a suite file."""
+def _declared(entry: ForeignEntry) -> dict[str, object]:
+    """Translate the entry's settings into one [[run]] of a suite file."""
     molecule, encoding = entry.molecule(), entry.document["encoding"]
     config, adapt = entry.document.get("run_config", {}), encoding.get("adapt_metadata") or {}
     optimizer = str(config.get("optimizer")).lower()
-    run: dict[str, Any] = {
+    run: dict[str, object] = {
         "molecule": molecule.name,
         "basis": molecule.basis,
         "orbital_opt": molecule.orbitals,
@@ -75,7 +82,7 @@ def _declared(entry: ForeignEntry) -> dict[str, Any]:
         run["reps"] = encoding["ansatz_reps"]
     if molecule.name not in catalogue.listings():
         run |= {
-            "geometry": geometry_text(molecule.atoms),
+            "geometry": "; ".join(" ".join(map(str, atom)) for atom in molecule.atoms),
             "charge": molecule.charge,
             "spin": molecule.spin,
             "active_space": [molecule.active_electrons, molecule.active_orbitals],
