@@ -41,7 +41,6 @@ Level = Literal["integrity", "full", Mode]
 """How much a verification checks. Each level after `full` includes `full`."""
 
 
-
 @dataclass(frozen=True)
 class Number:
     """A number to freeze: a query, and what a reader needs in order to place its value."""

@@ -78,7 +78,9 @@ def check_subject(part: Part, proof: Proof, kinds: Kinds) -> Check:
     return attempt(proof.subject, "subject", subject)
 
 
-def _require_results(only: Mapping[str, Record], judged: Sequence[Record], lineage: Lineage) -> None:
+def _require_results(
+    only: Mapping[str, Record], judged: Sequence[Record], lineage: Lineage
+) -> None:
     published = {record.digest for record in judged}
     for name, record in only.items():
         if retraction := lineage.retractions.get(record.digest):

@@ -27,7 +27,7 @@ class Case:
 
 
 def judge(case: Case, options: Options) -> list[Check]:
-    """Prove that each input has a source and each document fits its schema, then ask each kind."""
+    """Prove that each input has a source and each document fits its schema; ask each kind."""
     checks = [*_lineage(case), *_schemas(case)]
     judged = {record.index for record in case.judged}
 
@@ -115,7 +115,9 @@ def _schemas(case: Case) -> list[Check]:
                 try:
                     schemas.load(case.objects.read(digest), schema, name)
                 except LedgerError as error:
-                    faults.append(from_error(label(record, case.objects, case.kinds), "schemas", error))
+                    faults.append(
+                        from_error(label(record, case.objects, case.kinds), "schemas", error)
+                    )
     return faults or [Check(case.subject, "schemas", Status.OK, count(len(seen), "document"))]
 
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ledger import records, sql
-from ledger.disk import documents
-from ledger.results import Row
-from verifier.integrity.inspection import Part
 from ledger.checks import Check, Status, from_error
+from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
 from ledger.kinds import Kinds, Number
 from ledger.output.text import count, sql_name
 from ledger.records import Record
 from ledger.release import numbers, snapshots
 from ledger.release.snapshots import Snapshot
+from ledger.results import Row
 from ledger.sql import confined
 from ledger.store import log, rows, segments
 from ledger.store.lineage import Lineage
 from verifier.integrity import snapshot as snapshot_rules
+from verifier.integrity.inspection import Part
 
 
 def check_last_freeze(part: Part, kinds: Kinds) -> tuple[list[Check], list[Row]]:
@@ -90,7 +90,9 @@ def _check_numbers(
     return checks, report
 
 
-def check_snapshot_tables(part: Part, snapshot: Snapshot, kinds: Kinds, scratch: Path) -> list[Check]:
+def check_snapshot_tables(
+    part: Part, snapshot: Snapshot, kinds: Kinds, scratch: Path
+) -> list[Check]:
     """Prove that a snapshot's tables follow from its records, in the columns that it states."""
     subject, evidence = part.subject, _evidence(part, snapshot, kinds)
     derived, layout = evidence.derive(scratch, list(snapshot.tables)), rows.layout(evidence.kinds)

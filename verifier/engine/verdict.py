@@ -102,7 +102,7 @@ def checkout(part: Part, kinds: Callable[[], Kinds]) -> tuple[ForeignFolder, Che
     if part.log or not part.manifest:
         return None
     form = paths.folder_format(part.objects.folder, kinds())
-    return form and (form, Checkout(part.subject, part.objects.folder, part.manifest.path))
+    return (form, Checkout(part.subject, part.objects.folder, part.manifest.path)) if form else None
 
 
 def _check_results(path: Path, parts: Sequence[Part], request: Request, verdict: Verdict) -> None:

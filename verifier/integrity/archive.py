@@ -4,7 +4,7 @@
 2. It lists the payload manifest; between them they list every other file, with its digest.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +35,15 @@ def of_archive(path: Path, label: Label) -> Iterator[Part]:
         else:
             part = _of_bag(folder, path, label)
         yield part
+
+
+def check_doi(subject: str, signed_for: str | None, record_dois: Collection[str]) -> Check:
+    """Prove that the DOI in the signed archive belongs to the record that it was fetched from."""
+    if not signed_for:
+        return Check(subject, "doi", Status.NOT_APPLICABLE, "the archive names no DOI")
+    if signed_for.lower() not in map(str.lower, record_dois):
+        return Check(subject, "doi", Status.FAILED, f"the archive was signed for {signed_for}")
+    return Check(subject, "doi", Status.OK, f"the signed archive names this record, {signed_for}")
 
 
 def renamed(checks: Iterable[Check], old: Path, new: str) -> list[Check]:

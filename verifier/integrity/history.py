@@ -24,6 +24,7 @@ from ledger.store.authority import Authority
 @dataclass
 class History:
     """A log as far as it could be read, and the checks that were made on it."""
+
     authority: Authority = field(default_factory=Authority)
     digests: Sequence[str] = ()
     records: list[Record] = field(default_factory=list)

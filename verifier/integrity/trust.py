@@ -22,6 +22,7 @@ from ledger.store.authority import Authority
 @dataclass(frozen=True)
 class Trust:
     """The keys that the user trusts, and the log's account of which keys are one signer."""
+
     keys: Collection[PublicKey] | None
     authority: Authority
 

@@ -16,11 +16,22 @@ from ledger.results import Row
 from ledger.runtime.executor import Executor
 from ledger.versions import Versions
 from verifier.programs import audit, differences
-from verifier.programs.scoring import Panels, Replayed
 
 RUN_TYPE = "canonical_reproduction"
 
-Run = Callable[[str, Release, Panels, Executor], Replayed]
+
+class Replayed(Protocol):
+    """The verdicts on programs that ran again, and the environment in which they did."""
+
+    @property
+    def cells(self) -> Sequence[Cell]: ...
+    @property
+    def references(self) -> Check: ...
+    @property
+    def environment(self) -> Mapping[str, str]: ...
+
+
+Run = Callable[[str, Release, Mapping[str, Mapping[str, Response]], Executor], Replayed]
 """Runs each model's answers in the sandbox. The verifier is handed it, and imports no producer."""
 
 

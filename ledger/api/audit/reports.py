@@ -8,8 +8,8 @@ from typing import Any
 from ledger.checks import Check, Status, exit_code
 from ledger.output.text import count
 from ledger.results import Result, Row, Section
-from verifier.integrity.demands import Signer
 from ledger.versions import Versions
+from verifier.integrity.demands import Signer
 
 _FAULTS = {Status.WARNING: "warning", Status.SKIPPED: "SKIPPED", Status.FAILED: "FAILED"}
 _LEVELS = {"integrity": "integrity only; --full also checks the results"}

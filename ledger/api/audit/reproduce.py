@@ -68,7 +68,9 @@ def reproduce(
     found = verdict.reproduce(target, request)
     level = f"{text.count(len(found.numbers), 'number')} recomputed"
     made_with = replace(verify.versions(found.parts, full=True), run_type="canonical_reproduction")
-    report = Reproduction(str(target), level, found.checks, found.signers, {}, made_with, found.numbers)
+    report = Reproduction(
+        str(target), level, found.checks, found.signers, {}, made_with, found.numbers
+    )
     if foreign := verdict.checkout(found.parts[0], kinds):
         form, checkout = foreign
         return form.reproduce(checkout, replace(report, facts=verify.manifest_facts(found.parts)))

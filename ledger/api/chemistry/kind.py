@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ledger.api.chemistry import tables
 from ledger.api.chemistry.qencode.kind import QENCODE
 from ledger.checks import Check
-from ledger.formats.chemistry import codec, documents, steps
-from ledger.formats.chemistry.ids import entry_id
+from ledger.formats.chemistry import codec, documents, steps, tables
+from ledger.formats.chemistry.ids import entry_id, entry_sha256
 from ledger.kinds import Audit, DiffSection, Kind, Read, deferred
 from ledger.records import Record
 from verifier.chemistry import policy
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
 
 
 def _check(audit: Audit) -> Iterable[Check]:
-    from verifier.chemistry.audit import check
+    from verifier.chemistry.audit import check_all
 
-    return check(audit, _producers)
+    return check_all(audit, _producers)
 
 
 def _producers() -> "Producers":
@@ -30,10 +29,8 @@ def _producers() -> "Producers":
 
 
 def _results(record: Record, read: Read) -> Mapping[str, str]:
-    digest = record.outputs.get(steps.ENTRY_FILE)
-    if record.step != steps.ENTRY_STEP or digest is None:
-        return {}
-    return {entry_id(codec.load(documents.Entry, read(digest)), digest): digest}
+    digest = entry_sha256(record)
+    return {entry_id(codec.load(documents.Entry, read(digest)), digest): digest} if digest else {}
 
 
 _recorded_entries = deferred("ledger.api.chemistry.run.producing:recorded_entries")

@@ -14,7 +14,7 @@ from ledger.records import Record
 from ledger.release.location import PathLike
 from ledger.results import Listing, Result, Row, Section
 from ledger.sql import confined
-from ledger.store import lineage
+from ledger.store.lineage import Lineage
 from verifier.engine import judging
 
 _SHOWN_FILES = 50
@@ -87,7 +87,7 @@ def show(
     release_dir: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Shown:
-    """Show a result's certificate, or a record. With `check`, the verifier judges the result now."""
+    """Show a result's certificate, or a record. With `check`, the verifier judges it now."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve(target)
         record, retraction = found.record, source.retraction(found.record)
@@ -100,7 +100,7 @@ def show(
         checks: list[Check] = []
         if is_result and check:
             ancestors = source.with_ancestors(record)
-            case = judging.Case(found.label, ancestors, lineage.Lineage(ancestors), source.objects, kinds())
+            case = judging.Case(found.label, ancestors, Lineage(ancestors), source.objects, kinds())
             checks = judging.judge(case, Options(full=True))
     reason = retraction.parameters["reason"] if retraction else None
     parts = [Section(found.label, [f"RETRACTED: {reason}"] if reason else []), *claims]

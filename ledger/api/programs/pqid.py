@@ -24,9 +24,9 @@ from ledger.release.location import PathLike
 from ledger.results import Row, Section
 from verifier.integrity import inspection
 from verifier.programs import audit
-from verifier.programs.metrics import EXPRESSIONS
 from verifier.programs.checkout import RUN_TYPE as RUN_TYPE
 from verifier.programs.checkout import details, versions
+from verifier.programs.metrics import EXPRESSIONS
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 from ledger.api.programs.benchmarks import Benchmark, benchmark, benchmark_in
 from ledger.api.sources import Source
+from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 from ledger.kinds import ReportSection
 from ledger.results import Row
-from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 
 _TEMPLATE = Path(__file__).parent / "templates" / "programs.html"
 _REPEATS = ("provider_errors", "signature_rates", "signature_range_pp", "signature_gwet_ac1")

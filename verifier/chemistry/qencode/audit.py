@@ -51,7 +51,7 @@ def check_all(
 
 
 def cross_check(entry: ForeignEntry, checks: Sequence[Check]) -> Check:
-    """Prove that a peer's simulator gives the circuit its claimed energy, under the file's terms."""
+    """Prove that another simulator gives the circuit its claimed energy, on the file's terms."""
     from verifier.chemistry.cross_check import NAME, check_energy, unasked
 
     if any(check.status not in PASSING for check in checks):

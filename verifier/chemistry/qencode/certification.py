@@ -8,6 +8,7 @@ from ledger.checks import Check, Status, attempt
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Entry
+from ledger.formats.chemistry.tables import geometry_text
 from ledger.kinds import Options
 from verifier.chemistry import policy
 from verifier.chemistry.judge import Verifier
@@ -82,7 +83,7 @@ def _declared(entry: ForeignEntry) -> dict[str, object]:
         run["reps"] = encoding["ansatz_reps"]
     if molecule.name not in catalogue.listings():
         run |= {
-            "geometry": "; ".join(" ".join(map(str, atom)) for atom in molecule.atoms),
+            "geometry": geometry_text(molecule.atoms),
             "charge": molecule.charge,
             "spin": molecule.spin,
             "active_space": [molecule.active_electrons, molecule.active_orbitals],

@@ -10,7 +10,15 @@ from typing import Any, cast
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import catalogue, codec
-from ledger.formats.chemistry.documents import Ansatz, Circuit, Gate, MappingName, Molecule, Term, Tier
+from ledger.formats.chemistry.documents import (
+    Ansatz,
+    Circuit,
+    Gate,
+    MappingName,
+    Molecule,
+    Term,
+    Tier,
+)
 from ledger.signing.keys import PublicKey
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require
@@ -20,7 +28,12 @@ _UNHASHED = frozenset(
     {"created_utc", "computed_utc", "certified_utc", "entry_id", "entry_hash_sha256"}
     | {"git_commit", "signature_b64", "signing_key_id"}
 )
-_ANSATZE: dict[str, Ansatz] = {"hea": "hea", "uccsd": "uccsd", "uccsd_tapered": "uccsd", "adapt": "adapt"}
+_ANSATZE: dict[str, Ansatz] = {
+    "hea": "hea",
+    "uccsd": "uccsd",
+    "uccsd_tapered": "uccsd",
+    "adapt": "adapt",
+}
 _SHORT_MAPPINGS = {"jw": "jordan_wigner", "p": "parity", "bk": "bravyi_kitaev"}
 _FACTOR = re.compile(r"([XYZ])(\d+)")
 

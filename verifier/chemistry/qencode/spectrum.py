@@ -8,8 +8,8 @@ from scipy import sparse
 
 from ledger.errors import UnavailableError
 from verifier.chemistry.circuit.qubits import PauliSum
-from verifier.chemistry.problem.vectors import Array, random_unit_vector
 from verifier.chemistry.problem import eigensolver
+from verifier.chemistry.problem.vectors import Array, random_unit_vector
 
 _DENSE_QUBITS = 9
 _MAX_ELEMENTS = 150_000_000  # 1.2 GB.

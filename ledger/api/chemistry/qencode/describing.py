@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ledger.api.chemistry.tables import ENTRIES, geometry_text
 from ledger.errors import LedgerError
+from ledger.formats.chemistry.tables import ENTRIES, geometry_text
 from ledger.kinds import Read
 from ledger.records import Record
 from ledger.results import Row, Section

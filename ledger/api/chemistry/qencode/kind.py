@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ledger.api.chemistry.tables import ENTRIES
+from ledger.formats.chemistry.tables import ENTRIES
 from ledger.kinds import ForeignFiles, Kind, Number, deferred
 from verifier.chemistry.qencode import layout
 

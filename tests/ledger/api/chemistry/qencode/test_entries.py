@@ -8,10 +8,10 @@ from support.manual import run_page
 from support.qencode import document, edited, hea_chain, sealed, shifted, write
 
 from ledger.api.chemistry.qencode import entries as qencode
-from verifier.chemistry.qencode.layout import resembles_entry
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.runtime.executor import Executor
+from verifier.chemistry.qencode.layout import resembles_entry
 
 
 @pytest.fixture
