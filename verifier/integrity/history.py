@@ -80,11 +80,8 @@ def extends(history: History, old_checkpoint: bytes, what: str) -> str:
     old, leaves = checkpoints.unverified(old_checkpoint, what), checkpoints.leaves(history.digests)
     if old.size > len(leaves):
         raise LedgerError(f"history was rolled back, from {old.size} records to {len(leaves)}")
-    try:
-        proof = merkle.prove_consistency(leaves, old.size)
-        merkle.check_consistency(old.size, len(leaves), proof, old.root, merkle.root(leaves))
-    except LedgerError as error:
-        raise LedgerError(f"history was rewritten: {error}") from error
+    if merkle.root(leaves[: old.size]) != old.root:
+        raise LedgerError(f"history was rewritten: the first {old.size} records have changed")
     return f"only appended {count(len(leaves) - old.size, 'record')} to the {old.size} of {what}"
 
 

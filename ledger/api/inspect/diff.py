@@ -63,9 +63,8 @@ def _results(source: Source, captions: dict[str, str]) -> dict[str, Things]:
     """Group results by their ids without the digest, so that one made again is one change."""
     sections = [kind.diff for kind in kinds().values() if kind.diff]
     described = {row["record"]: (s, row) for s in sections for row in source.query(s.query)}
-    grouped = {
-        name: defaultdict[str, list[Row]](list) for name in ["entries", *(s.name for s in sections)]
-    }
+    headings = ["entries", *(section.name for section in sections)]
+    grouped = {heading: defaultdict[str, list[Row]](list) for heading in headings}
     for result in source.query("select id, record from results order by id, record"):
         section, row = described.get(result["record"], (None, {}))
         values = {key: value for key, value in row.items() if value is not None and key != "record"}
