@@ -7,23 +7,23 @@ from types import ModuleType
 
 
 class LedgerError(Exception):
-    """Bad data, or a check that failed."""
+    """The data is bad, or a check failed."""
 
     exit_code = 1
 
 
 class AbsentError(LedgerError):
-    """A file is not there."""
+    """A file that should exist is not there."""
 
 
 class UsageError(LedgerError):
-    """A request that cannot be met as made, or a missing acknowledgement."""
+    """The request cannot be met as it was made, or it lacks an acknowledgement."""
 
     exit_code = 2
 
 
 class UnavailableError(LedgerError):
-    """Nothing is wrong, but something needed is not here: a withheld object, an optional part."""
+    """Nothing is known to be wrong, but something needed, such as a withheld object, is absent."""
 
     exit_code = 3
 
@@ -40,7 +40,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 @contextmanager
 def failing_closed() -> Iterator[None]:
-    """Around a kind's code, which reads a stranger's data: no surprise may become a pass."""
+    """Turn any unexpected exception into a LedgerError, so that it fails the check at hand."""
     try:
         yield
     except (LedgerError, OSError):

@@ -26,7 +26,7 @@ RETRACT = "ledger/retract"
 FREEZE = "ledger/freeze"
 KEY_STEPS = frozenset({INIT, AUTHORIZE, ROTATE, REVOKE})
 HOUSEKEEPING = KEY_STEPS | {RETRACT}
-"""Steps that govern the log itself. Every snapshot holds them, and none can be retracted."""
+"""These steps govern the log. Every snapshot holds them, and none can be retracted."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class Step:
     name: str
     outputs: Mapping[str, bytes | Path]
     inputs: Mapping[str, str] = field(default_factory=dict)
-    """Digests of the outputs of earlier steps."""
+    """Each input is an output of an earlier step, and is given by its digest."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     version: int = 1
     environment: Mapping[str, Any] = field(default_factory=dict)
     notes: Mapping[str, Any] = field(default_factory=dict)
-    """What is worth keeping but does not decide the outputs, such as an override of a guard."""
+    """Notes are worth keeping but do not decide the outputs, as when a guard was overridden."""
     started: str = field(default_factory=now)
     finished: str = field(default_factory=now)
 
@@ -59,7 +59,7 @@ class Record:
     inputs: Mapping[str, str]
     outputs: Mapping[str, str]
     sizes: Mapping[str, int]
-    """The bytes in each output, by name."""
+    """The size of each output in bytes, by its name."""
     environment: Mapping[str, Any]
     notes: Mapping[str, Any]
     started: str
@@ -86,7 +86,7 @@ class Record:
 def recipe(
     step: str, version: int, parameters: Mapping[str, Any], inputs: Mapping[str, str]
 ) -> str:
-    """A digest of all that decides a step's outputs: equal recipes are reused."""
+    """Digest all that decides a step's outputs. A step with a recorded recipe is not run again."""
     return documents.sha256(documents.dump([step, version, dict(parameters), dict(inputs)]))
 
 
@@ -95,17 +95,17 @@ def sum_of(outputs: Mapping[str, str]) -> str:
 
 
 def is_work(record: Record) -> bool:
-    """Whether it brings evidence, and does not govern or freeze the log."""
+    """Tell whether a record brings evidence, rather than governing or freezing the log."""
     return record.step not in HOUSEKEEPING and record.step != FREEZE
 
 
 def housekeeping(step: str, **parameters: Any) -> Step:
-    """A statement needs a subject, so the output of such a step is a copy of its parameters."""
+    """Make a step that governs the log. A record needs an output, so it has its parameters."""
     return Step(step, {DECLARATION: documents.dump(parameters)}, parameters=parameters)
 
 
 def statement(step: Step, origin: str, outputs: Mapping[str, tuple[str, int]]) -> bytes:
-    """The payload to sign, given each output's digest and size."""
+    """Build the in-toto Statement to sign for a step, given each output's digest and size."""
     return documents.dump(
         {
             "_type": STATEMENT,

@@ -19,7 +19,7 @@ Row = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, then lines, then a table; each is optional."""
+    """A part of a report has a heading, then lines of text, then a table. Each is optional."""
 
     title: str = ""
     lines: Sequence[str] = ()
@@ -29,14 +29,14 @@ class Section:
 class Result(ABC):
     @abstractmethod
     def data(self) -> dict[str, Any]:
-        """The JSON report, less the versions."""
+        """Give the content of the JSON report, without the versions that `to_dict` adds."""
 
     @abstractmethod
     def rows(self) -> Sequence[Row]:
-        """The result as one table, fit for CSV or a data frame."""
+        """Give the result as one table, fit for CSV or a data frame."""
 
     def sections(self) -> Sequence[Section]:
-        """The result as a person reads it."""
+        """Give the result in the form in which a person reads it."""
         return [Section(rows=self.rows())]
 
     def versions(self) -> Versions:
@@ -55,11 +55,10 @@ class Result(ABC):
     def to_markdown(self) -> str:
         blocks = []
         for section in self.sections():
-            blocks += [
-                section.title and f"## {text.for_markdown(section.title)}",
-                "  \n".join(map(text.for_markdown, section.lines)),
-                _table(section.rows, text.for_markdown, "github"),
-            ]
+            if section.title:
+                blocks.append(f"## {text.for_markdown(section.title)}")
+            blocks.append("  \n".join(map(text.for_markdown, section.lines)))
+            blocks.append(_table(section.rows, text.for_markdown, "github"))
         return "\n\n".join(filter(None, blocks))
 
     def to_csv(self) -> str:
@@ -102,7 +101,7 @@ class Outcome(Result):
 
 @dataclass(frozen=True)
 class Listing(Result):
-    """Rows, which JSON gives under one key."""
+    """A result that is a list of rows. Its JSON report holds them under the name `key`."""
 
     key: str
     items: Sequence[Row]

@@ -1,4 +1,4 @@
-"""The versions that every JSON report names, each on its own."""
+"""The versions of the package and its formats, which every JSON report states."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Versions:
-    """What made a report. A part that played no role in it is None."""
+    """The version of each part that made a report. A part that played no role is None."""
 
     run_type: str = "ledger"
     benchmark_release: str | None = None

@@ -19,15 +19,16 @@ from ledger.release.archives import bag
 from ledger.release.location import PathLike
 from ledger.release.numbers import Frozen
 from ledger.release.snapshots import Snapshot
-from ledger.store.lineage import Lineage
+from ledger.results import Row
+from ledger.store.lineage import Lineage, ancestry
 from ledger.store.log import Log, Readable
 from ledger.store.objects import Objects
-from ledger.store.tables import StoredTables, Tables
+from ledger.store.tables import Rows, StoredTables, Tables
 from verifier.integrity.snapshot import freeze_record
 
 _HEX = re.compile("(?:sha256:)?([0-9a-f]{4,64})")
 _NEVER_A_NAME = re.compile("(?:sha256:)?[0-9a-f]{12,64}|[^/]*__sha256_[0-9a-f]+", re.I)
-"""Or else a file could pose as a digest or a result. `./NAME` still finds such a file."""
+"""A file with such a name could pose as a digest or a result, so only `./NAME` finds it."""
 _INDEX = re.compile("@([0-9]{1,9})")
 
 
@@ -46,7 +47,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Source:
-    """Records here have valid signatures, and objects are checked as they are read.
+    """Gives records whose signatures are valid, and objects that are checked as they are read.
 
     Tables serve only to find records, which are then read themselves.
     """
@@ -62,7 +63,7 @@ class Source:
     def record(self, index: int) -> Record:
         return self.log.record(index)
 
-    def query(self, sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
+    def query(self, sql: str, params: Sequence[Any] = ()) -> Rows:
         return self.tables.query(sql, params)
 
     def retraction(self, record: Record) -> Record | None:
@@ -70,7 +71,7 @@ class Source:
         return None if index is None else self.record(index)
 
     def makers(self, digests: Sequence[str]) -> list[Record]:
-        """The records, retracted or not, with one of these among their outputs."""
+        """Find the records, retracted or not, that have one of these digests as an output."""
         found, wanted = self._records_where("objects", "digest", digests), set(digests)
         return [record for record in found if not wanted.isdisjoint(record.outputs.values())]
 
@@ -82,28 +83,21 @@ class Source:
         return [record for record in found if getattr(record, column) in wanted]
 
     def with_ancestors(self, record: Record) -> list[Record]:
-        found, wanted = {record.index: record}, set(record.inputs.items())
-        seen = set[tuple[str, str]]()
-        while wanted:
-            makers = self.makers(sorted({digest for _, digest in wanted}))
-            standing = Lineage([maker for maker in makers if not self.retraction(maker)])
-            fresh = {maker.index: maker for file in wanted for maker in standing.suppliers(*file)}
-            found |= fresh
-            seen |= wanted
-            wanted = {file for maker in fresh.values() for file in maker.inputs.items()} - seen
-        return [found[index] for index in sorted(found)]
+        return ancestry([record], self._live_makers)
+
+    def _live_makers(self, digests: Sequence[str]) -> Lineage:
+        return Lineage([maker for maker in self.makers(digests) if not self.retraction(maker)])
 
     def frozen(self) -> tuple[Record, Frozen] | None:
-        """The latest freeze that stands, and its numbers."""
+        """Return the latest freeze that is not retracted, with its numbers, if there is one."""
         for record in reversed(self._records_where("records", "step", [records.FREEZE])):
             if record.step == records.FREEZE and not self.retraction(record):
-                return record, Frozen.parse(
-                    self.read(freeze_record(record).outputs[snapshots.NUMBERS])
-                )
+                digest = freeze_record(record).outputs[snapshots.NUMBERS]
+                return record, Frozen.parse(self.read(digest))
         return None
 
     def resolve(self, prefix: str) -> Target:
-        """A result's id or a digest, or a unique prefix; a file's name; or `@` and an index."""
+        """Find what a result's id, a digest, a unique prefix, a file's name or `@INDEX` means."""
         if match := _INDEX.fullmatch(prefix):
             record = self.record(int(match[1]))
             return Target(record.digest, record.digest, record)
@@ -118,7 +112,7 @@ class Source:
         return next(iter(found.values()))
 
     def resolve_or_number(self, name: str) -> Target | tuple[Record, Frozen]:
-        """As `resolve`, unless it is exactly the name of a number in the latest freeze."""
+        """Return the latest freeze if it has a number of this name, and else resolve the name."""
         found = self.frozen()
         return found if found and name in found[1].values else self.resolve(name)
 
@@ -131,8 +125,8 @@ class Source:
         query = "select * from results where starts_with(lower(id), lower(?))"
         rows = self.tables.look_up(query, [prefix]) if prefix else []
         rows = [row for row in rows if row["id"] == prefix] or rows
-        standing = [row for row in rows if row["record"] not in self.tables.retractions()]
-        return self._targets(standing or rows, lambda row: row["id"])
+        live = [row for row in rows if row["record"] not in self.tables.retractions()]
+        return self._targets(live or rows, lambda row: row["id"])
 
     def _by_name(self, name: str) -> dict[str, Target]:
         if _NEVER_A_NAME.fullmatch(name.strip()):
@@ -141,7 +135,8 @@ class Source:
         rows = self.tables.look_up("select * from objects where name = ? order by record", [name])
         rows = [row for row in rows if row["record"] not in self.tables.retractions()] or rows
         if rows and self.results(self.record(rows[-1]["record"])):
-            return self._targets(rows, lambda row: row["digest"])  # Such as entry.json: no version.
+            # Results that share a file name are not versions of one file, so the name is ambiguous.
+            return self._targets(rows, lambda row: row["digest"])
         return self._targets(rows[-1:], lambda row: name)
 
     def _by_digest(self, prefix: str) -> dict[str, Target]:
@@ -154,12 +149,10 @@ class Source:
         rows = self.tables.look_up(f"select record, digest from objects {where}", bounds)
         rows = [r for r in rows if r["digest"] not in ids] + labels
         rows += self.tables.look_up(f"select record, digest from records {where}", bounds)
-        return self._targets(rows, lambda row: ids.get(row["digest"], row["digest"]))
+        return self._targets(rows, lambda row: ids.get(row["digest"]) or row["digest"])
 
-    def _targets(
-        self, rows: Sequence[Mapping[str, Any]], label: Callable[[Mapping[str, Any]], str]
-    ) -> dict[str, Target]:
-        """One for each of the first few digests, with the first maker that stands."""
+    def _targets(self, rows: Sequence[Row], label: Callable[[Row], str]) -> dict[str, Target]:
+        """Give a target for each of the first few digests, preferring an unretracted maker."""
         retracted = self.tables.retractions()
         found: dict[str, Target] = {}
         for row in sorted(rows, key=lambda row: (row["record"] in retracted, row["record"])):

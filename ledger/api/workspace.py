@@ -1,4 +1,4 @@
-"""A ledger that can be written to. The order is objects, records, log, checkpoint, tables."""
+"""Writing to a ledger, in the order that survives a crash: objects, log, checkpoint, tables."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ from ledger.store.tables import StoredTables
 
 
 class Workspace:
-    """Finds the ledger and the key. Neither is made until there is something to record."""
+    """A ledger and the key that signs for it. Neither is made before the first record."""
 
     def __init__(self, ledger: PathLike | None = None, key: PathLike | None = None) -> None:
         self.folder = location.find(ledger)
@@ -53,7 +53,7 @@ class Workspace:
 
     @property
     def key_path(self) -> Path:
-        """The named key; else a stored key that the ledger accepts; else the default."""
+        """Find the named key, or else a stored key that the ledger accepts, or else the default."""
         from ledger.signing import keyring
 
         if self._named_key:
@@ -67,24 +67,24 @@ class Workspace:
     def key(self) -> SigningKey:
         if self.key_path.exists():
             return own_key(self.key_path)
-        if self.exists and not self.key_path.exists():
+        if self.exists and not self.key_path.exists():  # Another writer may just have made both.
             raise UsageError(f"none of your keys may write to {self.folder}: give --key")
         return own_key(None)
 
     def require_writable(self) -> None:
-        """Fail before long work, and not after it, if its result could not be signed."""
+        """Fail if the key may not write here. Call it before long work, whose result needs it."""
         if self.exists and self.key.public not in self.source.log.authority.active:
             raise UsageError(
                 f"the key {self.key.public.id} may not write to this ledger: "
                 "give another with --key, or have its owner run ledger keys authorize"
             )
         if self._named_key:
-            self.key  # noqa: B018
+            _ = self.key  # Reading the key fails now if it cannot be opened.
 
     def find(
         self, step: str, version: int, parameters: Mapping[str, Any], inputs: Mapping[str, str]
     ) -> Record | None:
-        """An unretracted record of that recipe."""
+        """Find an unretracted record of this step with the same version, parameters and inputs."""
         if not self.exists:
             return None
         found = self.source.with_recipes([records.recipe(step, version, parameters, inputs)])
@@ -100,16 +100,14 @@ class Workspace:
         return self.source.resolve(prefix)
 
     def create(self, origin: str | None = None) -> bool:
-        """Make the ledger, whole or not at all. False if another process just did."""
+        """Make the ledger, whole or not at all. Return False if another process just made it."""
         origin = origin or f"ledger/{os.urandom(8).hex()}"
         step = records.housekeeping(records.INIT, key=self.key.public.openssh)
         try:
             with files.new_folder(self.folder) as folder:
-                log, authority = Log(folder, cached=True), Authority()
+                log, authority = Log(folder, cached=True), Authority(origin)
                 with Staging(log.objects) as staging:
-                    first = _sign(
-                        step, _stage(step, staging), 0, origin, authority, [self.key], staging
-                    )
+                    first = _sign(step, _stage(step, staging), 0, authority, [self.key], staging)
                     staging.commit()
                 log.append([first], authority, self.key)
                 location.mark(folder)
@@ -143,7 +141,7 @@ class Workspace:
             outputs = [_stage(step, staging) for step in steps]
             try:
                 self.log.refresh()
-            except LedgerError:  # These may be the right bytes of a record that it needs.
+            except LedgerError:  # A staged file may mend the damaged record that stopped it.
                 staging.commit(among=read_folder_head(self.folder)[1])
             self.tables.refresh()
             self.require_writable()
@@ -164,9 +162,11 @@ class Workspace:
             needed |= {d: name for name, d in step.inputs.items() if d not in available}
             available |= {digest for digest, _ in outputs.values()}
         for maker in self.source.makers(list(needed)):
-            for digest in () if self.source.retraction(maker) else maker.outputs.values():
-                needed.pop(digest, None)
-        for digest, name in needed.items():
+            if not self.source.retraction(maker):
+                for digest in maker.outputs.values():
+                    needed.pop(digest, None)
+        if needed:
+            digest, name = next(iter(needed.items()))
             raise LedgerError(f"the input {name} ({digest}) is not recorded, or was retracted")
 
     def _sign_new(
@@ -190,16 +190,14 @@ class Workspace:
                 step = replace(step, notes={**step.notes, "reinstates": retraction.digest})
                 twin = None
             if not twin or step.name in records.KEY_STEPS:
-                twins[identity] = _sign(
-                    step, outputs, index, authority.origin, authority, signers, staging
-                )
+                twins[identity] = _sign(step, outputs, index, authority, signers, staging)
                 index += 1
             recorded.append(twins[identity])
         return recorded
 
 
 def own_key(key: PathLike | None) -> SigningKey:
-    """The named key, or else the default one, which is made at first need."""
+    """Read the named key, or else the default one, which is made when it is first needed."""
     from ledger.signing import keyfiles, keyring
 
     named = key or os.environ.get("LEDGER_KEY")
@@ -228,11 +226,10 @@ def _sign(
     step: Step,
     outputs: Mapping[str, Hashed],
     index: int,
-    origin: str,
     authority: Authority,
     signers: Sequence[SigningKey],
     staging: Staging,
 ) -> Record:
-    """What is written passes the same door as what is read."""
-    envelope = dsse.seal(records.statement(step, origin, outputs), signers)
+    """Sign a step, and check the new record by the same rules as one that is read from a log."""
+    envelope = dsse.seal(records.statement(step, authority.origin, outputs), signers)
     return authority.admit(envelope, index, staging.put(envelope, step.name)[0])

@@ -10,13 +10,14 @@ import math
 import re
 import stat
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from ledger.errors import AbsentError, LedgerError
 
 MAX_BYTES = 64 * 2**20
 MAX_NESTING = 64
 
+_Value = TypeVar("_Value")
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
@@ -31,11 +32,11 @@ def dump(value: object) -> bytes:
 
 
 def parse(data: bytes, what: str) -> Any:
-    """Read a stranger's JSON. Refuses NaN, infinities, repeated keys and deep nesting."""
+    """Read untrusted JSON, and refuse NaN, infinities, repeated keys and deep nesting."""
     _refuse_oversized(len(data), MAX_BYTES, what)
     try:
         value = _DECODER.decode(data.decode("utf-8-sig"))
-        _walk(value)
+        _refuse_deep_or_infinite(value)
         if _SURROGATE_ESCAPE.search(data):
             json.dumps(value, ensure_ascii=False).encode()  # Raises on half a surrogate pair.
     except RecursionError as error:
@@ -43,6 +44,16 @@ def parse(data: bytes, what: str) -> Any:
     except ValueError as error:
         raise LedgerError(f"{what} is not valid JSON: {error}") from error
     return value
+
+
+def typed(value: object, value_type: type[_Value], what: str) -> _Value:
+    """Turn parsed JSON into a typed value. As in JSON Schema, 1.0 counts as an integer."""
+    import msgspec  # Most commands never need it, and start sooner without it.
+
+    try:
+        return msgspec.convert(value, value_type, strict=False)
+    except msgspec.ValidationError as error:
+        raise LedgerError(f"{what} is not valid: {error}") from error
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -58,11 +69,19 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise fault(f"cannot read {path}: {error.strerror}") from error
 
 
+def read_cache(path: Path) -> bytes:
+    """Read a file that can be derived again. One that cannot be read counts as empty."""
+    try:
+        return read_bytes(path)
+    except LedgerError:
+        return b""
+
+
 def decode(data: bytes, what: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise LedgerError(f"{what} is not UTF-8 text (byte {error.start}); save it so") from error
+        raise LedgerError(f"{what} is not UTF-8 text (byte {error.start}); convert it") from error
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -85,7 +104,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a number")
 
 
-def _walk(value: Any) -> None:
+def _refuse_deep_or_infinite(value: Any) -> None:
     level = [value]
     for _ in range(MAX_NESTING + 1):
         below: list[Any] = []

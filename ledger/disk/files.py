@@ -17,10 +17,10 @@ from ledger.output.progress import track
 
 CHUNK = 2**20
 PARTIAL = ".partial-"
-"""Marks what is still being written. A kill can leave one, which is safe to delete."""
+"""This prefix marks what is still being written. One left by a crash is safe to delete."""
 
 Hashed = tuple[str, int]
-"""A SHA-256 in hex, and a size in bytes."""
+"""The SHA-256 of some content in hex, and its size in bytes."""
 
 _MANY_FILES = 64
 
@@ -84,14 +84,14 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 
 def scratch_for(owner: object) -> Path:
-    """A temporary folder that lasts as long as its owner."""
+    """Make a temporary folder that is deleted when its owner is garbage-collected."""
     folder = tempfile.mkdtemp(prefix="ledger-")
     weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
 
 
 def sync(paths: Collection[Path | str]) -> None:
-    """Flush files and folders that lie on one file system."""
+    """Flush files and folders to disk. They must all lie on one file system."""
     if sys.platform == "linux" and len(paths) > _MANY_FILES:
         import ctypes  # One flush of the file system costs far less than one for each file.
 
@@ -116,16 +116,13 @@ def hash_file(path: Path | str) -> Hashed:
 
 
 def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSError]:
-    """Hash files of roughly known size: large ones on threads, which only slow small ones."""
+    """Hash files whose sizes are roughly known. Only the large ones gain from using threads."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        large = {
-            path: pool.submit(_try_hash, path)
-            for path, size in zip(paths, sizes, strict=True)
-            if size > CHUNK
-        }
+        sized = zip(paths, sizes, strict=True)
+        large = {path: pool.submit(_try_hash, path) for path, size in sized if size > CHUNK}
         return [
             large[path].result() if path in large else _try_hash(path)
             for path in track(paths, "Hashing", len(paths), after=0.5)
@@ -135,7 +132,7 @@ def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSEr
 
 
 def _regular(path: str, flags: int) -> int:
-    """A pipe or a device in an object's place could be read for ever."""
+    """Open only a regular file, since a pipe or a device could be read for ever."""
     descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)

@@ -11,12 +11,12 @@ _ESCAPES = re.compile(r"(?:^|/)\.{0,2}(?:/|$)|\\|^[A-Za-z]:")
 
 
 def normalise(name: str) -> str:
-    """A Mac hands accented names back decomposed, so they are recorded and compared composed."""
+    """Give a name in Unicode's composed form, since a Mac returns accents decomposed."""
     return unicodedata.normalize("NFC", name)
 
 
 def check_all(paths: Iterable[str], what: str) -> None:
-    """Refuse unsafe paths, and any two that one file system or another would take for one."""
+    """Refuse unsafe paths, and any two that some file system would take for the same file."""
     seen: dict[str, str] = {}
     for path in paths:
         if _CONTROL.search(path):

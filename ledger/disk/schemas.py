@@ -14,7 +14,7 @@ from ledger.errors import LedgerError
 from ledger.versions import FORMAT
 
 Schema = str | Path
-"""The name of a packaged schema, such as "record", or the path of a third party's."""
+"""A schema is named if it is packaged, as "record" is, and otherwise given by its path."""
 
 
 def validate(value: Any, schema: Schema, what: str) -> None:
@@ -29,14 +29,14 @@ def validate(value: Any, schema: Schema, what: str) -> None:
 
 
 def load(data: bytes, schema: Schema, what: str) -> Any:
-    """Parse a stranger's JSON and validate it."""
+    """Parse untrusted JSON, and validate it against a schema."""
     value = documents.parse(data, what)
     validate(value, schema, what)
     return value
 
 
 def load_versioned(data: bytes, schema: Schema, what: str) -> Any:
-    """As `load`, but a document of a newer format is refused by name, whatever else it holds."""
+    """Parse and validate a document, but first refuse it if its format is newer than ours."""
     value = documents.parse(data, what)
     refuse_newer(value, what)
     validate(value, schema, what)

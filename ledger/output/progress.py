@@ -1,5 +1,6 @@
 """Progress and notes for a person, always on stderr."""
 
+import math
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -18,12 +19,8 @@ def track(
     items: Iterable[_Item], label: str, total: int | None = None, *, after: float = 0.0
 ) -> Iterator[_Item]:
     """Yield the items, under a progress bar on a terminal once `after` seconds have passed."""
-    remaining = iter(items)
-    if not sys.stderr.isatty():
-        yield from remaining
-        return
-    done = 0
-    deadline = time.monotonic() + after
+    remaining, done = iter(items), 0
+    deadline = time.monotonic() + after if sys.stderr.isatty() else math.inf
     while time.monotonic() < deadline:
         try:
             yield next(remaining)

@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
 
 
 def for_terminal(text: str) -> str:
-    """One line, with control and direction characters spelled out."""
+    """Give the text as one line, with control and direction characters spelled out."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
@@ -46,5 +46,5 @@ def sql_name(text: str) -> str:
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    """Such as "1 file" or "2,048 files"."""
+    """Write a number with its noun, such as "1 file" or "2,048 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

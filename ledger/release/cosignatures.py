@@ -33,7 +33,7 @@ def sign(manifest_sha256: str, audit: Mapping[str, Any], key: SigningKey) -> byt
 
 
 def open_verified(data: bytes, what: str) -> Cosignature:
-    """Signed by the key that it names. Whether that key counts is for the caller to decide."""
+    """Check that the key it names signed a co-signature. The caller decides whether to trust it."""
     envelope = dsse.parse_statement(data, what)
     statement = schemas.load(envelope.unverified_payload, "cosignature", what)
     key = PublicKey.from_openssh(statement["predicate"]["key"])

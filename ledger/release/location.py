@@ -1,4 +1,4 @@
-"""Where a ledger is: named, or `.ledger` in the working folder or above it."""
+"""Finds a ledger, which is either named or is `.ledger` in the working folder or above it."""
 
 import os
 from pathlib import Path
@@ -20,7 +20,7 @@ def named(ledger: PathLike | None) -> PathLike | None:
 
 
 def find(ledger: PathLike | None) -> Path:
-    """The ledger's folder, or where a new one would go."""
+    """Return the ledger's folder, or the place where a new one would go."""
     if given := named(ledger):
         return inside(Path(given).expanduser().absolute())
     here = Path.cwd()
@@ -28,12 +28,12 @@ def find(ledger: PathLike | None) -> Path:
 
 
 def inside(folder: Path) -> Path:
-    """A project's folder stands for the ledger in it."""
+    """Return the ledger inside a project's folder, or the folder itself if it holds none."""
     return folder / FOLDER if (folder / FOLDER).is_dir() else folder
 
 
 def is_ledger(folder: Path) -> bool:
-    """True of a damaged one too, which must never be mistaken for a free place."""
+    """Tell whether a folder is a ledger, even a damaged one, which must not be overwritten."""
     marks = sum((folder / name).exists() for name in (MARKER, CHECKPOINT, LOG, "objects"))
     return marks >= (1 if folder.name == FOLDER else 3) and not is_snapshot(folder)
 

@@ -29,7 +29,7 @@ Listing = Entries
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    """Something in a folder. `size` is None for a link, a device or the like."""
+    """An item found in a folder. Its `size` is None if it is a link, a device or the like."""
 
     path: str
     size: int | None
@@ -67,7 +67,7 @@ def read_scope(folder: Path) -> list[str]:
 
 
 def survey(folder: Path, tops: Collection[str] | None = None) -> dict[str, Found]:
-    """All under a folder, or under some of its top-level names. Links are not followed."""
+    """List all that lies under a folder, or under the top-level names given. Follow no links."""
     found: dict[str, Found] = {}
     pending = [(str(folder), "")]
     while pending:

@@ -30,19 +30,13 @@ class Frozen:
     @classmethod
     def parse(cls, data: bytes) -> Self:
         document = schemas.load_versioned(data, "numbers", NUMBERS)
-        tables = [
-            Table(**table | {"columns": {c["name"]: c["type"] for c in table["columns"]}})
-            for table in document["tables"]
-        ]
-        _refuse_repeats((table.name.lower() for table in tables), "a table")
+        _refuse_repeats((table["name"].lower() for table in document["tables"]), "a table")
+        _refuse_repeats((number["name"] for number in document["numbers"]), "a number")
         for table in document["tables"]:
             _refuse_repeats((column["name"].lower() for column in table["columns"]), "a column")
-        _refuse_repeats((number["name"] for number in document["numbers"]), "a number")
-        values = {number["name"]: number.pop("value") for number in document["numbers"]}
-        for number in document["numbers"]:  # To JSON Schema, 1.0 is an integer.
-            number["digits"] = None if number["digits"] is None else int(number["digits"])
-        numbers = [Number(**number) for number in document["numbers"]]
-        return cls(int(document["log_size"]), tables, numbers, values)
+            table["columns"] = {column["name"]: column["type"] for column in table["columns"]}
+        values = {number["name"]: number["value"] for number in document["numbers"]}
+        return documents.typed(document | {"values": values}, cls, NUMBERS)
 
     def dump(self) -> bytes:
         tables = [
@@ -72,7 +66,7 @@ class Evidence:
 
     @property
     def unknown_kinds(self) -> set[str]:
-        """Selected, but not installed, so their rows are lacking."""
+        """Name the kinds that are selected but not installed, whose rows cannot be derived."""
         return {r.kind for r in self.history if r.index in self.selected} - self.kinds.keys()
 
     def derive(self, folder: Path, only: Sequence[str] | None = None) -> rows.Derived:
@@ -89,7 +83,7 @@ class Evidence:
 def compute(
     numbers: Sequence[Number], tables: Sequence[Table], evidence: Evidence, scratch: Path
 ) -> dict[str, Computed | LedgerError]:
-    """Each number's value, or the reason why it has none."""
+    """Give each number's value, or the reason why it has none."""
     built_in = list(rows.layout(evidence.kinds))
     # A user's table hides a built-in one, so that a table added later breaks no old release.
     own = {table.name.lower(): table for table in tables}
@@ -107,19 +101,17 @@ def compute(
             derived.require_whole(sql.mentioned(number.sql, derived.scans))
         except LedgerError as error:
             outcomes[number.name] = error
-        for name in sql.mentioned(number.sql, faults):
-            outcomes[number.name] = faults[name]
+        if unreadable := sql.mentioned(number.sql, faults):
+            outcomes[number.name] = faults[unreadable[-1]]
     pending = [number for number in numbers if number.name not in outcomes]
     answers = confined.run([number.sql for number in pending], scans, repeatable=True)
     for number, answer in zip(pending, answers, strict=True):
-        outcomes[number.name] = (
-            answer if isinstance(answer, LedgerError) else _value(number, answer)
-        )
+        outcomes[number.name] = _value(number, answer)
     return outcomes
 
 
 def agree(frozen: Any, recomputed: Any, tolerance: float) -> bool:
-    """Equal, cell by cell, but for an absolute tolerance on numbers."""
+    """Tell whether two values are equal cell by cell, with |a − b| ≤ tolerance for numbers."""
     if isinstance(frozen, dict) and isinstance(recomputed, dict):
         return frozen.keys() == recomputed.keys() and all(
             agree(frozen[key], recomputed[key], tolerance) for key in frozen
@@ -134,19 +126,20 @@ def agree(frozen: Any, recomputed: Any, tolerance: float) -> bool:
 
 
 def brief(value: Any) -> Any:
-    """A value as one cell of a report."""
+    """Shorten a value so that it fits one cell of a report."""
     if isinstance(value, dict):
         return f"table of {len(value['rows'])} × {len(value['columns'])}"
     return value
 
 
 def _refuse_repeats(names: Iterable[str], what: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise LedgerError(f"{NUMBERS} repeats the name of {what}: {name}")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise LedgerError(f"{NUMBERS} repeats the name of {what}: {repeated[0]}")
 
 
-def _value(number: Number, answer: confined.Answer) -> Computed | LedgerError:
+def _value(number: Number, answer: confined.Answer | LedgerError) -> Computed | LedgerError:
+    if isinstance(answer, LedgerError):
+        return answer
     if number.table:
         return Computed({"columns": answer.columns, "rows": answer.rows}, answer.reads_evidence)
     if (len(answer.rows), len(answer.columns)) != (1, 1):

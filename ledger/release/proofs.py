@@ -54,12 +54,12 @@ class Proof:
 
 
 def resembles_proof(path: Path) -> bool:
-    """True of a damaged one too."""
+    """Tell whether a file bears the mark of a proof, even if it is damaged."""
     return MARK.encode() in documents.read_bytes(path)
 
 
 def is_proof(path: Path) -> bool:
-    """Whether it is a JSON document that calls itself one. Nothing is verified."""
+    """Tell whether a file is a JSON document that calls itself a proof. Nothing is verified."""
     try:
         document = resembles_proof(path) and documents.parse(documents.read_bytes(path), path.name)
     except LedgerError:
@@ -68,7 +68,7 @@ def is_proof(path: Path) -> bool:
 
 
 def needed_objects(lineage: Iterable[Record]) -> set[str]:
-    """What an entry file carries. Of files that were added together, only those that were used."""
+    """Give the digests that an entry file must carry. An added file counts only if it was used."""
     return {
         digest
         for record in lineage
@@ -109,6 +109,7 @@ def build(
 
 
 def check(data: bytes, what: str) -> Proof:
+    """Verify that each record of a proof is signed, and is in the log that the checkpoint signs."""
     document = schemas.load_versioned(data, "proof", what)
     signed = document["checkpoint"].encode()
     claimed = checkpoints.unverified(signed)
@@ -119,10 +120,9 @@ def check(data: bytes, what: str) -> Proof:
             raise LedgerError(f"{what} does not list its records in the order of the log")
         digest = documents.sha256(envelope)
         path = [bytes.fromhex(node) for node in item["inclusion"]]
+        [leaf] = checkpoints.leaves([digest])
         try:
-            merkle.check_inclusion(
-                checkpoints.leaves([digest])[0], index, claimed.size, path, claimed.root
-            )
+            merkle.check_inclusion(leaf, index, claimed.size, path, claimed.root)
         except LedgerError as error:
             raise LedgerError(f"record {index}: {error}") from error
         carried[index] = authority.admit(envelope, index, digest)

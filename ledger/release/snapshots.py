@@ -36,14 +36,14 @@ class Snapshot:
     release: str
     description: str
     log_size: int
-    """How many records the freeze saw, which is also the index of its own."""
+    """The freeze saw this many records, so this is also the index of the freeze's own record."""
     records: Sequence[int]
-    """The selected records, whose outputs are published and whose results are in the tables."""
+    """These records were selected, so their outputs and their rows are published."""
     objects: Sequence[str]
-    """Added files that are published without the others that were added with them."""
+    """These added files are published without the others that were added with them."""
     withheld: Sequence[str]
     tables: Mapping[str, Sequence[str]]
-    """The columns of each Parquet table."""
+    """This names the columns of each Parquet table."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -58,7 +58,7 @@ class Snapshot:
         return documents.dump({"format": FORMAT} | asdict(self))
 
     def in_scope(self, history: Iterable[Record]) -> dict[str, int]:
-        """The objects, withheld or not, that belong to the snapshot, with their sizes."""
+        """Give the size of each object that belongs to the snapshot, withheld or not, by digest."""
         selected, single = {*self.records, self.log_size}, set(self.objects)
         return {
             digest: record.sizes[name]
@@ -68,7 +68,7 @@ class Snapshot:
         }
 
     def view(self, folder: Path, history: Sequence[Record]) -> Objects:
-        """A folder's objects, as a reader of this snapshot sees them."""
+        """Give access to a folder's objects, but only to those that this snapshot publishes."""
         withheld = set(self.withheld)
         present = {*self.in_scope(history), *(record.digest for record in history)}
 
@@ -81,14 +81,14 @@ class Snapshot:
 
 
 def is_snapshot(folder: Path) -> bool:
-    """True even with one file lost, so that damage cannot make it pass for a plain release."""
+    """Tell whether a folder is a snapshot. Losing a file must not make it a plain release."""
     own = sum((folder / name).exists() for name in (DESCRIPTION, SIGNER_PEM, SIGNERS))
     shared = sum((folder / name).exists() for name in (CHECKPOINT, LOG, "objects"))
     return own >= 1 and shared >= 1 and own + shared >= 3
 
 
 def refuse_newer(folder: Path) -> None:
-    """Before anything else is read, since a newer format may have changed all of it."""
+    """Refuse a snapshot of a newer format. Call it first, as that may have changed any file."""
     try:
         described = documents.parse(documents.read_bytes(folder / DESCRIPTION), DESCRIPTION)
     except LedgerError:
@@ -106,7 +106,7 @@ def key_files(authority: Authority, signer: PublicKey) -> dict[str, bytes]:
 
 
 def listed_in(folder: Path, listing: Iterable[str]) -> list[str]:
-    """The snapshots that lie under another manifest, outermost only."""
+    """Find the snapshots among the paths that a manifest lists. Nested ones are left out."""
     marks = (f"/{DESCRIPTION}", f"/{CHECKPOINT}")
     found: list[str] = []
     for inner in sorted({path.rpartition("/")[0] for path in listing if path.endswith(marks)}):

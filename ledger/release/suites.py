@@ -30,7 +30,7 @@ class Suite:
 
 
 def load(suite: str | Path) -> Suite:
-    """Read a suite file, or a packaged suite by its name, such as "vqe-small"."""
+    """Read a suite file, or a packaged suite by its name."""
     packaged = MANIFESTS / f"{Path(suite).stem}.toml"
     path = Path(suite)
     if not path.exists():
@@ -41,8 +41,8 @@ def load(suite: str | Path) -> Suite:
     schemas.validate(document, "suite", str(path))
     for section in ("number", "table"):
         counts = Counter(item["name"].lower() for item in document.get(section, ()))
-        for name in (name for name, count in counts.items() if count > 1):
-            raise LedgerError(f"{path} has two of [[{section}]] named {name}")
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            raise LedgerError(f"{path} has two of [[{section}]] named {repeated[0]}")
     heading = document.get("suite", {})
     return Suite(
         path=path,
@@ -59,7 +59,7 @@ def load(suite: str | Path) -> Suite:
 
 def _parse(text: str, what: str) -> Any:
     try:
-        # Through JSON, so that dates become text and our limits on nesting and NaN apply.
+        # Going through JSON turns dates into text, and applies our limits on nesting and NaN.
         return documents.parse(json.dumps(tomllib.loads(text), default=str).encode(), what)
     except (ValueError, RecursionError) as error:
         raise LedgerError(f"{what} is not valid TOML: {error}") from error

@@ -16,8 +16,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-import msgspec
-
+from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
 from ledger.runtime.executor import ONE_THREAD
 
@@ -42,14 +41,14 @@ def run(
     worker = subprocess.run(
         # With -P, no module loads from the working folder, which may hold a stranger's files.
         [sys.executable, "-P", "-m", module],
-        input=json.dumps(msgspec.to_builtins([limits, job])).encode(),
+        input=json.dumps([limits, job], default=vars).encode(),
         env=os.environ | ONE_THREAD | {"RAYON_NUM_THREADS": "1"},  # Each thread takes memory.
         capture_output=True,
         check=False,
     )
     errors = {"error": LedgerError, "unavailable": UnavailableError}
     replies = [
-        errors[tag](value) if tag in errors else msgspec.convert(value, reply_type)
+        errors[tag](value) if tag in errors else documents.typed(value, reply_type, "a reply")
         for tag, value in map(json.loads, worker.stdout.split(b"\n")[:-1])
     ]
     if not worker.returncode:
@@ -68,7 +67,7 @@ def serve(job_type: type[_Job], work: Callable[[_Job], Iterable[object]]) -> Non
     _limit_resources(limits)
     _restart_clock(limits)
     try:
-        for reply in work(msgspec.convert(job, job_type)):
+        for reply in work(documents.typed(job, job_type, "the job")):
             if reply is not None:
                 _send(reply)
             _restart_clock(limits)
@@ -78,10 +77,10 @@ def serve(job_type: type[_Job], work: Callable[[_Job], Iterable[object]]) -> Non
 
 def _send(reply: object) -> None:
     if isinstance(reply, LedgerError):
-        tagged = ["unavailable" if isinstance(reply, UnavailableError) else "error", str(reply)]
+        reply, tag = str(reply), "unavailable" if isinstance(reply, UnavailableError) else "error"
     else:
-        tagged = ["value", msgspec.to_builtins(reply)]
-    print(json.dumps(tagged), flush=True)
+        tag = "value"
+    print(json.dumps([tag, reply], default=vars), flush=True)
 
 
 def _restart_clock(limits: Limits) -> None:

@@ -1,4 +1,4 @@
-"""What a record says of the machine: never a user name, a host name or a path."""
+"""Describes this machine for a record, without any user name, host name or path."""
 
 import platform
 import re

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from ledger.errors import LedgerError, UsageError, import_extra
@@ -25,7 +26,7 @@ _CONNECT_SECONDS = 10
 
 
 class Executor:
-    """Workers start at first need and end with the `with` block. `jobs=None` means every core."""
+    """Runs tasks on workers, which end with its `with` block. `jobs=None` uses every core."""
 
     def __init__(self, jobs: int | None = 1, scheduler: str | None = None) -> None:
         if jobs is not None and jobs < 1:
@@ -57,7 +58,7 @@ class Executor:
     def map(
         self, function: Callable[[_Task], _Value], tasks: Sequence[_Task], label: str
     ) -> list[_Value]:
-        """The tasks' values, in the tasks' order."""
+        """Run all the tasks, and return their values in the order of the tasks."""
         values = dict(self.completed(function, tasks, label))
         return [values[position] for position in range(len(tasks))]
 
@@ -91,25 +92,14 @@ class Executor:
             except (OSError, ValueError) as error:
                 raise UsageError(f"no Dask scheduler answers at {self.scheduler}") from error
             self._workers = self._cleanup.enter_context(client)
-        positions = {
-            self._workers.submit(_Call(function, task), pure=False): position
-            for position, task in enumerate(tasks)
-        }
+        # Inside a partial, a task is hidden from Dask, which would take its dataclasses apart.
+        calls = [partial(function, task) for task in tasks]
+        positions = {self._workers.submit(call, pure=False): n for n, call in enumerate(calls)}
         try:
             for future in distributed.as_completed(list(positions)):
                 yield positions.pop(future), future.result()
         except distributed.KilledWorker as error:
             raise LedgerError(f"a task kept killing its worker: {error}") from error
-
-
-class _Call:
-    """Hides a task from Dask, which would otherwise take its lists and dataclasses apart."""
-
-    def __init__(self, function: Callable[[Any], Any], task: Any) -> None:
-        self.function, self.task = function, task
-
-    def __call__(self) -> Any:
-        return self.function(self.task)
 
 
 def _follow_parent(parent: int) -> None:

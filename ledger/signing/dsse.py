@@ -5,7 +5,6 @@ The signed bytes are `DSSEv1 <len(type)> <type> <len(payload)> <payload>`. A `ke
 """
 
 import base64
-import binascii
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -18,14 +17,14 @@ IN_TOTO = "application/vnd.in-toto+json"
 
 @dataclass(frozen=True)
 class Envelope:
-    """A parsed envelope. Its payload deserves no belief until `signers` has named someone."""
+    """A parsed envelope. Do not believe its payload until `signers` has returned a key."""
 
     payload_type: str
     unverified_payload: bytes
     signatures: Sequence[tuple[str, bytes]]
 
     def signers(self, keys: Iterable[PublicKey]) -> tuple[PublicKey, ...]:
-        """The distinct keys, among those given, that signed it."""
+        """Return the distinct keys, among those given, that signed this envelope."""
         message = pae(self.payload_type, self.unverified_payload)
         untried = list(keys)
         found = []
@@ -39,6 +38,7 @@ class Envelope:
 
 
 def pae(payload_type: str, payload: bytes) -> bytes:
+    """Give the bytes that are signed, which DSSE calls the pre-authentication encoding."""
     kind = payload_type.encode()
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
 
@@ -53,20 +53,15 @@ def seal(payload: bytes, keys: Iterable[SigningKey]) -> bytes:
     return documents.dump({"payload": body, "payloadType": IN_TOTO, "signatures": signatures})
 
 
-def parse(data: bytes, what: str) -> Envelope:
+def parse_statement(data: bytes, what: str, payload_type: str = IN_TOTO) -> Envelope:
     envelope = schemas.load(data, "envelope", what)
+    if (found := envelope["payloadType"]) != payload_type:
+        raise LedgerError(f"{what} has the payload type {found!r}, not {payload_type}")
     try:
         signatures = [(s.get("keyid", ""), _decode(s["sig"])) for s in envelope["signatures"]]
-        return Envelope(envelope["payloadType"], _decode(envelope["payload"]), signatures)
-    except (binascii.Error, ValueError) as error:
+        return Envelope(payload_type, _decode(envelope["payload"]), signatures)
+    except ValueError as error:
         raise LedgerError(f"{what} holds bad base64") from error
-
-
-def parse_statement(data: bytes, what: str) -> Envelope:
-    envelope = parse(data, what)
-    if envelope.payload_type != IN_TOTO:
-        raise LedgerError(f"{what} has the payload type {envelope.payload_type!r}, not {IN_TOTO}")
-    return envelope
 
 
 def _decode(text: str) -> bytes:

@@ -25,7 +25,7 @@ _SIGNER = re.compile(rf"(.*?)(?<!\S)({SSH_TYPE}\s+\S+)")
 
 
 def ask_passphrase(path: Path, *, new: bool = False) -> bytes:
-    """From the environment, or else from the person at the terminal."""
+    """Take a passphrase from the environment, or else ask the person at the terminal."""
     passphrase = os.environ.get(PASSPHRASE_VARIABLE)
     if not passphrase and sys.stdin.isatty():
         passphrase = getpass.getpass(f"Passphrase for {path}: ")
@@ -37,7 +37,7 @@ def ask_passphrase(path: Path, *, new: bool = False) -> bytes:
 
 
 def read_private(path: Path) -> tuple[SigningKey, bytes | None]:
-    """The key, and the passphrase that opened it."""
+    """Read a private key, and return it with the passphrase that opened it, if any."""
     data = documents.read_text(path, _MAX_BYTES).encode()
     load = codec.load_ssh_private_key if b"OPENSSH" in data else codec.load_pem_private_key
     passphrase = None
@@ -64,7 +64,7 @@ def private_bytes(key: SigningKey, passphrase: bytes | None, *, pem: bool = Fals
 
 
 def read_public(path: Path) -> list[PublicKey]:
-    """The Ed25519 keys in a public key file or an allowed_signers file."""
+    """Read the Ed25519 keys in a public key file or an allowed_signers file."""
     text = documents.read_text(path, _MAX_BYTES)
     if leaks.holds_private_key(text.encode()):
         raise UsageError(f"{path} is a private key: give its public half (ledger keys export)")
@@ -89,7 +89,7 @@ def _from_pem(block: str, path: Path) -> PublicKey:
 
 
 def _applies(options: str, place: str) -> bool:
-    """Ignoring a restriction would widen trust, so each is honoured or refused."""
+    """Tell whether a signer's options allow our namespace. No restriction is ever ignored."""
     if found := re.search(r"(?<![^\s,])(cert-authority|valid-after|valid-before)", options, re.I):
         raise UsageError(
             f"{place}: {found[1]} is not supported, as a record's time is only a claim"

@@ -4,8 +4,6 @@ The key NAME is the OpenSSH file `NAME`, mode 0600, beside its public half `NAME
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -34,7 +32,7 @@ def stored() -> dict[str, PublicKey]:
 
 
 def locate(key: str | Path) -> Path:
-    """The file of a stored key's name, or of a path."""
+    """Find the file of a key that is given by its stored name or by its path."""
     named = [folder() / key] if _NAME.fullmatch(str(key)) else []
     for path in [*named, Path(key).expanduser()]:
         if path.is_file():
@@ -45,28 +43,21 @@ def locate(key: str | Path) -> Path:
 def store(name: str, key: SigningKey, passphrase: bytes | None = None) -> Path:
     if not _NAME.fullmatch(name):
         raise UsageError(f"a key's name is letters, digits, - and _, unlike {name!r}")
-    with _locked():
-        if (folder() / name).exists():
-            raise UsageError(f"a key named {name} exists, and is never replaced: choose a name")
-        return _write(name, key, passphrase)
+    if not _create(name, key, passphrase):
+        raise UsageError(f"a key named {name} exists, and is never replaced: choose a name")
+    return folder() / name
 
 
 def make_default() -> bool:
-    """Whether the default key had to be made."""
-    if (folder() / DEFAULT).exists():
-        return False
-    with _locked():
-        return not (folder() / DEFAULT).exists() and bool(_write(DEFAULT, SigningKey(), None))
+    """Make the default key unless it exists, and tell whether it was made."""
+    return not (folder() / DEFAULT).exists() and _create(DEFAULT, SigningKey(), None)
 
 
-@contextmanager
-def _locked() -> Iterator[None]:
+def _create(name: str, key: SigningKey, passphrase: bytes | None) -> bool:
     folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(folder() / ".lock"):
-        yield
-
-
-def _write(name: str, key: SigningKey, passphrase: bytes | None) -> Path:
-    files.write(folder() / f"{name}.pub", f"{key.public.openssh}\n".encode())
-    files.write(folder() / name, keyfiles.private_bytes(key, passphrase), mode=0o600)
-    return folder() / name
+        if (folder() / name).exists():
+            return False
+        files.write(folder() / f"{name}.pub", f"{key.public.openssh}\n".encode())
+        files.write(folder() / name, keyfiles.private_bytes(key, passphrase), mode=0o600)
+    return True

@@ -17,7 +17,7 @@ _SUBJECT_PUBLIC_KEY_INFO = bytes.fromhex("302a300506032b6570032100")  # RFC 8410
 
 
 def ssh_strings(*parts: bytes) -> bytes:
-    """Each part behind its 32-bit length (RFC 4251, section 5)."""
+    """Join the parts, each preceded by its 32-bit length (RFC 4251, section 5)."""
     return b"".join(struct.pack(">I", len(part)) + part for part in parts)
 
 
@@ -53,7 +53,7 @@ class PublicKey:
 
     @cached_property
     def id(self) -> str:
-        """The fingerprint that `ssh-keygen -l` prints."""
+        """Give the key's fingerprint, as `ssh-keygen -l` prints it."""
         return "SHA256:" + base64.b64encode(hashlib.sha256(self.blob).digest()).decode().rstrip("=")
 
     def verifies(self, signature: bytes, message: bytes) -> bool:

@@ -27,7 +27,7 @@ def sign(text: str, name: str, key: SigningKey) -> bytes:
 def open_verified(
     note: bytes, keys: Iterable[tuple[str, PublicKey]], what: str
 ) -> tuple[str, tuple[PublicKey, ...]]:
-    """The text, and those of the named keys that signed it: at least one."""
+    """Return a note's text and those of the keys that signed it. Fail if none of them did."""
     text, signatures = _parse(note, what)
     known = {(name, _key_id(name, key)): key for name, key in keys}
     signers = {}

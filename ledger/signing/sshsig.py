@@ -31,7 +31,7 @@ def sign(message: bytes, key: SigningKey) -> bytes:
 
 
 def signer(armoured: bytes, message: bytes, what: str) -> PublicKey:
-    """The key that signed the message. Whether that key counts is for the caller to decide."""
+    """Return the key that signed the message. The caller decides whether to trust that key."""
     match = _ARMOUR.fullmatch(armoured)
     encoded = b"".join(match[1].split()) if match else b""
     try:

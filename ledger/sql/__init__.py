@@ -1,4 +1,4 @@
-"""DuckDB, always in memory: our own queries in this process, a stranger's in a confined one."""
+"""Helpers for DuckDB, which always runs in memory. Untrusted SQL goes through `confined`."""
 
 import glob
 import re
@@ -18,7 +18,7 @@ def connect(**settings: Any) -> Any:
 
 
 def scan_lines(path: Path, columns: Columns) -> str:
-    """A query for the rows of a JSON Lines file that we wrote."""
+    """Give a query for the rows of a JSON Lines file that we wrote."""
     types = ", ".join(f"{sql_string(name)}: {sql_string(kind)}" for name, kind in columns.items())
     return (
         f"select * from read_json({_literal(path)}, format = 'newline_delimited', "
@@ -38,7 +38,7 @@ def write_parquet(connection: Any, query: str, path: Path) -> None:
 
 
 def mentioned(sql: str, tables: Iterable[str]) -> list[str]:
-    """The tables that a query could name. Loading no others saves time, and can hide no rows."""
+    """List the tables whose names occur in a query. No other table need be loaded to answer it."""
     words = set(re.findall(r"\w+", sql.lower()))
     return [name for name in tables if name.lower() in words]
 

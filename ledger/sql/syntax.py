@@ -1,4 +1,4 @@
-"""What a query may say, judged on DuckDB's own parse of it."""
+"""The rules on what a query may say, which are applied to DuckDB's own syntax tree of it."""
 
 import json
 import re
@@ -62,7 +62,7 @@ def is_ordered(tree: Node) -> bool:
 
 
 def reads_table(value: Any, ctes: Mapping[str, bool]) -> bool:
-    """Whether a real table is reached, given the same for each named subquery in scope."""
+    """Tell whether a query reaches a real table. `ctes` says so for each named subquery."""
     if isinstance(value, list):
         return any(reads_table(item, ctes) for item in value)
     if not isinstance(value, dict):
@@ -76,7 +76,7 @@ def reads_table(value: Any, ctes: Mapping[str, bool]) -> bool:
 
 
 def is_constant(tree: Node) -> bool:
-    """Whether the selected values are literals, whatever table the query names."""
+    """Tell whether a query selects only literals, whatever tables it names."""
     if tree["type"] != "SELECT_NODE":
         return False
     return not any(

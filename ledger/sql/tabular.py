@@ -40,13 +40,13 @@ class Table:
     columns: Columns
     decimal: str = "."
     missing: Sequence[str] = ()
-    """Cells that mean no value, as the empty cell does."""
+    """A cell with one of these texts has no value, just as an empty cell has none."""
     totals: str | None = None
-    """Whether a row that is labelled as a total is "data", or one to "skip"."""
+    """This is "data" to keep a row that is labelled as a total, or "skip" to leave it out."""
 
 
 def scan(table: Table, path: Path, scratch: Path) -> str:
-    """A query for the table's rows. It may need a file, which goes in `scratch`."""
+    """Give a query for the table's rows, after converting its file into the folder `scratch`."""
     converted = scratch / f"object-{table.name}"
     if table.format == "parquet":
         shutil.copyfile(path, converted)
@@ -60,7 +60,7 @@ def scan(table: Table, path: Path, scratch: Path) -> str:
                 row = {name: _convert(table, name, cell, line) for name, cell in pairs}
                 lines.write(json.dumps(row) + "\n")
     except UnicodeDecodeError as error:
-        raise LedgerError(f"table {table.name} is not UTF-8 text; save it so") from error
+        raise LedgerError(f"table {table.name} is not UTF-8 text; save it as UTF-8") from error
     except csv.Error as error:
         raise LedgerError(f"table {table.name} is not valid CSV: {error}") from error
     return sql.scan_lines(converted, table.columns)
@@ -100,14 +100,9 @@ def _delimited_rows(table: Table, file: TextIO) -> Iterator[tuple[int, list[str]
 def _find_header(table: Table, file: TextIO) -> tuple[int, str, list[str]]:
     wanted = [name.casefold() for name in table.columns]
     for number, line in enumerate(itertools.islice(file, HEADER_LINES), 1):
-        splits = {
-            delimiter: [
-                cell.strip().casefold()
-                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            ]
-            for delimiter in _DELIMITERS[table.format]
-        }
-        for delimiter, header in splits.items():
+        for delimiter in _DELIMITERS[table.format]:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            header = [cell.strip().casefold() for cell in cells]
             if all(name in header for name in wanted):
                 if any(header.count(name) > 1 for name in wanted):
                     raise LedgerError(f"table {table.name}, line {number}: a heading is repeated")

@@ -1,4 +1,4 @@
-"""Who may sign at each place in a log. No I/O.
+"""The rules on who may sign at each place in a log. This module does no input or output.
 
 1. Record 0, and no other, is `ledger/init`. It names the origin and a first key, which signs it.
 2. Every later record carries that origin, and is signed by a key that is active at its place.
@@ -23,9 +23,9 @@ MAX_KEYS = 256
 @dataclass(frozen=True)
 class Tenure:
     since: int
-    """The record that brought the key in."""
+    """This is the index of the record that brought the key in."""
     identity: PublicKey
-    """The first key of its chain of rotations. A chain counts as one signer."""
+    """Keys that replaced one another by rotation are one signer, known by the first of them."""
     until: float = math.inf
     ended: str | None = None
 
@@ -73,9 +73,9 @@ class Authority:
         return replace(record, signers=signers)
 
     def _why_not(self, signers: Iterable[PublicKey]) -> str:
-        for key in signers:
-            if (tenure := self.tenures[key]).ended:
-                return f"is signed by {key.id}, which record {tenure.until} had {tenure.ended}"
+        if key := next((key for key in signers if self.tenures[key].ended), None):
+            tenure = self.tenures[key]
+            return f"is signed by {key.id}, which record {tenure.until} had {tenure.ended}"
         return "has no valid signature by a key that the log has authorised"
 
     def _apply(self, record: Record) -> None:
@@ -106,7 +106,7 @@ class Authority:
 
 
 def pooled(authorities: Iterable[Authority]) -> Authority:
-    """What several logs say of keys. One that has ended in any of them has ended."""
+    """Combine what several logs say of keys. A key that has ended in any of them has ended."""
     tenures = [pair for authority in authorities for pair in authority.tenures.items()]
     return Authority(tenures=dict(sorted(tenures, key=lambda pair: bool(pair[1].ended))))
 

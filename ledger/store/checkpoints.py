@@ -32,7 +32,7 @@ def leaves(digests: Iterable[str]) -> list[bytes]:
 
 
 def unverified(signed: bytes, what: str = "the checkpoint") -> Checkpoint:
-    """What a checkpoint claims. Its signers can be known only from the log that it covers."""
+    """Read what a checkpoint claims, without checking its signature, which needs its log."""
     match = _BODY.fullmatch(note.unverified_text(signed, what))
     if not match:
         raise LedgerError(f"{what} does not hold an origin, a size and a root")
@@ -42,7 +42,7 @@ def unverified(signed: bytes, what: str = "the checkpoint") -> Checkpoint:
 def signers(
     signed: bytes, origin: str, keys: Iterable[PublicKey], what: str = "the checkpoint"
 ) -> tuple[PublicKey, ...]:
-    """Those of the keys that signed this checkpoint of that origin: at least one."""
+    """Check a checkpoint's origin, and return the keys that signed it. Fail if none did."""
     found = unverified(signed, what).origin
     if found != origin:
         raise LedgerError(f"{what} belongs to the ledger {found}, not to {origin}")

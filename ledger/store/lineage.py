@@ -1,7 +1,7 @@
-"""Which records stand, and what each rests on. No I/O."""
+"""Works out which records are live, meaning not retracted, and what each of them rests on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ledger import records
 from ledger.records import Record
@@ -11,7 +11,7 @@ class Lineage:
     def __init__(self, history: Sequence[Record]) -> None:
         self.history = history
         self.retractions = {r.parameters["record"]: r for r in history if r.step == records.RETRACT}
-        """By the digest of the record that each retracts."""
+        """Each retraction is filed under the digest of the record that it retracts."""
         self.live = [record for record in history if record.digest not in self.retractions]
         self._makers: dict[str, tuple[Record, ...]] = {}
         repeated: defaultdict[str, list[Record]] = defaultdict(list)
@@ -27,7 +27,7 @@ class Lineage:
         return self._makers.get(digest, ())
 
     def suppliers(self, name: str, digest: str) -> Sequence[Record]:
-        """The makers of a file under that very name; or else one maker, by choice an `add`.
+        """Return the records that made a file under this name; or else one maker, an `add` if any.
 
         Unrelated steps can make equal bytes, such as an empty file, and must not be drawn in.
         """
@@ -36,18 +36,10 @@ class Lineage:
         return named or sorted(makers, key=lambda maker: maker.step != records.ADD)[:1]
 
     def with_ancestors(self, chosen: Iterable[Record]) -> list[Record]:
-        found = {record.index: record for record in chosen}
-        pending, seen = list(found.values()), set[tuple[str, str]]()
-        while pending:
-            for file in set(pending.pop().inputs.items()) - seen:
-                seen.add(file)
-                fresh = [maker for maker in self.suppliers(*file) if maker.index not in found]
-                found |= {maker.index: maker for maker in fresh}
-                pending += fresh
-        return [found[index] for index in sorted(found)]
+        return ancestry(chosen, lambda digests: self)
 
     def dependents(self, digest: str) -> list[Record]:
-        """The live records that made or used an object, and all that rest on their outputs."""
+        """Return the live records that made or used an object, and all that rest on them."""
         tainted, found = {digest}, []
         for record in self.live:
             if not tainted.isdisjoint(record.inputs.values()):
@@ -58,17 +50,29 @@ class Lineage:
         return found
 
 
-def unsupported(standing: Sequence[Record]) -> dict[int, list[str]]:
-    """The records that do not trace back to sources among these, each with the inputs it lacks.
+def ancestry(chosen: Iterable[Record], look_up: Callable[[list[str]], Lineage]) -> list[Record]:
+    """Return the records and all that they rest on. `look_up` finds the makers of some digests."""
+    found = fresh = {record.index: record for record in chosen}
+    seen = set[tuple[str, str]]()
+    while wanted := {file for record in fresh.values() for file in record.inputs.items()} - seen:
+        seen |= wanted
+        known = look_up(sorted({digest for _, digest in wanted}))
+        fresh = {maker.index: maker for file in wanted for maker in known.suppliers(*file)}
+        found |= fresh
+    return [found[index] for index in sorted(found)]
+
+
+def unsupported(live: Sequence[Record]) -> dict[int, list[str]]:
+    """Find the records that do not trace back to raw inputs, each with the inputs that it lacks.
 
     Support spreads forward from records with no inputs, so a cycle cannot hold itself up.
     """
-    lacking = {record.index: set(record.inputs.values()) for record in standing if record.inputs}
+    lacking = {record.index: set(record.inputs.values()) for record in live if record.inputs}
     users = defaultdict(list)
-    for record in standing:
+    for record in live:
         for digest in lacking.get(record.index, ()):
             users[digest].append(record)
-    ready = [record for record in standing if not record.inputs]
+    ready = [record for record in live if not record.inputs]
     while ready:
         for digest in ready.pop().outputs.values():
             for user in users.pop(digest, ()):

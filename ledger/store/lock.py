@@ -11,7 +11,7 @@ _PATIENCE_SECONDS = 5
 
 @contextmanager
 def held(ledger: Path, *, wait: bool = True) -> Iterator[None]:
-    """May be nested. Without `wait`, raises TimeoutError if another writer has it."""
+    """Hold the lock, which may be nested. Without `wait`, raise TimeoutError if it is taken."""
     from filelock import FileLock
 
     lock = FileLock(ledger.resolve() / "lock", is_singleton=True)

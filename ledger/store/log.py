@@ -38,7 +38,7 @@ _LINES = re.compile(rb"(?:[0-9a-f]{64}\n)*+")
 
 
 class Readable(Protocol):
-    """Verified records: a whole log, or the part of one that a proof carries."""
+    """Gives verified records, from a whole log or from the part of one that a proof carries."""
 
     @property
     def authority(self) -> Authority: ...
@@ -47,7 +47,7 @@ class Readable(Protocol):
 
 
 def committed(lines: bytes, size: int) -> bytes:
-    """The lines that a checkpoint of this size covers."""
+    """Return the lines that a checkpoint of this size covers, and check that each is a digest."""
     lines = lines[: size * LINE]
     match = _LINES.match(lines)
     good = match.end() // LINE if match else 0
@@ -72,19 +72,20 @@ def name_by_root(signed: bytes) -> str:
 
 
 def read_head(read: Callable[[str, int], bytes]) -> tuple[bytes, bytes]:
-    """A checkpoint and the lines that go with it, given a reader of a name up to a size."""
+    """Read a checkpoint and its log's lines. `read` takes a file's name and a size limit."""
     signed = read(CHECKPOINT, note.MAX_BYTES)
     for _ in range(_ATTEMPTS):
         lines = None
         for name in (name_by_root(signed), LOG):
             with contextlib.suppress(AbsentError):
-                lines = read(name, MAX_RECORDS * LINE) if lines is None else lines
+                lines = read(name, MAX_RECORDS * LINE)
+                break
         signed, before = read(CHECKPOINT, note.MAX_BYTES), signed
         if signed == before:
             break
     if lines is None:
         raise AbsentError(f"{LOG} is missing")
-    return before, lines  # If it keeps moving, writers are appending, and these still fit.
+    return before, lines  # If the checkpoint keeps moving, writers are appending, which is safe.
 
 
 def read_folder_head(folder: Path) -> tuple[bytes, bytes]:
@@ -115,7 +116,7 @@ def _settle(folder: Path, signed: bytes) -> None:
 
 
 class Log:
-    """Raises on the first fault that it meets. Only `verify` goes on to find them all."""
+    """A log whose records are verified as they are read. It raises at the first fault it meets."""
 
     def __init__(self, folder: Path, *, cached: bool = False) -> None:
         self.folder = folder
@@ -132,8 +133,8 @@ class Log:
         return self._frontier.size
 
     def refresh(self) -> None:
-        """Catch up with the files. The cache is read first, so that it is never ahead."""
-        cache = self._read_cache() if self._cached and not self.size else b""
+        """Catch up with the files. The cache is read first, so that it is never ahead of them."""
+        cache = documents.read_cache(self.folder / CACHE) if self._cached and not self.size else b""
         if documents.read_bytes(self.folder / CHECKPOINT) == self.signed_checkpoint != b"":
             return
         signed, lines = read_folder_head(self.folder)
@@ -181,14 +182,8 @@ class Log:
     def write_cache(self) -> None:
         nodes = [node.hex() for node in self._frontier.nodes]
         body = documents.dump([self.size, nodes, self.authority.key_records])
-        with contextlib.suppress(OSError, LedgerError):  # The commit stands without it.
+        with contextlib.suppress(OSError, LedgerError):  # The commit does not depend on it.
             files.write(self.folder / CACHE, documents.sha256(body + self.lines).encode() + body)
-
-    def _read_cache(self) -> bytes:
-        try:
-            return documents.read_bytes(self.folder / CACHE)
-        except LedgerError:
-            return b""
 
     def _resume(self, cache: bytes, lines: bytes) -> tuple[Frontier, Authority] | None:
         seal, body = cache[:64], cache[64:]

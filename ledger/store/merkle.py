@@ -22,7 +22,7 @@ def node_hash(left: bytes, right: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class Frontier:
-    """The roots of a tree's complete subtrees, largest first: all that an append needs."""
+    """The roots of a tree's complete subtrees, largest first, are all that an append needs."""
 
     size: int = 0
     nodes: tuple[bytes, ...] = ()
@@ -59,9 +59,10 @@ def prove_inclusion(leaves: Sequence[bytes], index: int) -> list[bytes]:
 def check_inclusion(
     leaf: bytes, index: int, size: int, proof: Sequence[bytes], expected: bytes
 ) -> None:
+    """Check that the leaf, hashed with each sibling in the proof, gives the expected root."""
     if len(leaf) != hashlib.sha256().digest_size:
         raise LedgerError("the leaf is not a SHA-256")
-    if not 0 <= index < size or _climb(leaf, index, size, list(proof)) != expected:
+    if not 0 <= index < size or _climb(leaf, index, size, proof) != expected:
         raise LedgerError(f"the proof does not place it at {index} in a log of {size} records")
 
 
@@ -88,13 +89,15 @@ def _split(size: int) -> int:
     return 1 << (size - 1).bit_length() - 1
 
 
-def _climb(leaf: bytes, index: int, size: int, proof: list[bytes]) -> bytes:
-    if size == 1:
-        return _last(leaf, proof)
-    split, sibling = _split(size), _take(proof)
+def _climb(leaf: bytes, index: int, size: int, proof: Sequence[bytes]) -> bytes:
+    if size == 1 and not proof:
+        return leaf
+    if size == 1 or not proof:
+        raise LedgerError(f"the Merkle proof is too {'long' if proof else 'short'}")
+    split, below, sibling = _split(size), proof[:-1], proof[-1]
     if index < split:
-        return node_hash(_climb(leaf, index, split, proof), sibling)
-    return node_hash(sibling, _climb(leaf, index - split, size - split, proof))
+        return node_hash(_climb(leaf, index, split, below), sibling)
+    return node_hash(sibling, _climb(leaf, index - split, size - split, below))
 
 
 def _both_roots(

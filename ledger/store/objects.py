@@ -16,7 +16,7 @@ from ledger.errors import LedgerError, UnavailableError
 from ledger.signing.leaks import without_private_key
 
 MAX_IN_MEMORY = 256 * 2**20
-"""The largest object that a check reads whole. Larger ones can be stored, hashed and queried."""
+"""No check reads a larger object whole. Larger ones can still be stored, hashed and queried."""
 
 DIGEST = re.compile("[0-9a-f]{64}")
 
@@ -29,7 +29,7 @@ def place(digest: str) -> str:
 class Objects:
     folder: Path
     absence: Callable[[str], str | None] = lambda digest: None
-    """Why an object is rightly not here, if it is not."""
+    """Gives the reason why an object was left out on purpose, or None if it should be here."""
 
     def read(self, digest: str) -> bytes:
         data = documents.read_bytes(self._present(digest), MAX_IN_MEMORY)
@@ -37,7 +37,7 @@ class Objects:
         return data
 
     def path(self, digest: str) -> Path:
-        """The object's file, once its bytes have been checked."""
+        """Check the object's bytes against its digest, and return the path of its file."""
         path = self._present(digest)
         _compare(digest, files.hash_file(path)[0])
         return path
@@ -79,7 +79,7 @@ class Staging:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def put(self, content: bytes | Path, name: str) -> files.Hashed:
-        """Copy, never link or move: a later edit of the user's file must not reach the store."""
+        """Stage a copy, which a later edit of the user's file cannot reach. Refuse private keys."""
         if isinstance(content, bytes):
             return self.put_chunks(without_private_key([content], name), name)
         with content.open("rb", buffering=0) as file:
@@ -104,12 +104,12 @@ class Staging:
         return documents.read_bytes(Path(staged)) if staged else self._objects.read(digest)
 
     def size(self, digest: str) -> int | None:
-        """Of a staged or stored object, if there is one."""
+        """Give the size of a staged or stored object, or None if there is no such object."""
         path = Path(self._staged.get(digest) or self._objects.folder / place(digest))
         return path.stat().st_size if path.is_file() else None
 
     def commit(self, among: bytes | None = None) -> None:
-        """With `among`, only the objects whose digests occur in those bytes."""
+        """Store the staged objects; with `among`, only those whose digests occur in it."""
         ready = [digest for digest in self._staged if among is None or digest.encode() in among]
         files.sync([self._staged[digest] for digest in ready])
         top = self._objects.folder / "objects"

@@ -1,11 +1,11 @@
 """Derives the tables' rows from signed records and their objects."""
 
+import itertools
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ledger import records, sql
 from ledger.errors import LedgerError, failing_closed
@@ -31,7 +31,7 @@ HISTORY: Mapping[str, Columns] = {
     "edges": {"name": "VARCHAR", "digest": "VARCHAR"},
     "retractions": {"digest": "VARCHAR", "reason": "VARCHAR"},
 }
-"""The tables that follow from the records alone, and hold the retracted ones too."""
+"""These tables follow from the records alone, and they list retracted records too."""
 
 _ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 
@@ -48,21 +48,20 @@ class Gap:
 @dataclass(frozen=True)
 class Derived:
     scans: Mapping[str, str]
-    """A query for the rows of each table."""
+    """For each table, this holds a query that gives its rows."""
     filled: Collection[str]
     gaps: Collection[Gap]
 
     def require_whole(self, tables: Iterable[str], excused: Collection[int] = ()) -> None:
-        for table in tables:
-            for gap in self.gaps:
-                if table in gap.tables and gap.record.index not in excused:
-                    raise type(gap.error)(
-                        f"table {table} lacks the rows of {gap.record.label}: {gap.error}"
-                    )
+        """Fail if one of these tables lacks the rows of a record whose index is not excused."""
+        for table, gap in itertools.product(tables, self.gaps):
+            if table in gap.tables and gap.record.index not in excused:
+                message = f"table {table} lacks the rows of {gap.record.label}: {gap.error}"
+                raise type(gap.error)(message)
 
 
 def layout(kinds: Mapping[str, Kind]) -> dict[str, Columns]:
-    """Every table's columns. Kinds may share a table by declaring the same columns."""
+    """Give every table's columns. Kinds may share a table by declaring the same columns."""
     tables = {**HISTORY, RESULTS: {"id": "VARCHAR", "digest": "VARCHAR"}}
     for kind in kinds.values():
         for name, columns in kind.tables.items():
@@ -80,7 +79,7 @@ def derive(
     shown: Callable[[Record], bool] = lambda record: True,
     only: Collection[str] | None = None,
 ) -> Derived:
-    """Write one JSON Lines file a table. Only `shown` records add to the tables of kinds."""
+    """Write a JSON Lines file for each table. Only `shown` records add to the tables of kinds."""
     tables = {k: v for k, v in layout(kinds).items() if only is None or k in only}
     filled, gaps = set(), []
     folder.mkdir(exist_ok=True)
@@ -123,11 +122,9 @@ def _kind_rows(kind: Kind, record: Record, read: Read) -> Iterator[tuple[str, Ro
 
 def _history_rows(record: Record, wanted: Collection[str]) -> Iterator[tuple[str, Row]]:
     if "records" in wanted:
-        row: dict[str, Any] = {
-            "parameters": json.dumps(record.parameters, sort_keys=True),
-            "signer": record.signers[0].id,
-        }
-        yield "records", row | {c: getattr(record, c) for c in HISTORY["records"] if c not in row}
+        row = {name: getattr(record, name) for name in HISTORY["records"] if name != "signer"}
+        parameters = json.dumps(record.parameters, sort_keys=True)
+        yield "records", row | {"parameters": parameters, "signer": record.signers[0].id}
     if "objects" in wanted:
         for name, digest in record.outputs.items():
             yield "objects", {"name": name, "digest": digest, "bytes": record.sizes[name]}

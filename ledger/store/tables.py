@@ -1,7 +1,7 @@
-"""SQL over a log. Rows come from a ledger's Parquet files where it has them, else from records."""
+"""Answers SQL about a log. Rows come from a ledger's Parquet files, or else from its records."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,9 +16,11 @@ from ledger.store import lock, rows, segments
 from ledger.store.log import Log, Readable
 from ledger.store.segments import Segment, StaleError
 
+Rows = list[dict[str, Any]]
+
 
 class Tables:
-    """Tables derived afresh from the records, as for a snapshot, whose own are never believed."""
+    """Tables derived afresh from the records. A snapshot's own Parquet files are never believed."""
 
     def __init__(
         self,
@@ -30,23 +32,22 @@ class Tables:
         self.layout = rows.layout(kinds)
         self._scratch = files.scratch_for(self)
         self._log, self._kinds, self._read, self._shown = log, kinds, read, shown
-        self._tail: rows.Derived | None = None
         self._views: dict[str, str] = {}
         self._retractions: dict[int, int] | None = None
 
-    def query(self, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
+    def query(self, query: str, parameters: Sequence[Any] = ()) -> Rows:
         """Run one of our own queries on the tables as users see them."""
         return self._run(query, parameters, self.visible(sql.mentioned(query, self.layout)))
 
-    def look_up(self, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
-        """As `query`, with retracted rows and despite gaps. The caller checks what it finds."""
+    def look_up(self, query: str, parameters: Sequence[Any] = ()) -> Rows:
+        """Run a query that sees retracted rows and allows gaps. The caller checks its answer."""
         return self._run(query, parameters, self._scans(sql.mentioned(query, self.layout)))
 
     def visible(self, names: Collection[str]) -> dict[str, str]:
-        """A query for each table's rows, less the retracted ones in the tables of results."""
+        """Give a query for each table's rows. Tables of results leave out retracted records."""
         scans = self._scans([*names, "retractions"])  # Together, so that both see one log.
         hidden = self.retractions()
-        self._derived().require_whole(names, excused=hidden)
+        self._tail.require_whole(names, excused=hidden)
         condition = f"record not in ({', '.join(map(str, hidden))})" if hidden else "true"
         return {
             name: scan if name in rows.HISTORY else f"select * from ({scan}) where {condition}"
@@ -55,7 +56,7 @@ class Tables:
         }
 
     def retractions(self) -> Mapping[int, int]:
-        """The index of each retracted record, and of the record that retracts it."""
+        """Map the index of each retracted record to that of the record that retracts it."""
         if self._retractions is None:
             query = """select records.record as target, retractions.record as retraction
                        from retractions join records using (digest) order by all"""
@@ -67,31 +68,21 @@ class Tables:
     def _connection(self) -> Any:
         return sql.connect()
 
-    def _derived(self) -> rows.Derived:
-        if self._tail is None:
-            self._derive(0)
-        assert self._tail is not None
-        return self._tail
+    @cached_property
+    def _tail(self) -> rows.Derived:
+        """These are the rows that no Parquet file holds, which here is all of them."""
+        return self._derive(0)
 
-    def _derive(self, start: int) -> None:
+    def _derive(self, start: int) -> rows.Derived:
         self._views, self._retractions = {}, None
-        self._tail = rows.derive(
-            self._log.records(start),
-            self._kinds,
-            self._read,
-            self._scratch / "tail",
-            shown=self._shown,
-        )
+        history, folder = self._log.records(start), self._scratch / "tail"
+        return rows.derive(history, self._kinds, self._read, folder, shown=self._shown)
 
     def _scans(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: self._derived().scans[name] for name in names}
+        return {name: self._tail.scans[name] for name in names}
 
-    def _run(
-        self, query: str, parameters: Sequence[Any], scans: Mapping[str, str]
-    ) -> list[dict[str, Any]]:
-        import duckdb
-
-        try:
+    def _run(self, query: str, parameters: Sequence[Any], scans: Mapping[str, str]) -> Rows:
+        with _plain_errors("read"):
             for name, scan in scans.items():
                 if self._views.get(name) != scan:
                     self._connection.sql(f"create or replace view {sql_name(name)} as {scan}")
@@ -99,8 +90,6 @@ class Tables:
             cursor = self._connection.execute(query, list(parameters))
             columns = [column[0] for column in cursor.description]
             return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
-        except duckdb.Error as error:
-            raise LedgerError(f"cannot read the tables: {str(error).splitlines()[0]}") from error
 
 
 class StoredTables(Tables):
@@ -110,7 +99,7 @@ class StoredTables(Tables):
         super().__init__(log, kinds, log.objects.read)
         self._ledger = log
         self._store = segments.Store(log.folder, self.layout, self._scratch)
-        self._index = b""
+        self._index: bytes | None = None  # None means that the files must be read again.
         self._segments: Sequence[Segment] = ()
         self._size = 0
 
@@ -118,14 +107,12 @@ class StoredTables(Tables):
         """Catch up with the ledger. The index is read before the log, so it is never ahead."""
         index = self._store.read_index()
         self._ledger.refresh()
-        if self._tail is None or (index, self._ledger.size) != (self._index, self._size):
-            self._index = index
+        if (index, self._ledger.size) != (self._index, self._size):
             self._use(self._store.segments(index, self._ledger.lines))
+            self._index = index
 
     def store(self) -> None:
-        """Bring the Parquet files up to the log. A failure loses nothing, so is only noted."""
-        import duckdb
-
+        """Bring the Parquet files up to the log. A failure loses nothing, so it is only noted."""
         try:
             self.refresh()
             try:
@@ -133,27 +120,24 @@ class StoredTables(Tables):
             except StaleError:
                 self._use(())
                 self._save()
-        except (OSError, duckdb.Error, LedgerError) as error:
-            self._tail = None
+        except (OSError, LedgerError) as error:
             note(f"The tables are behind the log, and will catch up: {str(error).splitlines()[0]}")
+        self._index, self._retractions = None, None
 
     def _use(self, stored: Sequence[Segment]) -> None:
-        self._segments, self._size = stored, self._ledger.size
-        self._derive(stored[-1].end if stored else 0)
+        index, self._index = self._index, None  # If deriving fails, the next query starts over.
+        self._tail = self._derive(stored[-1].end if stored else 0)
+        self._index, self._segments, self._size = index, stored, self._ledger.size
 
-    def _derived(self) -> rows.Derived:
-        if self._tail is None:
+    def _scans(self, names: Iterable[str]) -> dict[str, str]:
+        if self._index is None:
             self.refresh()
             if not self._segments:
                 self._rebuild()
-        return super()._derived()
-
-    def _scans(self, names: Iterable[str]) -> dict[str, str]:
-        self._derived()
         try:
             return {name: self._union(name, self._segments) for name in names}
         except StaleError:
-            if self._store.read_index() == self._index:
+            if self._store.read_index() == self._index:  # No writer took the file: it is damaged.
                 self._use(())
                 self._rebuild()
             else:
@@ -161,38 +145,43 @@ class StoredTables(Tables):
             return self._scans(names)
 
     def _union(self, name: str, stored: Sequence[Segment]) -> str:
-        tail, paths = super()._derived(), self._store.fetch(stored, name)
-        if paths and name in tail.filled:
-            return f"{sql.scan_parquet(paths)} union all {tail.scans[name]}"
-        return sql.scan_parquet(paths) if paths else tail.scans[name]
+        paths = self._store.fetch(stored, name)
+        if paths and name in self._tail.filled:
+            return f"{sql.scan_parquet(paths)} union all {self._tail.scans[name]}"
+        return sql.scan_parquet(paths) if paths else self._tail.scans[name]
 
     def _rebuild(self) -> None:
-        """A reader mends the files if it can do so without waiting."""
-        import duckdb
-
-        with (
-            contextlib.suppress(OSError, duckdb.Error, LedgerError),
-            lock.held(self._ledger.folder, wait=False),
-        ):
+        """Write all the files anew, but only if that is possible without waiting for a writer."""
+        with contextlib.suppress(OSError, LedgerError), lock.held(self._ledger.folder, wait=False):
             self._ledger.refresh()
             if self._ledger.size != self._size:
                 self._use(())
             self._save()
+        self.refresh()
 
     def _save(self) -> None:
         if self._segments and self._segments[-1].end == self._size:
             return
-        if super()._derived().gaps:
-            super()._derived().require_whole(self.layout, excused=self.retractions())
+        if self._tail.gaps:
+            self._tail.require_whole(self.layout, excused=self.retractions())
         kept = segments.to_keep(self._segments, self._size)
         merged = self._segments[len(kept) :]
-        written = {}
-        for name in {*super()._derived().filled, *(name for s in merged for name in s.files)}:
-            written[name] = self._scratch / f"new-{name}"
+        names = {*self._tail.filled, *(name for segment in merged for name in segment.files)}
+        written = {name: self._scratch / f"new-{name}" for name in names}
+        for name, path in written.items():
             # In digest order, a look-up by digest can pass over most row groups.
             order = " order by digest" if name in ("objects", "edges") else ""
             query = f"select * from ({self._union(name, merged)}){order}"
-            sql.write_parquet(self._connection, query, written[name])
-        self._segments = self._store.save(kept, written, self._ledger.lines)
-        self._index = self._store.read_index()
-        self._derive(self._size)
+            with _plain_errors("write"):
+                sql.write_parquet(self._connection, query, path)
+        self._store.save(kept, written, self._ledger.lines)
+
+
+@contextlib.contextmanager
+def _plain_errors(verb: str) -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except duckdb.Error as error:
+        raise LedgerError(f"cannot {verb} the tables: {str(error).splitlines()[0]}") from error

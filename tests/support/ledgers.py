@@ -1,9 +1,12 @@
 """Ways to damage a ledger or a snapshot, and to read what a command said of it."""
 
 import hashlib
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from ledger import records
 from ledger.api.workspace import own_key
@@ -13,6 +16,13 @@ from ledger.signing import dsse, sshsig
 from ledger.store import checkpoints, log, merkle
 
 LEDGER = [sys.executable, "-m", "ledger"]
+
+needs_ssh_keygen = pytest.mark.skipif(
+    not shutil.which("ssh-keygen"), reason="ssh-keygen is absent: install openssh-client"
+)
+needs_openssl = pytest.mark.skipif(
+    not shutil.which("openssl"), reason="openssl is absent: install openssl"
+)
 
 
 def overwrite(path, data):

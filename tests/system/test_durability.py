@@ -53,7 +53,7 @@ def python(script, *arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is absent: install strace")
 @pytest.mark.parametrize(
     ("scenario", "stride"),
     [

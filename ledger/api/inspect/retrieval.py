@@ -17,7 +17,7 @@ from ledger.results import Outcome
 def get(
     target: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
 ) -> bytes:
-    """An object's bytes, checked against its digest."""
+    """Return the bytes of a stored object, after checking them against its digest."""
     with open_source(release_dir, ledger) as source:
         return source.objects.path(source.resolve(target).digest).read_bytes()
 
@@ -25,7 +25,7 @@ def get(
 def stream(
     target: str, output: BinaryIO, release_dir: PathLike | None, ledger: PathLike | None
 ) -> None:
-    """As `get`, for an object of any size. Nothing is written until all of it has been checked."""
+    """Copy an object of any size to `output`. Nothing is written until all of it is checked."""
     with (
         open_source(release_dir, ledger) as source,
         source.objects.path(source.resolve(target).digest).open("rb") as file,
@@ -41,7 +41,7 @@ def restore(
     release_dir: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Outcome:
-    """Write an object to a file; with `tree`, its step's inputs and outputs to a folder, by name.
+    """Write an object to a file or, with `tree`, its step's inputs and outputs to a folder.
 
     A file that exists with other content is never replaced.
     """

@@ -28,7 +28,7 @@ class Node:
     summary: str = ""
     retracted: bool = False
     repeated: bool = False
-    """Its inputs are left out: they stand elsewhere in the tree, or lie too deep."""
+    """If true, its inputs are left out, as they appear elsewhere in the tree or lie too deep."""
     inputs: list["Node"] = field(default_factory=list)
 
 
@@ -58,7 +58,7 @@ class Tree(Result):
 def why(
     target: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
 ) -> Tree:
-    """The lineage of a result, an object or a frozen number, down to its sources."""
+    """Trace a result, an object or a frozen number back to the raw inputs that it rests on."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve_or_number(target)
         if isinstance(found, tuple):
@@ -75,19 +75,20 @@ def _node(
     node.retracted = source.retraction(record) is not None
     node.repeated = record.index in seen or depth > MAX_DEPTH
     if not node.repeated:
-        seen.update([record.index] if record.inputs or record.kind != "ledger" else [])
+        if record.inputs or record.kind != "ledger":  # An added file is shown in full each time.
+            seen.add(record.index)
         node.summary = summary(source, record)
         node.inputs = _sources(source, record.inputs, seen, depth + 1)
     return node
 
 
 def _sources(source: Source, files: Mapping[str, str], seen: set[int], depth: int) -> list[Node]:
-    """One look-up for all the files, of which a step may read thousands."""
+    """Give a node for each file. One query finds all the makers, since there may be thousands."""
     makers = source.makers(list(files.values()))
-    standing, every = Lineage([m for m in makers if not source.retraction(m)]), Lineage(makers)
+    live, every = Lineage([m for m in makers if not source.retraction(m)]), Lineage(makers)
     nodes = []
     for name, digest in files.items():
-        found = standing.suppliers(name, digest) or every.suppliers(name, digest)
+        found = live.suppliers(name, digest) or every.suppliers(name, digest)
         nodes.append(_node(source, name, digest, found[0] if found else None, seen, depth))
     return nodes
 
@@ -119,9 +120,9 @@ def _number(source: Source, name: str, freeze: Record, frozen: numbers.Frozen) -
 def _line(node: Node) -> str:
     origin = [node.digest[:12]] if node.digest else []
     origin += [f"@{node.record} {node.step}"] if node.step else []
-    tail = "…" if node.repeated else node.summary
-    parts = ["RETRACTED" * node.retracted, node.name, f"[{', '.join(origin)}]" * bool(origin), tail]
-    return " ".join(filter(None, parts))
+    name = f"RETRACTED {node.name}" if node.retracted else node.name
+    place = f"[{', '.join(origin)}]" if origin else ""
+    return " ".join(filter(None, [name, place, "…" if node.repeated else node.summary]))
 
 
 def _branches(node: Node, branch: str = "", indent: str = "") -> Iterator[tuple[str, Node]]:

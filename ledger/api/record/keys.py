@@ -15,14 +15,14 @@ from ledger.signing.keys import PublicKey, SigningKey
 
 
 def new_key(name: str = keyring.DEFAULT, *, passphrase: bool = False) -> Outcome:
-    """Make a key. A passphrase comes from LEDGER_KEY_PASSPHRASE, or is asked for."""
+    """Make and store a signing key. A passphrase comes from LEDGER_KEY_PASSPHRASE, or a prompt."""
     secret = keyfiles.ask_passphrase(Path(name), new=True) if passphrase else None
     key = SigningKey()
     return _stored("Made", name, key.public, keyring.store(name, key, secret))
 
 
 def import_key(path: PathLike, *, name: str = keyring.DEFAULT) -> Outcome:
-    """Copy an OpenSSH or PEM Ed25519 private key. It keeps its passphrase."""
+    """Copy an OpenSSH or PEM Ed25519 private key to your keys. It keeps its passphrase."""
     key, passphrase = keyfiles.read_private(existing(path))
     return _stored("Imported", name, key.public, keyring.store(name, key, passphrase))
 
@@ -35,7 +35,7 @@ def export_key(
     out: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Outcome:
-    """The public key, fit for `--trust`; or the private one, to a new file, with its passphrase."""
+    """Give the public key, which `--trust` accepts, or write the private key to a new file."""
     path = keyring.locate(Workspace(ledger, key).key_path)
     if private and not out:
         raise UsageError("a private key is never printed: give --out FILE")
@@ -55,7 +55,7 @@ def export_key(
 
 
 def list_keys(*, ledger: PathLike | None = None) -> Listing:
-    """The user's keys and the ledger's, with the standing of each in the ledger."""
+    """List your keys and the ledger's keys, and say whether each may write to the ledger."""
     workspace = Workspace(ledger)
     tenures = workspace.source.log.authority.tenures if workspace.exists else {}
     own = {key: name for name, key in keyring.stored().items()}
@@ -83,7 +83,7 @@ def authorize_key(
 def rotate_key(
     new: PathLike | None = None, *, ledger: PathLike | None = None, key: PathLike | None = None
 ) -> Outcome:
-    """Hand the signing key's place to another, by default a new one. Both sign the record."""
+    """Replace the signing key with another, by default a new one. Both keys sign the record."""
     workspace = Workspace(ledger, key)
     with workspace.locked():
         workspace.require_writable()
@@ -106,7 +106,7 @@ def revoke_key(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Outcome:
-    """End a key from here on. What it signed earlier stands, unless it is retracted."""
+    """Stop a key from writing to the ledger. What it signed earlier stays valid until retracted."""
     if not reason.strip():
         raise UsageError("a revocation needs a reason")
     workspace = Workspace(ledger, key)
@@ -120,7 +120,7 @@ def revoke_key(
 
 
 def _public(given: PathLike, workspace: Workspace) -> PublicKey:
-    """From a stored key's name, a fingerprint in the ledger, or a public key's file."""
+    """Find a public key by its stored name, its fingerprint in the ledger, or its file."""
     known = keyring.stored() | {key.id: key for key in workspace.source.log.authority.tenures}
     if str(given) in known:
         return known[str(given)]

@@ -35,15 +35,9 @@ def init(
         raise UsageError(f"{workspace.folder} is already the ledger {first.origin}")
     start = "Made the ledger" if created else "There is already the ledger"
     signer = first.signers[0].id
-    return Outcome(
-        [f"{start} {first.origin} in {workspace.folder}, with the key {signer}."],
-        {
-            "created": created,
-            "ledger": str(workspace.folder),
-            "origin": first.origin,
-            "key": signer,
-        },
-    )
+    line = f"{start} {first.origin} in {workspace.folder}, with the key {signer}."
+    facts = {"ledger": str(workspace.folder), "origin": first.origin, "key": signer}
+    return Outcome([line], {"created": created, **facts})
 
 
 def add(
@@ -53,7 +47,7 @@ def add(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Outcome:
-    """Copy files and folders into the ledger, under one signed record. Mends damaged objects."""
+    """Copy files and folders into the ledger as one signed record, and mend damaged copies."""
     workspace = Workspace(ledger, key)
     found = collect(paths, [*IGNORED, *ignore], workspace.folder)
     step = Step(records.ADD, found, notes={"message": message} if message else {})
@@ -63,13 +57,13 @@ def add(
         {"name": name, "sha256": digest, "bytes": record.sizes[name]}
         for name, digest in record.outputs.items()
     ]
-    lines = [f"{file['sha256']}  {file['name']}" for file in listed if len(listed) <= 20]
+    lines = [f"{file['sha256']}  {file['name']}" for file in listed] if len(listed) <= 20 else []
     lines.append(f"Record {record.index} holds {count(len(listed), 'file')}, {size:,} bytes.")
     return Outcome(lines, {"record": record.digest, "index": record.index, "files": listed})
 
 
 def collect(paths: Sequence[PathLike], ignore: Sequence[str], ledger: Path) -> dict[str, Path]:
-    """Files by the names that they get: relative to the working folder, if they lie under it."""
+    """Find the files to add. Each is named relative to the working folder, if it lies under it."""
     ignored = re.compile("|".join(fnmatch.translate(glob.rstrip("/")) for glob in ignore))
     found: dict[str, Path] = {}
     for given in paths:

@@ -1,11 +1,13 @@
 """Notes, checkpoints, DSSE and sshsig, against published vectors and other implementations."""
 
 import base64
+import hashlib
 import json
 import struct
 import subprocess
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from google.protobuf import json_format
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +15,7 @@ from in_toto_attestation.v1 import statement_pb2
 from in_toto_attestation.v1.statement import Statement
 from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
-from support.ledgers import object_file
+from support.ledgers import needs_ssh_keygen, object_file
 from support.mutations import json_mutants, mutants
 
 import ledger
@@ -41,9 +43,35 @@ def test_published_notes(reference_data):
             note.open_verified(b"x" + signed, keys, "it")
 
 
+def test_a_note_that_openssl_signed_by_the_specification():
+    secret, text = Ed25519PrivateKey.generate(), "example.org/log\n7\n"
+    key = PublicKey(secret.public_key().public_bytes_raw())
+    key_id = hashlib.sha256(b"example.org/log\n\x01" + key.raw).digest()[:4]
+    signature = base64.b64encode(key_id + secret.sign(text.encode())).decode()
+    signed, keys = f"{text}\n— example.org/log {signature}\n".encode(), [("example.org/log", key)]
+    assert note.open_verified(signed, keys, "it") == (text, (key,))
+    with pytest.raises(LedgerError, match="bad signature"):
+        note.open_verified(b"x" + signed, keys, "it")
+
+
+def test_an_envelope_that_openssl_signed_by_the_specification():
+    secret = Ed25519PrivateKey.generate()
+    key = PublicKey(secret.public_key().public_bytes_raw())
+    signature = secret.sign(b"DSSEv1 28 application/vnd.in-toto+json 2 {}")
+    envelope = {
+        "payload": "e30=",
+        "payloadType": "application/vnd.in-toto+json",
+        "signatures": [{"sig": base64.b64encode(signature).decode()}],
+    }
+    parsed = dsse.parse_statement(json.dumps(envelope).encode(), "it")
+    assert (parsed.unverified_payload, parsed.signers([KEY.public, key])) == (b"{}", (key,))
+
+
 def test_published_dsse(reference_data):
     case = vectors(reference_data, "dsse")
-    envelope = dsse.parse(json.dumps(case["envelope"]).encode(), "it")
+    envelope = dsse.parse_statement(
+        json.dumps(case["envelope"]).encode(), "it", case["envelope"]["payloadType"]
+    )
     assert dsse.pae(envelope.payload_type, envelope.unverified_payload) == case["pae"].encode()
     assert envelope.signers([KEY.public]) == ()
 
@@ -53,7 +81,7 @@ def test_an_envelope_names_exactly_its_signers_in_either_alphabet(payload):
     sealed = json.loads(dsse.seal(payload, [KEY, KEY]))
     sealed["payload"] = base64.urlsafe_b64encode(payload).decode()
     sealed["signatures"][0]["keyid"] = OTHER.public.id
-    envelope = dsse.parse(json.dumps(sealed).encode(), "it")
+    envelope = dsse.parse_statement(json.dumps(sealed).encode(), "it")
     assert envelope.unverified_payload == payload
     assert envelope.signers([OTHER.public, KEY.public]) == (KEY.public,)
 
@@ -98,6 +126,7 @@ def test_a_small_order_key_verifies_nothing():
 
 
 @pytest.mark.parametrize(("namespace", "accepted"), [(sshsig.NAMESPACE, True), ("git", False)])
+@needs_ssh_keygen
 def test_openssh_s_signatures_count_only_in_our_namespace(new_key, namespace, accepted):
     private, public = new_key()
     private.chmod(0o600)

@@ -1,9 +1,6 @@
 from pathlib import Path
 
-import pytest
-
 from ledger.errors import LedgerError, UnavailableError
-from ledger.release import numbers
 from ledger.sql import confined
 
 TABLES = {"t": "select unnest([3, 1, 2]) as x"}
@@ -82,19 +79,3 @@ def test_a_module_in_the_working_folder_is_not_loaded(tmp_path, monkeypatch):
     Path("duckdb.py").write_text("open('loaded', 'w')")
     assert confined.run(["select 1"], {}, repeatable=True)[0].rows == [[1]]
     assert not Path("loaded").exists()
-
-
-@pytest.mark.parametrize(
-    ("frozen", "recomputed", "tolerance", "expected"),
-    [
-        (1.0, 1.0000000000000002, 0, False),
-        (1.0, 1.0000000000000002, 1e-9, True),
-        (2**53 + 1, float(2**53), 0, False),
-        (True, 1, 1, False),
-        ("1", 1, 1, False),
-        ({"rows": [[1, "a"]]}, {"rows": [[1.5, "a"]]}, 0.5, True),
-        ({"rows": [[1]]}, {"rows": [[1], [1]]}, 9, False),
-    ],
-)
-def test_agreement(frozen, recomputed, tolerance, expected):
-    assert numbers.agree(frozen, recomputed, tolerance) is expected

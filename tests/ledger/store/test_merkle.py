@@ -58,15 +58,20 @@ def test_published_inclusion_proofs(reference_data):
     assert (len(wrong), [name for name in wrong if wrong[name]]) == (98, [])
 
 
-def test_published_consistency_proofs(reference_data):
-    wrong = {
-        c["case"]: holds(
-            merkle.check_consistency, c["size1"], c["size2"], c["proof"], c["root1"], c["root2"]
-        )
-        == c["wantErr"]
-        for c in cases(reference_data, "consistency")
-    }
-    assert (len(wrong), [name for name in wrong if wrong[name]]) == (98, [])
+def test_the_proofs_of_the_rfc_s_tree_of_seven_leaves():
+    """RFC 6962, section 2.1.3 names the nodes, and lists these four audit paths."""
+    a, b, c, d, e, f, j = leaves = [hashlib.sha256(bytes([0, n])).digest() for n in range(7)]
+
+    def node(left, right):
+        return hashlib.sha256(b"\1" + left + right).digest()
+
+    g, h, i = node(a, b), node(c, d), node(e, f)
+    left, right = node(g, h), node(i, j)
+    assert merkle.root(LEAVES[:7]) == node(left, right)
+    for index, path in {0: [b, h, right], 3: [c, g, right], 4: [f, j, left], 6: [i, left]}.items():
+        assert merkle.prove_inclusion(leaves, index) == path
+        merkle.check_inclusion(leaves[index], index, 7, path, node(left, right))
+        assert not holds(merkle.check_inclusion, leaves[index], 5, 7, path, node(left, right))
 
 
 @pytest.mark.parametrize("size", range(1, len(LEAVES) + 1))
@@ -77,11 +82,6 @@ def test_every_proof_holds_and_no_damaged_one_does(size):
         merkle.check_inclusion(leaf, n, size, proof, root)
         assert not any(
             holds(merkle.check_inclusion, leaf, n, size, p, root) for p in damaged(proof)
-        )
-        proof, old = merkle.prove_consistency(leaves, n + 1), merkle.root(leaves[: n + 1])
-        merkle.check_consistency(n + 1, size, proof, old, root)
-        assert not any(
-            holds(merkle.check_consistency, n + 1, size, p, old, root) for p in damaged(proof)
         )
 
 

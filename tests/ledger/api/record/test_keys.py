@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.ledgers import assert_refused, contents
+from support.ledgers import assert_refused, contents, needs_openssl, needs_ssh_keygen
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +15,7 @@ def output(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
+@needs_ssh_keygen
 def test_a_new_key_is_private_and_openssh_reads_it(cli):
     made = cli("keys", "new", "--format", "json").json
     assert stat.S_IMODE(Path(made["path"]).stat().st_mode) == 0o600
@@ -33,6 +34,7 @@ def test_a_new_key_is_private_and_openssh_reads_it(cli):
     ]
 
 
+@needs_ssh_keygen
 def test_an_openssh_key_keeps_its_passphrase(cli, monkeypatch):
     output("ssh-keygen", "-t", "ed25519", "-a", "2", "-N", "open sesame", "-f", "theirs")
     assert_refused(cli("keys", "import", "theirs"), 2, "LEDGER_KEY_PASSPHRASE")
@@ -46,6 +48,7 @@ def test_an_openssh_key_keeps_its_passphrase(cli, monkeypatch):
     assert_refused(cli("add", "theirs.pub"), 2, "needs a passphrase")
 
 
+@needs_openssl
 def test_a_pem_key_goes_in_and_out_again(cli, monkeypatch):
     monkeypatch.setenv("LEDGER_KEY_PASSPHRASE", "open sesame")
     secret = "env:LEDGER_KEY_PASSPHRASE"
@@ -60,6 +63,7 @@ def test_a_pem_key_goes_in_and_out_again(cli, monkeypatch):
     assert output("openssl", "pkey", "-in", "out.pem", "-passin", secret, "-pubout") == public
 
 
+@needs_ssh_keygen
 def test_other_keys_are_refused(cli):
     output("ssh-keygen", "-t", "ecdsa", "-N", "", "-f", "ecdsa")
     assert_refused(cli("keys", "import", "ecdsa"), 1, "not an Ed25519 key")
