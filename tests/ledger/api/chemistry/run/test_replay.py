@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger.cli.chemistry.run import command
+from ledger.cli.chemistry.run import run
 
 ADAPT = "--molecule BeH2 --no-classical --ansatz adapt"
 HEA = "--molecule BeH2 --no-classical --ansatz hea"
@@ -36,7 +36,7 @@ MODEL = """&FCI NORB=2, NELEC=2, MS2=0 &END
 
 def test_the_runs_cover_every_option():
     covered = " ".join([*RUNS, BEARING_ON_NO_RESULT, "suite --ledger --key --format --output"])
-    assert [option.opts for option in command.params if option.opts[0] not in covered.split()] == []
+    assert [option.opts for option in run.params if option.opts[0] not in covered.split()] == []
 
 
 @pytest.mark.parametrize("arguments", RUNS)
