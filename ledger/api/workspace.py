@@ -23,7 +23,7 @@ from ledger.signing.keys import SigningKey
 from ledger.store import lock
 from ledger.store.authority import Authority
 from ledger.store.log import Log, read_folder_head
-from ledger.store.objects import Staging
+from ledger.store.staging import Staging
 from ledger.store.tables import StoredTables
 
 

@@ -95,15 +95,14 @@ def sync(paths: Collection[Path | str]) -> None:
     if sys.platform == "linux" and len(paths) > _MANY_FILES:
         import ctypes  # One flush of the file system costs far less than one for each file.
 
-        with _opened(next(iter(paths)), os.O_RDONLY) as descriptor:
+        with _opened(next(iter(paths))) as descriptor:
             if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         return
     for path in paths:
-        if os.name == "nt" and Path(path).is_dir():
-            continue
-        with _opened(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY) as descriptor:
-            os.fsync(descriptor)
+        if os.name != "nt" or not Path(path).is_dir():  # Windows cannot open a folder.
+            with _opened(path) as descriptor:
+                os.fsync(descriptor)
 
 
 def hash_file(path: Path | str) -> Hashed:
@@ -152,8 +151,8 @@ def _partial(path: Path) -> Path:
 
 
 @contextmanager
-def _opened(path: Path | str, flags: int) -> Iterator[int]:
-    descriptor = os.open(path, flags)
+def _opened(path: Path | str) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
         yield descriptor
     finally:

@@ -24,7 +24,6 @@ _ROW = re.compile(r"([^\t]*)\t *([0-9]{1,19}) *\t *([0-9a-fA-F]{64})\s*")
 
 Entries = Mapping[str, files.Hashed]
 """The digest and size that a manifest gives for each path."""
-Listing = Entries
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,8 +21,9 @@ _OVERLAP = 2048  # This is longer than any match.
 
 
 def holds_private_key(data: bytes) -> bool:
-    # A search for one byte is many times faster than one for a word, and rules out most tables.
-    return b"V" in data and b"PRIVATE KEY" in data and _KEY.search(data) is not None
+    # Each test is several times faster than the next, and searching backwards is the faster way.
+    possible = b"V" in data and b"-" in data and data.rfind(b" PRIVATE KEY") >= 0
+    return possible and _KEY.search(data) is not None
 
 
 def without_private_key(

@@ -28,7 +28,7 @@ def open_verified(
     note: bytes, keys: Iterable[tuple[str, PublicKey]], what: str
 ) -> tuple[str, tuple[PublicKey, ...]]:
     """Return a note's text and those of the keys that signed it. Fail if none of them did."""
-    text, signatures = _parse(note, what)
+    text, signatures = parse(note, what)
     known = {(name, _key_id(name, key)): key for name, key in keys}
     signers = {}
     for name, signature in signatures:
@@ -41,11 +41,8 @@ def open_verified(
     return text, tuple(signers)
 
 
-def unverified_text(note: bytes, what: str) -> str:
-    return _parse(note, what)[0]
-
-
-def _parse(note: bytes, what: str) -> tuple[str, list[tuple[str, bytes]]]:
+def parse(note: bytes, what: str) -> tuple[str, list[tuple[str, bytes]]]:
+    """Split a note into its text and its named signatures, without verifying any of them."""
     try:
         if len(note) <= MAX_BYTES and (match := _NOTE.fullmatch(note.decode())):
             lines = [line.split(" ") for line in match[2].splitlines()]

@@ -33,7 +33,7 @@ def leaves(digests: Iterable[str]) -> list[bytes]:
 
 def unverified(signed: bytes, what: str = "the checkpoint") -> Checkpoint:
     """Read what a checkpoint claims, without checking its signature, which needs its log."""
-    match = _BODY.fullmatch(note.unverified_text(signed, what))
+    match = _BODY.fullmatch(note.parse(signed, what)[0])
     if not match:
         raise LedgerError(f"{what} does not hold an origin, a size and a root")
     return Checkpoint(match[1], int(match[2]), base64.b64decode(match[3]))

@@ -66,25 +66,6 @@ def check_inclusion(
         raise LedgerError(f"the proof does not place it at {index} in a log of {size} records")
 
 
-def prove_consistency(leaves: Sequence[bytes], old_size: int, *, whole: bool = True) -> list[bytes]:
-    """`whole` says that the old tree is itself a subtree here, whose root the checker has."""
-    if old_size == len(leaves):
-        return [] if whole else [root(leaves)]
-    split = _split(len(leaves))
-    if old_size <= split:
-        return [*prove_consistency(leaves[:split], old_size, whole=whole), root(leaves[split:])]
-    return [*prove_consistency(leaves[split:], old_size - split, whole=False), root(leaves[:split])]
-
-
-def check_consistency(
-    old_size: int, size: int, proof: Sequence[bytes], old_root: bytes, new_root: bytes
-) -> None:
-    if not 0 < old_size <= size:
-        raise LedgerError(f"a log of {size} records cannot extend one of {old_size}")
-    if _both_roots(old_size, size, list(proof), old_root) != (old_root, new_root):
-        raise LedgerError(f"the first {old_size} records are not those of the older log")
-
-
 def _split(size: int) -> int:
     return 1 << (size - 1).bit_length() - 1
 
@@ -98,29 +79,3 @@ def _climb(leaf: bytes, index: int, size: int, proof: Sequence[bytes]) -> bytes:
     if index < split:
         return node_hash(_climb(leaf, index, split, below), sibling)
     return node_hash(sibling, _climb(leaf, index - split, size - split, below))
-
-
-def _both_roots(
-    old_size: int, size: int, proof: list[bytes], known: bytes | None
-) -> tuple[bytes, bytes]:
-    if old_size == size:
-        shared = _last(_take(proof) if known is None else known, proof)
-        return shared, shared
-    split, sibling = _split(size), _take(proof)
-    if old_size <= split:
-        old, new = _both_roots(old_size, split, proof, known)
-        return old, node_hash(new, sibling)
-    old, new = _both_roots(old_size - split, size - split, proof, None)
-    return node_hash(sibling, old), node_hash(sibling, new)
-
-
-def _take(proof: list[bytes]) -> bytes:
-    if not proof:
-        raise LedgerError("the Merkle proof is too short")
-    return proof.pop()
-
-
-def _last(node: bytes, proof: list[bytes]) -> bytes:
-    if proof:
-        raise LedgerError("the Merkle proof is too long")
-    return node

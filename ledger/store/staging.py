@@ -1,5 +1,84 @@
-"""New objects on their way into the store."""
+"""Writes new objects into the store, so that a crash never leaves half of one under its name."""
 
-from ledger.store.objects import Staging
+import hashlib
+import itertools
+import os
+import shutil
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Self
 
-__all__ = ["Staging"]
+from ledger.disk import documents, files
+from ledger.signing.leaks import without_private_key
+from ledger.store.objects import Objects, place
+
+
+class Staging:
+    """New objects, which get their names only once their bytes are safely on disk.
+
+    The caller holds the ledger's lock, so whatever lies in the staging folder is a dead writer's.
+    """
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._folder = objects.folder / "staging"
+        self._numbers = itertools.count()
+        self._staged: dict[str, str] = {}
+        self._prefixes: set[str] = set()
+
+    def __enter__(self) -> Self:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir(exist_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def put(self, content: bytes | Path, name: str) -> files.Hashed:
+        """Stage a copy, which a later edit of the user's file cannot reach. Refuse private keys."""
+        if isinstance(content, bytes):
+            return self.put_chunks(without_private_key([content], name), name)
+        with content.open("rb", buffering=0) as file:
+            chunks = iter(partial(file.read, files.CHUNK // 4), b"")
+            return self.put_chunks(without_private_key(chunks, name), name)
+
+    def put_chunks(self, chunks: Iterable[bytes], name: str) -> files.Hashed:
+        staged = f"{self._folder}/{next(self._numbers)}"
+        hasher, size = hashlib.sha256(), 0
+        with open(staged, "xb", opener=_read_only) as file:
+            for chunk in chunks:
+                hasher.update(chunk)
+                size += file.write(chunk)
+        digest = hasher.hexdigest()
+        self._prefixes.add(digest[:2])
+        if digest not in self._staged and not self._objects.holds(digest):
+            self._staged[digest] = staged  # If a damaged object has this name, this mends it.
+        return digest, size
+
+    def read(self, digest: str) -> bytes:
+        staged = self._staged.get(digest)
+        return documents.read_bytes(Path(staged)) if staged else self._objects.read(digest)
+
+    def size(self, digest: str) -> int | None:
+        """Give the size of a staged or stored object, or None if there is no such object."""
+        path = Path(self._staged.get(digest) or self._objects.folder / place(digest))
+        return path.stat().st_size if path.is_file() else None
+
+    def commit(self, among: bytes | None = None) -> None:
+        """Store the staged objects; with `among`, only those whose digests occur in it."""
+        ready = [digest for digest in self._staged if among is None or digest.encode() in among]
+        files.sync([self._staged[digest] for digest in ready])
+        top = self._objects.folder / "objects"
+        folders = [top / prefix for prefix in self._prefixes]
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        for digest in ready:
+            final = f"{self._objects.folder}/{place(digest)}"
+            os.replace(self._staged.pop(digest), final)  # noqa: PTH105
+        if folders:
+            files.sync([*folders, top])
+
+
+def _read_only(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o444 if os.name == "posix" else 0o666)

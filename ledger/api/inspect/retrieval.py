@@ -26,11 +26,10 @@ def stream(
     target: str, output: BinaryIO, release_dir: PathLike | None, ledger: PathLike | None
 ) -> None:
     """Copy an object of any size to `output`. Nothing is written until all of it is checked."""
-    with (
-        open_source(release_dir, ledger) as source,
-        source.objects.path(source.resolve(target).digest).open("rb") as file,
-    ):
-        shutil.copyfileobj(file, output)
+    with open_source(release_dir, ledger) as source:
+        path = source.objects.path(source.resolve(target).digest)
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, output)
 
 
 def restore(
