@@ -32,7 +32,7 @@ class _Claim:
 def check_all(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
     """Yield the verifier's own checks, and then the cross-checks if they were asked for."""
     checks = []
-    for each in check(audit, producers):
+    for each in _check(audit, producers):
         checks.append(each)
         yield each
     if audit.options.cross_check:
@@ -43,7 +43,7 @@ def check_all(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Chec
         yield from cross_check.check(entries, checks, audit.read, audit.options.executor)
 
 
-def check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
+def _check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
     """Yield every check. A record's fault is reported under each entry that rests on it."""
     records = {record.index: record for record in audit.records if record.kind == "vqe"}
     entries = [record for record in records.values() if entry_sha256(record)]

@@ -17,7 +17,6 @@ from ledger.kinds import Read
 from ledger.runtime.executor import Executor
 from verifier.chemistry import policy
 from verifier.chemistry.findings import PASSING, numerics
-from verifier.chemistry.qencode.entry import ForeignEntry
 
 NAME = "cross-check"
 
@@ -44,19 +43,6 @@ def check(
     largest_first = sorted(tasks.values(), key=lambda task: -len(task[1]))
     for checks in executor.map(_check_hamiltonian, largest_first, "Cross-checking"):
         yield from checks
-
-
-def check_foreign(entries: Sequence[ForeignEntry], audits: Iterable[Check]) -> list[Check]:
-    """A QEncode file has no integrals to map, so its circuit is priced under its own terms."""
-    unsound = {each.subject for each in audits if each.status not in PASSING}
-
-    def test(entry: ForeignEntry) -> str:
-        return check_energy(entry.energy_ha, entry.terms(), entry.circuit())
-
-    return [
-        unasked(entry.id) if entry.id in unsound else attempt(entry.id, NAME, partial(test, entry))
-        for entry in entries
-    ]
 
 
 def rebuild(integrals: Integrals, hamiltonian: Hamiltonian) -> list[Term]:

@@ -14,8 +14,7 @@ import numpy as np
 
 from ledger.formats.chemistry.documents import Gate, Term
 from verifier.chemistry import policy
-from verifier.chemistry.problem.vectors import Array as Array
-from verifier.chemistry.problem.vectors import random_unit_vector as random_unit_vector
+from verifier.chemistry.problem.vectors import Array
 
 _AS_ROTATIONS = {  # Up to a global phase.
     "x": [("x", pi)],
