@@ -10,17 +10,12 @@ from ledger.cli import options
 
 @options.command()
 @click.option(
-    "--limit",
-    "-n",
-    type=click.IntRange(0),
-    default=50,
-    show_default=True,
-    help="List at most this many records. Give 0 to list them all.",
+    "--limit", "-n", type=click.IntRange(0), default=50, help="List this many, or all if it is 0."
 )
 @click.option("--step", default="", help="List only steps whose name starts with this text.")
 @options.reading
 def log(limit: int, **given: Any) -> Any:
-    """List the records, newest first."""
+    """List the records, newest first, by default the latest 50."""
     return ledger.history(limit=limit or None, **given)
 
 

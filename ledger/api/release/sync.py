@@ -214,7 +214,7 @@ def _fetch(
             return False
         return True
 
-    return sum(_in_parallel(fetch, [d for d in sizes if not store.holds(d)], "Copying"))
+    return sum(_copy_each(fetch, [d for d in sizes if not store.holds(d)]))
 
 
 def _rebased(
@@ -253,7 +253,7 @@ def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
     sizes = _sizes(ledger.records())
     missing = [d for d, size in sizes.items() if present.get(objects.place(d)) != size]
     missing += [d for d in log.split(ours.lines) if objects.place(d) not in present]
-    _in_parallel(lambda d: bucket.put(objects.place(d), ledger.objects.path(d)), missing, "Copying")
+    _copy_each(lambda d: bucket.put(objects.place(d), ledger.objects.path(d)), missing)
     if ours.size > shared:
         bucket.put(location.MARKER, documents.dump({"format": FORMAT}))
         # Named by its root, so that a push which loses the race cannot damage the winner's log.
@@ -265,11 +265,9 @@ def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
     return _Moved(ours.size - shared, len(missing), theirs.size - shared)
 
 
-def _in_parallel(
-    work: Callable[[str], _Value], digests: Collection[str], label: str
-) -> list[_Value]:
+def _copy_each(copy: Callable[[str], _Value], digests: Collection[str]) -> list[_Value]:
     pool = ThreadPoolExecutor(_TRANSFERS)
     try:
-        return list(track(pool.map(work, digests), label, len(digests), after=0.5))
+        return list(track(pool.map(copy, digests), "Copying", len(digests), after=0.5))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -74,8 +74,7 @@ class Citation:
 
     def to_cff(self) -> bytes:
         authors = [
-            _filled({**a.parts, "affiliation": not a.is_group and a.affiliation})
-            | _filled({"orcid": a.orcid_url})
+            {**a.parts, "affiliation": None if a.is_group else a.affiliation, "orcid": a.orcid_url}
             for a in self.authors
         ]
         document = {
@@ -84,7 +83,7 @@ class Citation:
             "type": "dataset",
             "title": self.title,
             "abstract": self.abstract,
-            "authors": authors,
+            "authors": list(map(_filled, authors)),
             "license": self.licenses[0] if len(self.licenses) == 1 else list(self.licenses),
             "version": self.version,
             "date-released": self.date,

@@ -1,6 +1,7 @@
 """Writes ZIP files with the same bytes every time, and unpacks a stranger's ZIP file safely."""
 
 import hashlib
+import io
 import shutil
 import stat
 import struct
@@ -45,8 +46,10 @@ class Writer:
         member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
         member.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
         digest = hashlib.sha256()
-        with self.archive.open(member, "w") as target:
-            for chunk in leaks.without_private_key(_chunks(content), name, binary_too=True):
+        source = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+        with source, self.archive.open(member, "w") as target:
+            chunks = iter(lambda: source.read(files.CHUNK), b"")
+            for chunk in leaks.without_private_key(chunks, name, binary_too=True):
                 digest.update(chunk)
                 target.write(chunk)
         return digest.hexdigest(), member.file_size
@@ -125,11 +128,3 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) ->
     target.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(member) as source, target.open("xb") as file:
         shutil.copyfileobj(source, file, files.CHUNK)
-
-
-def _chunks(content: bytes | Path) -> Iterator[bytes]:
-    if isinstance(content, bytes):
-        yield content
-        return
-    with content.open("rb") as file:
-        yield from iter(lambda: file.read(files.CHUNK), b"")
