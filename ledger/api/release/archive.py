@@ -137,10 +137,11 @@ def _citation(
 
 def _signer(part: Part, named: PathLike | None) -> SigningKey:
     """Choose the key. The manifest's is preferred, so the bytes do not depend on other keys."""
-    active = part.authority.active
+    active = part.signatures.authority.active
     if not (named := named or os.environ.get("LEDGER_KEY")):
         stored = {key: name for name, key in keyring.stored().items()}
-        named = next((stored[key] for key in (*part.vouching, *active) if key in stored), None)
+        preferred = (*part.signatures.vouching, *active)
+        named = next((stored[key] for key in preferred if key in stored), None)
     if named and (key := own_key(named)).public in active:
         return key
     raise UsageError(

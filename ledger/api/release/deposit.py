@@ -10,7 +10,7 @@ from typing import Any
 
 from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification
-from ledger.checks import Check, Status
+from ledger.checks import Status
 from ledger.disk import documents, files, names, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.release.archives import bag, citation, zenodo
@@ -18,7 +18,7 @@ from ledger.release.archives.transport import Server
 from ledger.release.archives.zenodo import Deposit, Zenodo
 from ledger.release.location import PathLike
 from ledger.results import Outcome
-from verifier.integrity import archive as archive_inspection
+from verifier.integrity.archive import check_doi, renamed
 from verifier.integrity.demands import read_trust
 
 TOKEN_VARIABLE = "ZENODO_TOKEN"
@@ -112,9 +112,9 @@ def pull_doi(
             if not copy.exists():
                 api.download(wanted, copy)
             report = verify.verify(copy, full=full, trust=trust)
-            checks = archive_inspection.renamed(report.checks, copy, doi)
+            checks = renamed(report.checks, copy, doi)
             if report.valid:
-                checks.append(_check_doi(doi, record, _described(copy).get("doi")))
+                checks.append(check_doi(doi, _described(copy).get("doi"), record.dois))
             kept = all(check.status is not Status.FAILED for check in checks)
             if kept:
                 files.sync([copy])
@@ -227,11 +227,3 @@ def _choose(record: Deposit, name: str | None) -> zenodo.File:
     if "/" in found[0].name or found[0].name.startswith("."):
         raise LedgerError(f"record {record.id}: {found[0].name!r} is not a plain file name")
     return found[0]
-
-
-def _check_doi(subject: str, record: Deposit, inside: str | None) -> Check:
-    if not inside:
-        return Check(subject, "doi", Status.NOT_APPLICABLE, "the archive names no DOI")
-    if zenodo.record_id(inside) == record.id or inside.lower() == (record.doi or "").lower():
-        return Check(subject, "doi", Status.OK, f"the signed archive names this record, {inside}")
-    return Check(subject, "doi", Status.FAILED, f"the archive was signed for {inside}")

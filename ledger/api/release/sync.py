@@ -25,7 +25,7 @@ from ledger.store.remotes import Remote
 from ledger.store.staging import Staging
 from ledger.versions import FORMAT
 from verifier.integrity.demands import read_trust
-from verifier.integrity.history import History, replay
+from verifier.integrity.history import History, check_log
 from verifier.integrity.trust import Trust, check_signers
 
 _Value = TypeVar("_Value")
@@ -178,7 +178,7 @@ def _take(folder: Path, ours: _Head, request: _Request) -> _Moved:
 
 
 def _verified(head: _Head, staging: Staging, trusted: Sequence[PublicKey] | None) -> History:
-    history = replay("", head.signed, head.lines, staging.read)
+    history = check_log("", head.signed, head.lines, staging.read)
     signers = {*history.checkpoint_signers, *(k for r in history.records for k in r.signers)}
     for check in (*history.checks, *check_signers("", signers, Trust(trusted, history.authority))):
         if check.status is Status.FAILED:

@@ -74,6 +74,12 @@ class Deposit:
         concept, links = str(reply.get("conceptrecid", "")), reply.get("links", {})
         return cls(int(reply["id"]), concept, doi, published, metadata, listed, links)
 
+    @property
+    def dois(self) -> list[str]:
+        """List the DOIs that name this record. Its number counts under either prefix."""
+        own = [f"{prefix}zenodo.{self.id}" for prefix in ("10.5281/", SANDBOX_PREFIX)]
+        return [*own, self.doi] if self.doi else own
+
     def holds(self, name: str, md5: str) -> bool:
         return any((file.name, file.md5) == (name, md5) for file in self.files)
 
