@@ -35,7 +35,7 @@ def render(content: Mapping[str, object], sections: Sequence[ReportSection]) -> 
     environment.filters |= {"counted": count, "figure": figure}
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     page = environment.get_template("page.html").render(
-        **content,
+        content,
         sections=[(s, environment.from_string(s.template.read_text("utf-8"))) for s in sections],
         charted={section.name: section.data for section in sections if section.script},
         style=_read("style.css"),

@@ -19,11 +19,17 @@ from ledger.store import rows
         ("docs/trust.md", "2 trusted keys vouched for it"),
         ("docs/numbers.md", r"\newcommand{\ledgerMeanTime}{\ensuremath{2.0}}"),
         ("docs/sharing.md", "Pushed 1 record and 2 objects"),
-        ("docs/extending.md", "lines\n-------\n29"),
     ],
 )
 def test_the_examples_run(page, words, tmp_path):
     assert words in run_page(page, tmp_path)
+
+
+def test_the_example_of_a_kind_is_queried_and_reported(tmp_path):
+    printed = run_page("docs/extending.md", tmp_path)
+    lines = len((tmp_path / "line_counts.py").read_text().splitlines())
+    assert f"lines\n-------\n{lines}" in printed
+    assert f"has {lines} lines (verified)." in (tmp_path / "report.html").read_text()
 
 
 def test_the_command_reference_is_current():

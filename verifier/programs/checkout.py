@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Protocol
 
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UnavailableError, UsageError
@@ -16,22 +15,11 @@ from ledger.results import Row
 from ledger.runtime.executor import Executor
 from ledger.versions import Versions
 from verifier.programs import audit, differences
+from verifier.programs.scoring import Panels, Replayed
 
 RUN_TYPE = "canonical_reproduction"
 
-
-class Replayed(Protocol):
-    """The verdicts on programs that ran again, and the environment in which they did."""
-
-    @property
-    def cells(self) -> Sequence[Cell]: ...
-    @property
-    def references(self) -> Check: ...
-    @property
-    def environment(self) -> Mapping[str, str]: ...
-
-
-Run = Callable[[str, Release, Mapping[str, Mapping[str, Response]], Executor], Replayed]
+Run = Callable[[str, Release, Panels, Executor], Replayed]
 """Runs each model's answers in the sandbox. The verifier is handed it, and imports no producer."""
 
 

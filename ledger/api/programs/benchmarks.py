@@ -1,12 +1,10 @@
-"""Benchmarks in a ledger: importing a release, recording a replay, and reading both back."""
+"""Benchmarks in a ledger: importing a release, recording a replay, and describing both."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from ledger.api.programs import pqid, report
-from ledger.api.sources import Source
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status
 from ledger.disk import documents
@@ -22,35 +20,6 @@ from ledger.release.location import PathLike
 from ledger.results import Outcome, Row, Section
 from ledger.runtime.environment import now
 from verifier.programs import audit, metrics, replays
-from verifier.programs.metrics import Summary
-
-
-@dataclass(frozen=True)
-class Benchmark:
-    cells: Sequence[Cell]
-    summary: Summary
-    repeatability: Sequence[Summary]
-    stated: Mapping[str, Row]
-    """Each model's ordered and parameter-aware counts, as the release merely states them."""
-
-
-def benchmark(
-    release_dir: PathLike | None = None,
-    *,
-    manifest: PathLike | None = None,
-    ledger: PathLike | None = None,
-) -> Benchmark | None:
-    """Read a checkout's benchmark, or the latest in a ledger or snapshot, without judging it."""
-    if folder := pqid.checkout_at(release_dir, ledger):
-        release = pqid.verified(folder, manifest)
-        return _benchmark(release, tables.of_release(release))
-    with pqid.opened(release_dir, manifest, ledger) as source:
-        return benchmark_in(source)
-
-
-def benchmark_in(source: Source) -> Benchmark | None:
-    imported = pqid.standing(source, steps.TABULATE)
-    return _benchmark(*_recorded(source, imported[-1])) if imported else None
 
 
 @contextmanager
@@ -58,16 +27,12 @@ def opened(
     release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
 ) -> Iterator[tuple[Release, Sequence[Row]]]:
     """Open a release with its frozen cells, which take any ordered verdicts from a replay."""
-    if folder := pqid.checkout_at(release_dir, ledger):
-        release = pqid.verified(folder, manifest)
-        yield release, tables.rows(release, "cells")
-        return
-    with pqid.opened(release_dir, manifest, ledger) as source:
-        release, found = _recorded(source, pqid.latest(source, release_dir))
-        yield release, found["cells"]
+    with pqid.open_with_cells(release_dir, manifest, ledger) as (release, cells):
+        yield release, cells()
 
 
 def import_release(folder: Path, other_manifest: PathLike | None, workspace: Workspace) -> Outcome:
+    """Store a checkout's files and tables, if it passes `verify --full`."""
     release = pqid.verified(folder, other_manifest)
     planned, findings = _import_steps(release)
     record = workspace.append(planned)[-1]
@@ -94,7 +59,7 @@ def record_replay(
     responses: bytes | None = None,
     started: str | None = None,
 ) -> Record:
-    """`responses` is the supplied file, if the archived panels are not what was replayed."""
+    """Record replayed cells. `responses` is the file that was replayed, if one was supplied."""
     _require_passed(replays.check("the replay", release, cells, responses))
     inputs = release.evidence()
     imported = workspace.find(steps.TABULATE, 1, {}, inputs)
@@ -120,7 +85,7 @@ def certificate(record: Record, read: Read) -> Sequence[Section]:
 
 
 def cautions(record: Record, read: Read) -> Mapping[str, str]:
-    """Rows under data/ quote other people's repositories, and keep those licences."""
+    """Warn of rows under data/ that quote code which has no permissive licence."""
     found = {}
     for name, digest in record.outputs.items():
         if record.step == steps.IMPORT and name.startswith("data/") and name.endswith(".jsonl"):
@@ -139,15 +104,6 @@ def cautions(record: Record, read: Read) -> Mapping[str, str]:
     return found
 
 
-def _recorded(source: Source, record: Record) -> tuple[Release, tables.Tables]:
-    found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
-    for replay in reversed(pqid.standing(source, steps.REPLAY)):
-        if replay.inputs == record.inputs:
-            cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
-            found = audit.with_ordered(found, cells)
-    return steps.release_of(record, source.read), found
-
-
 def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:
     found = tables.of_release(release)
     findings = audit.judge(release.id, release, lambda: found)
@@ -164,20 +120,3 @@ def _require_passed(checks: Sequence[Check]) -> None:
     for status, error in ((Status.FAILED, LedgerError), (Status.SKIPPED, UnavailableError)):
         if check := next((each for each in checks if each.status is status), None):
             raise error(f"nothing was recorded: {check.subject}: {check.check}: {check.detail}")
-
-
-def _benchmark(release: Release, found: tables.Tables) -> Benchmark:
-    figures = audit.figures(found)
-    stated = {
-        row["model"]: {
-            "ordered_count": row["ordered_wire_tape_matches"],
-            "parameter_count": row["parameter_aware_tape_matches"],
-        }
-        for row in release.document("ordered-validation")["by_model"]
-    }
-    return Benchmark(
-        [Cell(**row) for row in found["cells"]],
-        figures.summary,
-        figures.repeatability,
-        stated,
-    )

@@ -1,10 +1,9 @@
 """A release in PQID-Bench's layout: opening it, and reporting on its reproduction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ledger.api.audit.reproduce import Reproduction
 from ledger.api.programs import report
@@ -13,15 +12,16 @@ from ledger.checks import Status
 from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import steps, tables
+from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.layout import is_checkout
 from ledger.formats.programs.release import Release
 from ledger.kinds import Checkout
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import location
-from ledger.release import manifest as manifests
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
+from verifier.engine.paths import is_loose
 from verifier.integrity import inspection
 from verifier.programs import audit
 from verifier.programs.checkout import RUN_TYPE as RUN_TYPE
@@ -33,7 +33,7 @@ from verifier.programs.metrics import EXPRESSIONS
 class BenchmarkReproduction(Reproduction):
     figures: audit.Figures | None = None
 
-    def data(self) -> dict[str, Any]:
+    def data(self) -> dict[str, object]:
         summary = self.figures.summary if self.figures else dict.fromkeys(EXPRESSIONS)
         return summary | details(self.figures) | {"canonical_parity": self.passed} | super().data()
 
@@ -71,40 +71,51 @@ def open_release(
     release_dir: PathLike | None, manifest: PathLike | None = None, ledger: PathLike | None = None
 ) -> Iterator[Release]:
     """Open a checkout whose manifest holds, or the latest benchmark in a ledger or a release."""
+    with open_with_cells(release_dir, manifest, ledger) as (release, _):
+        yield release
+
+
+@contextmanager
+def open_with_cells(
+    release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
+) -> Iterator[tuple[Release, Callable[[], Sequence[Row]]]]:
+    """Open a release as `open_release` does, with a function that reads its frozen cells."""
     if folder := checkout_at(release_dir, ledger):
-        yield verified(folder, manifest)
+        release = verified(folder, manifest)
+        yield release, lambda: tables.rows(release, "cells")
         return
-    with opened(release_dir, manifest, ledger) as source:
-        yield steps.release_of(latest(source, release_dir), source.read)
+    if manifest:
+        raise UsageError("--manifest goes with a --release-dir in PQID-Bench's layout")
+    if release_dir and is_loose(Path(release_dir)):
+        raise UsageError(f"{release_dir} is not a PQID-Bench release, a snapshot or a ledger")
+    with open_source(release_dir, ledger) as source:
+        if not (imported := standing(source, steps.TABULATE)):
+            raise UsageError(
+                f"{release_dir or 'the ledger'} holds no benchmark of programs: "
+                "name one with --release-dir, or use ledger import"
+            )
+        latest = imported[-1]
+        yield steps.release_of(latest, source.read), lambda: stored_tables(source, latest)["cells"]
 
 
-def latest(source: Source, release_dir: PathLike | None) -> Record:
-    if not (imported := standing(source, steps.TABULATE)):
-        raise UsageError(
-            f"{release_dir or 'the ledger'} holds no benchmark of programs: "
-            "name one with --release-dir, or use ledger import"
-        )
-    return imported[-1]
+def stored_tables(source: Source, record: Record) -> tables.Tables:
+    """Read an imported benchmark's tables. Its cells take any ordered verdicts from a replay."""
+    found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
+    for replay in reversed(standing(source, steps.REPLAY)):
+        if replay.inputs == record.inputs:
+            cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
+            found = audit.with_ordered(found, cells)
+    return found
 
 
 def checkout_at(release_dir: PathLike | None, ledger: PathLike | None) -> Path | None:
+    """Give the checkout that is named, or the working folder if it is one and nothing is named."""
     folder = existing(release_dir) if release_dir else Path()
     return folder if (release_dir or not location.named(ledger)) and is_checkout(folder) else None
 
 
-@contextmanager
-def opened(
-    release_dir: PathLike | None, manifest: PathLike | None, ledger: PathLike | None
-) -> Iterator[Source]:
-    if manifest:
-        raise UsageError("--manifest goes with a --release-dir in PQID-Bench's layout")
-    if release_dir and _is_plain_folder(Path(release_dir)):
-        raise UsageError(f"{release_dir} is not a PQID-Bench release, a snapshot or a ledger")
-    with open_source(release_dir, ledger) as source:
-        yield source
-
-
 def verified(folder: Path, manifest: PathLike | None) -> Release:
+    """Open a checkout, and fail unless its files are as its manifest lists them."""
     other = existing(manifest) if manifest else None
     checks = inspection.of_release(folder, other)[0].checks
     if faults := [check.detail for check in checks if check.status is Status.FAILED]:
@@ -117,13 +128,8 @@ def standing(source: Source, step: str) -> list[Record]:
     """List the published, unretracted records of a step, in log order."""
     query = "select record from records where step = ? order by record"
     found = [source.record(row["record"]) for row in source.tables.look_up(query, [step])]
-    return [
-        record
-        for record in found
-        if record.step == step
-        and not source.retraction(record)
-        and (not source.snapshot or record.index in source.snapshot.records)
-    ]
+    published = [r for r in found if not source.snapshot or r.index in source.snapshot.records]
+    return [record for record in published if record.step == step and not source.retraction(record)]
 
 
 def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
@@ -138,11 +144,6 @@ def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
         numbers=found.numbers,
     )
     return BenchmarkReproduction(**vars(whole), figures=found.figures)
-
-
-def _is_plain_folder(path: Path) -> bool:
-    known = (path / manifests.NAME).exists() or location.is_ledger(location.inside(path))
-    return path.is_dir() and not known
 
 
 def _repeat_columns(row: Row) -> dict[str, str]:

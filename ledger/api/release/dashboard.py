@@ -38,7 +38,9 @@ class Dashboard(Verification):
 
 @dataclass
 class _Content:
-    title: str = ""
+    """What the page says of a release, besides its verification."""
+
+    title: str = "Ledger report"
     cited: Citation | None = None
     description: str = ""
     release: str = ""
@@ -134,7 +136,7 @@ def _describe(source: Source, content: _Content) -> None:
     if frozen := source.frozen():
         content.frozen_on = frozen[0].finished[:10]
     if snapshot := source.snapshot:
-        content.title, content.description = snapshot.name, snapshot.description
+        content.title, content.description = snapshot.name or content.title, snapshot.description
         content.release = snapshot.release
         with suppress(LedgerError):  # Metadata is optional until a snapshot is archived.
             content.cited = content.cited or citation.of(
@@ -146,24 +148,26 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, obj
     checks = [_without_paths(check, target) for check in report.checks]
     cited = content.cited
     meanings = {name: text for kind in kinds().values() for name, text in kind.meanings.items()}
-    return {
-        "title": cited.title if cited else content.title or "Ledger report",
-        "description": cited.abstract if cited else content.description,
-        "release": cited.version if cited else content.release,
-        "cited": cited,
-        "frozen_on": content.frozen_on,
-        "origin": content.origin,
-        "manifest_sha256": report.facts.get("manifest_sha256"),
-        "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
-        "level": report.level,
-        "level_meaning": findings.LEVELS[report.level],
-        "tally": findings.tally(checks),
-        "checks": checks,
-        "by_check": findings.by_check(checks, meanings),
-        "signers": report.signers,
-        "numbers": content.numbers,
-        "versions": asdict(report.versions()),
-    }
+    citing = (
+        {"title": cited.title, "description": cited.abstract, "release": cited.version}
+        if cited
+        else {}
+    )
+    return (
+        vars(content)
+        | citing
+        | {
+            "manifest_sha256": report.facts.get("manifest_sha256"),
+            "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
+            "level": report.level,
+            "level_meaning": findings.LEVELS[report.level],
+            "tally": findings.tally(checks),
+            "checks": checks,
+            "by_check": findings.by_check(checks, meanings),
+            "signers": report.signers,
+            "versions": asdict(report.versions()),
+        }
+    )
 
 
 def _without_paths(check: Check, target: Path) -> Check:

@@ -12,7 +12,7 @@ from support import forgery
 from support.manual import ROOT
 
 import ledger
-from ledger.api.programs import benchmarks, section
+from ledger.api.programs import section
 from ledger.api.workspace import Workspace
 from ledger.formats.chemistry import catalogue
 
@@ -105,11 +105,11 @@ def test_entries(visit, entries):
 
 @pytest.mark.slow
 def test_programs_on_a_phone(visit, cli, monkeypatch):
-    found = benchmarks.benchmark(BENCHMARK)
+    found = ledger.reproduce(BENCHMARK).to_dict()
     honest = section.gather
 
-    def planted(benchmark):
-        gathered = honest(benchmark)
+    def planted(*arguments):
+        gathered = honest(*arguments)
         gathered["models"][0] |= {"model": "<a href='#planted'>m", "provider": MARKUP}
         return gathered
 
@@ -118,7 +118,7 @@ def test_programs_on_a_phone(visit, cli, monkeypatch):
     page = visit("a.html", width=360)
     assert page.inner_text("#verification h2") == "Verified, but unsigned"
     rungs = ("execution", "assembly", "signature", "ordered", "parameter")
-    shares = [100 * found.summary[f"{rung}_count"] / len(found.cells) for rung in rungs]
+    shares = [100 * found[f"{rung}_count"] / found["cells"] for rung in rungs]
     assert plotted(page, "ladder")[0]["x"] == pytest.approx(shares)
     assert len(plotted(page, "components")[0]["z"]) == 3
     assert page.locator("#repeatability .point").count() == 9

@@ -202,7 +202,10 @@ def test_a_newer_format_is_refused_by_name(study, cli):
 def test_the_commands_of_verify_md(study, tmp_path_factory, damage, failing):
     blocks = (study.release / "VERIFY.md").read_text().split("```sh\n")[1:]
     tools = tmp_path_factory.mktemp("tools")
-    for tool in ("sha256sum", "ssh-keygen", "openssl"):
+    packages = {"sha256sum": "coreutils", "ssh-keygen": "openssh-client", "openssl": "openssl"}
+    for tool, package in packages.items():
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed: run apt install {package}")
         (tools / tool).symlink_to(shutil.which(tool))
     damage(study.release)
     for shell in map(shutil.which, ("sh", "bash")):

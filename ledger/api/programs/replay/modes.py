@@ -1,10 +1,11 @@
 """Gives the verifier the means to run a benchmark's programs, for the levels that replay."""
 
-from ledger.api.programs.replay.cells import Means, Panels, Replayed, replay_cells
+from ledger.api.programs.replay.cells import Means, replay_cells
 from ledger.formats.programs.program import CELL_SECONDS
 from ledger.formats.programs.release import Release
 from ledger.runtime.executor import Executor
 from verifier.programs.checkout import require_acknowledgement as require_acknowledgement
+from verifier.programs.scoring import Panels, Replayed
 
 
 def run(subject: str, release: Release, panels: Panels, executor: Executor) -> Replayed:

@@ -4,6 +4,8 @@ import csv
 import gzip
 import json
 import runpy
+import shutil
+from importlib.util import find_spec
 
 import pytest
 from support import programs
@@ -83,14 +85,14 @@ def test_without_the_cell_audit_ordered_counts_are_null_and_no_skip(release):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="run apt install bubblewrap")
+@pytest.mark.skipif(not find_spec("qiskit"), reason="run pip install '.[programs]'")
 def test_a_replay_tests_the_ordered_counts_that_a_release_only_states(release, monkeypatch):
     monkeypatch.setattr("ledger.formats.programs.program.CELL_SECONDS", 1)
     programs.remove(release, AUDIT)
     programs.edit(release, ORDERED, lambda d: d["by_model"][1].update(ordered_wire_tape_matches=4))
     assert ledger.verify(release, full=True).passed
     report = ledger.verify(release, mode="strict", acknowledge_code_execution=True, jobs=1)
-    if not report.complete:
-        pytest.skip(str(report))
     assert counts(report.to_dict()["summary"]) == [17, 16, 12, 11, 9]
     assert len(report.errors) == 1
     assert_fails(report, f"{SLOPPY}.ordered_count as 4, not 3")
