@@ -152,15 +152,12 @@ class _Session:
         return description
 
     def _receive(self) -> tuple[int, bytes]:
-        number, length = _HEADER.unpack(self._read(_HEADER.size))
-        return number, self._read(length)
-
-    def _read(self, length: int) -> bytes:
         assert self._process.stdout
-        data = self._process.stdout.read(length)
-        if len(data) < length:
-            raise EOFError
-        return data
+        if len(header := self._process.stdout.read(_HEADER.size)) == _HEADER.size:
+            number, length = _HEADER.unpack(header)
+            if len(data := self._process.stdout.read(length)) == length:
+                return number, data
+        raise EOFError
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

@@ -4,11 +4,17 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from ledger.release import manifest
 
 SYNTHETIC = Path(__file__).parents[2] / "examples" / "synthetic-benchmark"
 CAREFUL, SLOPPY, BROKEN = "synthetic-careful", "synthetic-sloppy", "synthetic-broken"
 COUNTS = ("execution", "assembly", "signature", "ordered", "parameter")
+
+needs_bubblewrap = pytest.mark.skipif(
+    not shutil.which("bwrap"), reason="install bubblewrap (apt install bubblewrap) to run programs"
+)
 
 
 def copy(target, source=SYNTHETIC):

@@ -6,6 +6,7 @@ A name is a key of the summary, such as `execution_count`, or has a model before
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -155,11 +156,9 @@ def _repeatability(release: Release) -> Iterator[Claim]:
 
 
 def _number(text: str, place: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(text)):
             return value
-    except ValueError:
-        pass
     raise LedgerError(f"{place} has {text[:40]!r} where a number belongs")
 
 

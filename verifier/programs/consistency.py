@@ -6,14 +6,14 @@ recorded of each circuit, so a false verdict passes only if that record is false
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
 
 from ledger.formats.programs import frozen, tables
 from ledger.formats.programs.cells import COMPONENTS, EMPTY, Cell
 from ledger.formats.programs.layout import from_artifacts
 from ledger.formats.programs.prompts import Response, Signature
 from ledger.formats.programs.release import EVALUATOR, PREDICATE, Panel, Release
+from ledger.results import Row
 from verifier.programs import circuits, scoring
 
 Faults = Iterator[str]
@@ -76,7 +76,7 @@ def cell_audit(release: Release) -> Faults:
     lines = release.document("cell-audit")
     places = [f"{line['prompt_id']} of {line['model']}" for line in lines]
     yield from _each_once("the cell audit", places, records)
-    references: dict[str, Any] = {}
+    references: dict[str, list[Row]] = {}
     for where, line in zip(places, lines, strict=True):
         if where not in records or line["prompt_id"] not in release.prompts:
             continue
@@ -100,7 +100,8 @@ def cell_audit(release: Release) -> Faults:
             ):
                 yield f"the reference tape beside {where} is not that prompt's"
             ordered = cell.signature and _wiring(candidate) == _wiring(reference)
-            parameter = ordered and _tokens(candidate) == _tokens(reference)
+            pairs = zip(candidate, reference, strict=False)
+            parameter = ordered and all(a["params"] == b["params"] for a, b in pairs)
         if (cell.ordered, cell.parameter) != (ordered, parameter):
             yield f"the ordered verdicts on {where} do not follow from its tapes"
 
@@ -158,9 +159,7 @@ def repeats(release: Release) -> Faults:
             yield f"{where} differs from the frozen cell"
 
 
-def _record(
-    release: Release, model: str, record: Mapping[str, Any], response: Response | None
-) -> Faults:
+def _record(release: Release, model: str, record: Row, response: Response | None) -> Faults:
     cell, prompt = frozen.cell_of(model, record), release.prompts[record["prompt_id"]]
     where = f"{cell.prompt_id} of {model}"
     yield from of_cell(cell, response)
@@ -187,18 +186,14 @@ def _is_named(panel: Panel, spelling: str) -> bool:
     return bool(re.fullmatch(re.escape(own) + r"(?:[-@][0-9-]{4,}|:.+)?", theirs))
 
 
-def _observed(record: Mapping[str, Any]) -> Signature | None:
+def _observed(record: Row) -> Signature | None:
     described = record["execution"].get("structural")
     return Signature.of(described["observed"]) if described else None
 
 
-def _names(tape: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+def _names(tape: Sequence[Row]) -> dict[str, int]:
     return dict(Counter(operation["name"].lower() for operation in tape))
 
 
-def _wiring(tape: Sequence[Mapping[str, Any]]) -> list[object]:
+def _wiring(tape: Sequence[Row]) -> list[object]:
     return [(each["name"].lower(), each["qubits"], each["clbits"]) for each in tape]
-
-
-def _tokens(tape: Sequence[Mapping[str, Any]]) -> list[object]:
-    return [each["params"] for each in tape]

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from ledger.disk import schemas
 from ledger.errors import LedgerError
-from ledger.formats.programs import lines, replies, steps
+from ledger.formats.programs import lines, steps
+from ledger.formats.programs.replies import Reply, digest, parse
 from ledger.kinds import Read
 
 
@@ -26,12 +27,10 @@ def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:
             yield f"the reply of {attempt['attempt_id']} is not stored under its digest"
     for response in lines.load(content(steps.RESPONSES), "programs-live-response", steps.RESPONSES):
         name, body = response["prompt_id"], bodies.get(response["prompt_id"])
-        if not body or replies.digest(body) != response["request_sha256"]:
+        if not body or digest(body) != response["request_sha256"]:
             yield f"the answer to {name} is not to a stored request"
         elif not response["model"] == body["model"] == run.get("requested_model"):
             yield f"the answer to {name} is labelled with another model than was asked"
-        text = (
-            "" if response["error"] else replies.parse(content(response["raw_response_path"])).text
-        )
-        if response["generated_code"] != text:
+        reply = Reply() if response["error"] else parse(content(response["raw_response_path"]))
+        if response["generated_code"] != reply.text:
             yield f"the answer to {name} is not that of its stored reply"

@@ -174,11 +174,7 @@ def by_model(connection: Any) -> list[Summary]:
 
 def repeatability(connection: Any) -> list[Summary]:
     """Return each model's signature rate in each run, with their mean, range and agreement."""
-    query = """
-    select model, list(rate order by run) as signature_rates from (
-      select model, run, avg(signature::integer) as rate from repeats group by all
-    ) group by model
-    """
-    rates = {row["model"]: row for row in select(connection, query)}
-    found = select(connection, REPEATABILITY.format(repeats="repeats"))
-    return [row | rates[row["model"]] for row in found]
+    runs = "select model, run, avg(signature::integer) as rate from repeats group by all"
+    rates = f"select model, list(rate order by run) as signature_rates from ({runs}) group by model"
+    study = REPEATABILITY.format(repeats="repeats")
+    return select(connection, f"from ({study}) join ({rates}) using (model) order by model")

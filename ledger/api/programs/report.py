@@ -1,10 +1,10 @@
 """Presents a benchmark's summary as tables for people, and as the CSV that pqid-bench writes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from ledger.formats.programs.cells import VERDICTS
-from ledger.results import Row, Section
+from ledger.results import Outcome, Row, Section
 from ledger.versions import Versions
 from verifier.programs.metrics import METRICS, Metric, Summary
 
@@ -12,6 +12,16 @@ MAX_MODELS_SHOWN = 200
 
 _VERSION_COLUMNS = ("run_type", "package_version", "benchmark_release", "evaluator_version",
                     "predicate_version", "schema_version", "artifact_manifest_version")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class BenchmarkOutcome(Outcome):
+    """An outcome whose JSON also names the benchmark's release and its scoring rules."""
+
+    made_with: Versions
+
+    def versions(self) -> Versions:
+        return self.made_with
 
 
 def percent(rate: float | None) -> str:

@@ -61,12 +61,10 @@ class Response:
 def parse_prompts(data: bytes, what: str) -> dict[str, Prompt]:
     prompts: dict[str, Prompt] = {}
     for line in lines.load(data, "programs-prompt", what):
-        if line["prompt_id"] in prompts:
-            raise LedgerError(f"{what} repeats the prompt {line['prompt_id']}")
+        if (name := line["prompt_id"]) in prompts:
+            raise LedgerError(f"{what} repeats the prompt {name}")
         target = Signature.of(line["target_metadata"])
-        prompts[line["prompt_id"]] = Prompt(
-            line["prompt_id"], line["row_id"], line["messages"], target, line
-        )
+        prompts[name] = Prompt(name, line["row_id"], line["messages"], target, line)
     if not prompts:
         raise LedgerError(f"{what} holds no prompts")
     return prompts
@@ -82,9 +80,8 @@ def parse_responses(data: bytes, prompts: Mapping[str, Prompt], what: str) -> di
         if not prompt_id:
             raise LedgerError(f"{what} answers {named or line.get('row_id')}, an unknown prompt")
         text = next(filter(None, ((line.get(key) or "").strip() for key in _CODE_KEYS)), "")
-        found[prompt_id] = Response(
-            prompt_id, line.get("model") or "", line.get("provider") or "", text
-        )
+        model, provider = line.get("model") or "", line.get("provider") or ""
+        found[prompt_id] = Response(prompt_id, model, provider, text)
     if not found:
         raise LedgerError(f"{what} holds no responses")
     return {prompt_id: found[prompt_id] for prompt_id in prompts if prompt_id in found}

@@ -150,9 +150,8 @@ class Release:
         return stated[1] if stated else f"sha256-{self.files[self.place('prompts')][:12]}"
 
     def versions(self, run_type: str) -> Versions:
-        design = (
-            self.document("ordered-validation")["design"] if self.has("ordered-validation") else {}
-        )
+        part = "ordered-validation"
+        design = self.document(part)["design"] if self.has(part) else {}
         return Versions(
             run_type=run_type,
             benchmark_release=self.version,

@@ -1,17 +1,17 @@
 """A reply of an OpenAI-compatible chat endpoint, and the digests that tie a live run together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ledger.disk import documents, schemas
 
 
 @dataclass(frozen=True)
 class Reply:
-    text: str
-    finish_reason: str | None
-    model: str | None
-    request_id: str | None
-    usage: dict[str, object]
+    text: str = ""
+    finish_reason: str | None = None
+    model: str | None = None
+    request_id: str | None = None
+    usage: dict[str, object] = field(default_factory=dict)
 
 
 def parse(data: bytes) -> Reply:
@@ -22,13 +22,8 @@ def parse(data: bytes) -> Reply:
     if isinstance(content, list):
         parts = (part if isinstance(part, str) else part.get("text") for part in content)
         content = "\n".join(filter(None, parts))
-    return Reply(
-        (content or choice.get("text") or "").strip(),
-        choice.get("finish_reason"),
-        reply.get("model"),
-        reply.get("id"),
-        reply.get("usage") or {},
-    )
+    text, usage = (content or choice.get("text") or "").strip(), reply.get("usage") or {}
+    return Reply(text, choice.get("finish_reason"), reply.get("model"), reply.get("id"), usage)
 
 
 def compact(value: object) -> bytes:

@@ -59,10 +59,9 @@ def dump(table: str, found: Sequence[Row]) -> bytes:
 
 def stored(record: Record, table: str, read: Read) -> list[Any]:
     name = file_name(table)
-    document = name in record.outputs and schemas.load_versioned(
-        read(record.outputs[name]), SCHEMA, name
-    )
-    if not document or table not in document:
+    digest = record.outputs.get(name)
+    document = schemas.load_versioned(read(digest), SCHEMA, name) if digest else {}
+    if table not in document:
         raise LedgerError(f"{record.label} does not hold the table {table}")
     return list(document[table])
 

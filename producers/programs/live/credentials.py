@@ -16,7 +16,7 @@ from ledger.errors import LedgerError, UsageError
 REDACTED = b"[redacted]"
 
 _TELLING = 12
-"""So many of a key's first characters are removed even if the rest was cut off."""
+"""This many of a key's first characters give it away, even if the rest was cut off."""
 _VARIABLE = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _SECRET_NAME = re.compile(
     "apikey|authorization|bearer|credential|passw|privatekey|secret|^key$|^auth$"
@@ -27,14 +27,14 @@ _SECRET_NAME = re.compile(
 @dataclass(frozen=True)
 class Credential:
     source: str
-    """All that is recorded: `none`, `file` or `environment:NAME`."""
+    """Only this is recorded of the key. It is `none`, `file` or `environment:NAME`."""
     key: str = field(default="", repr=False)
 
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 
     def redact(self, data: bytes) -> bytes:
-        """Removes the key as it is, escaped for JSON, a URL or HTML, or in base64."""
+        """Remove the key, whether it is plain, in base64, or escaped for JSON, a URL or HTML."""
         return self._pattern.sub(REDACTED, data) if self.key else data
 
     @cached_property

@@ -1,10 +1,7 @@
-"""One request to an OpenAI-compatible chat endpoint. Nothing leaves here unredacted."""
+"""Sends one request to an OpenAI-compatible chat endpoint, and strips the key from its reply."""
 
-import ipaddress
 import time
-from contextlib import suppress
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,11 +9,11 @@ import httpx
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import replies
 from ledger.formats.programs.replies import Reply
-from ledger.versions import PACKAGE
+from ledger.runtime import http
 from producers.programs.live.credentials import Credential
 
 MAX_REPLY = 8 * 2**20
-RETRYABLE = frozenset({408, 409, 425, 429, 500, 502, 503, 504})
+RETRYABLE = http.PASSING_STATUSES | {409, 425}
 
 PRESETS = {
     "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
@@ -29,7 +26,7 @@ PRESETS = {
     "deepseek": ("https://api.deepseek.com", "DEEPSEEK_API_KEY"),
     "local": ("http://127.0.0.1:8000/v1", None),
 }
-"""Each provider's base URL, and the variable that holds its key."""
+"""Each provider has a base URL, and an environment variable that holds its key."""
 
 _PATH = "/chat/completions"
 
@@ -45,14 +42,15 @@ class Failure:
 @dataclass(frozen=True)
 class Exchange:
     raw: bytes | None
-    """None if no reply began."""
-    outcome: Reply | Failure
+    """These are the bytes of the reply, or None if no reply began."""
+    failure: Failure | None
+    reply: Reply = field(default_factory=Reply)
     redacted: bool = False
     retry_after: float = 0.0
 
 
-def route(provider: str, base_url: str | None, *, allow_insecure_http: bool) -> str:
-    """No message quotes the URL, which may hold a password."""
+def route(provider: str, base_url: str | None, allow_insecure: bool) -> str:
+    """Return the URL to post to. No message quotes the URL, since it may hold a password."""
     if not base_url and provider not in PRESETS:
         raise UsageError(f"{provider} needs --base-url; the presets are {', '.join(PRESETS)}")
     base = (base_url or PRESETS[provider][0]).strip().rstrip("/").removesuffix(_PATH)
@@ -65,16 +63,9 @@ def route(provider: str, base_url: str | None, *, allow_insecure_http: bool) -> 
         raise UsageError("--base-url must be an http:// or https:// address")
     if "@" in parts.netloc or "?" in base or "#" in base:
         raise UsageError("--base-url may not hold a user, a query or a fragment")
-    if parts.scheme == "http" and not (is_loopback(base) or allow_insecure_http):
+    if parts.scheme == "http" and not (http.is_loopback(parts.hostname or "") or allow_insecure):
         raise UsageError("plain HTTP beyond this machine needs --allow-insecure-http")
     return base + _PATH
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 class Endpoint:
@@ -82,13 +73,14 @@ class Endpoint:
 
     def __init__(self, url: str, credential: Credential, timeout_seconds: float) -> None:
         self._url, self._credential, self._seconds = url, credential, timeout_seconds
-        headers = {"Content-Type": "application/json", "User-Agent": f"artifact-ledger/{PACKAGE}"}
+        headers = {"Content-Type": "application/json", "User-Agent": http.USER_AGENT}
+        local = http.is_loopback(urlsplit(url).hostname or "")
         self._client = httpx.Client(
             headers=headers | credential.headers(),
             timeout=timeout_seconds,
             limits=httpx.Limits(max_connections=None),
             # A transport of its own keeps a proxy out, and still honours SSL_CERT_FILE.
-            transport=httpx.HTTPTransport() if is_loopback(url) else None,
+            transport=httpx.HTTPTransport() if local else None,
         )
 
     def close(self) -> None:
@@ -110,28 +102,16 @@ class Endpoint:
             message = self._credential.redact(str(error).encode(errors="replace")).decode()
             failure = Failure(type(error).__name__, message[:300] or "no reply", retryable=True)
         if response is None:
-            assert failure
             return Exchange(None, failure)
         raw, status = self._credential.redact(bytes(received)), response.status_code
         if not response.is_success:
             said = " ".join(raw[:300].decode(errors="replace").split())
             message = f"HTTP {status}: {said or httpx.codes.get_reason_phrase(status)}"
             failure = Failure("HTTPError", message, status in RETRYABLE, status)
-        wait = _seconds_until(response.headers.get("Retry-After", ""))
-        return Exchange(raw, failure or _reply(raw), raw != received, wait)
-
-
-def _reply(raw: bytes) -> Reply | Failure:
-    try:
-        return replies.parse(raw)
-    except LedgerError as error:
-        return Failure("InvalidReply", str(error))
-
-
-def _seconds_until(retry_after: str) -> float:
-    """The header is a number of seconds, or a date."""
-    with suppress(ValueError):
-        return max(0.0, float(retry_after))
-    with suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return 0.0
+        reply = Reply()
+        if not failure:
+            try:
+                reply = replies.parse(raw)
+            except LedgerError as error:
+                failure = Failure("InvalidReply", str(error))
+        return Exchange(raw, failure, reply, raw != received, http.requested_wait(response.headers))

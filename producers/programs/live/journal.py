@@ -1,24 +1,25 @@
-"""A live run's folder. Each prompt's state is one file, replaced whole; the lists follow from them.
+"""Keeps the state of each prompt of a run in a file of its own, which is always replaced whole.
 
 An attempt is marked in flight before it is sent, and its reply is stored before the mark is
 cleared. So after a kill it is known exactly which requests may have reached the provider.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ledger.disk import documents, files, schemas
 from ledger.errors import LedgerError
 from ledger.formats.programs import lines, steps
 from ledger.formats.programs.replies import Reply
+from ledger.output.text import count
+from ledger.results import Row
 from ledger.runtime.environment import now
 from producers.programs.live.endpoint import Exchange, Failure
 
 UNCERTAIN = "uncertain_interrupted"
 
-_NO_REPLY = Reply("", None, None, None, {})
 _OF_REQUEST = ("run_id", "provider", "requested_model", "prompt_id", "request_sha256")
 _OF_ATTEMPT = ("completed_at", "resolved_model", "provider_request_id", "credential_redacted")
 
@@ -26,13 +27,13 @@ _OF_ATTEMPT = ("completed_at", "resolved_model", "provider_request_id", "credent
 @dataclass
 class PromptState:
     folder: Path
-    request: Mapping[str, Any]
-    attempts: list[dict[str, Any]] = field(default_factory=list)
-    active_attempt: dict[str, Any] | None = None
-    response: dict[str, Any] | None = None
+    request: Row
+    attempts: list[Row] = field(default_factory=list)
+    active_attempt: Row | None = None
+    response: dict[str, object] | None = None
 
     @classmethod
-    def load(cls, folder: Path, request: Mapping[str, Any]) -> Self:
+    def load(cls, folder: Path, request: Row) -> Self:
         state = cls(folder, request)
         if not state.path.exists():
             return state
@@ -63,10 +64,9 @@ class PromptState:
         self._save()
 
     def end(self, exchange: Exchange, *, final: bool) -> None:
-        """`final` makes this attempt the prompt's response, right or wrong."""
-        failure = exchange.outcome if isinstance(exchange.outcome, Failure) else None
-        reply = exchange.outcome if isinstance(exchange.outcome, Reply) else _NO_REPLY
-        attempt = self._log("error" if failure else "success", exchange, reply, failure)
+        """Log how an attempt ended. If it is `final`, it becomes the response, even on failure."""
+        reply, failure = exchange.reply, exchange.failure
+        attempt = self._log("error" if failure else "success", exchange)
         if final:
             stored = ("raw_response_path", "raw_response_sha256")
             digests = ("row_id", "model_input_sha256", "prompt_record_sha256", "schema_version")
@@ -86,18 +86,17 @@ class PromptState:
         self._save()
 
     def give_up_on_interrupted(self) -> None:
-        """A reply that was stored just before the kill is kept with its attempt."""
+        """Log the attempt as uncertain, with any reply that was stored just before the kill."""
         orphan = self.folder / self._raw_name(len(self.attempts) + 1)
         failure = Failure("Interrupted", "the run ended while this request was in flight")
         exchange = Exchange(documents.read_bytes(orphan) if orphan.exists() else None, failure)
-        self._log(UNCERTAIN, exchange, _NO_REPLY, failure)
+        self._log(UNCERTAIN, exchange)
         self._save()
 
-    def _log(
-        self, status: str, exchange: Exchange, reply: Reply, failure: Failure | None
-    ) -> dict[str, Any]:
+    def _log(self, status: str, exchange: Exchange) -> Row:
         assert self.active_attempt
-        index, raw = len(self.attempts) + 1, exchange.raw
+        index = len(self.attempts) + 1
+        raw, reply, failure = exchange.raw, exchange.reply, exchange.failure
         if raw is not None:
             files.write(self.folder / self._raw_name(index), raw)
         attempt = {key: self.request[key] for key in (*_OF_REQUEST, "route")} | {
@@ -131,6 +130,19 @@ class PromptState:
         state = {key: self.request[key] for key in ("prompt_id", "request_sha256")}
         state |= {key: vars(self)[key] for key in ("attempts", "active_attempt", "response")}
         files.write(self.path, documents.dump(state | {"status": status}))
+
+
+def settle_interrupted(states: Sequence[PromptState], retry_uncertain: bool) -> None:
+    """Close the attempts that were in flight when a run was killed, if the user allows it."""
+    uncertain = [state for state in states if state.active_attempt]
+    if uncertain and not retry_uncertain:
+        raise LedgerError(
+            f"the run ended with {count(len(uncertain), 'request')} in flight "
+            f"({uncertain[0].prompt_id}), which the provider may have answered and billed: "
+            "--retry-uncertain logs that, and asks again"
+        )
+    for state in uncertain:
+        state.give_up_on_interrupted()
 
 
 def write_lists(folder: Path, states: Sequence[PromptState]) -> None:

@@ -1,12 +1,12 @@
-"""What a live run sends: a prompt's messages and the settings, and never its target."""
+"""Builds the requests of a run. They hold a prompt's messages and never its target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from ledger.errors import UsageError
 from ledger.formats.programs import replies
 from ledger.formats.programs.prompts import Prompt
+from ledger.results import Row
 from producers.programs.live.credentials import holds_secret_name
 
 OUTPUT_FIELDS = ("max_tokens", "max_completion_tokens")
@@ -19,11 +19,11 @@ class Generation:
     temperature: float | None
     top_p: float | None
     seed: int | None
-    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    extra_body: Mapping[str, object]
 
     def __post_init__(self) -> None:
         if self.max_output_field not in OUTPUT_FIELDS:
-            raise UsageError(f"--max-output-field is {' or '.join(OUTPUT_FIELDS)}")
+            raise UsageError(f"--max-output-field must be {' or '.join(OUTPUT_FIELDS)}")
         if not isinstance(self.extra_body, dict):
             raise UsageError("--extra-body-json must hold a JSON object")
         for name in ("model", "messages", *OUTPUT_FIELDS, *self._sampling()):
@@ -34,12 +34,12 @@ class Generation:
         if holds_secret_name(self.extra_body):
             raise UsageError("--extra-body-json is stored, so no key in it may name a credential")
 
-    def body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+    def body(self, model: str, prompt: Prompt) -> dict[str, object]:
         limit = {self.max_output_field: self.max_output_tokens}
         sent = {"model": model, "messages": prompt.messages}
         return {**self.extra_body, **self._sampling(), **limit, **sent}
 
-    def _sampling(self) -> dict[str, Any]:
+    def _sampling(self) -> dict[str, object]:
         values = {"temperature": self.temperature, "top_p": self.top_p, "seed": self.seed}
         return {name: value for name, value in values.items() if value is not None}
 
@@ -51,8 +51,8 @@ def select(prompts: Mapping[str, Prompt], ids: Sequence[str], limit: int | None)
     return [prompt for name, prompt in prompts.items() if not ids or name in ids][:limit]
 
 
-def request(run: Mapping[str, Any], generation: Generation, prompt: Prompt) -> dict[str, Any]:
-    """One line of requests.jsonl. `run` is the run's manifest."""
+def request_for(run: Row, generation: Generation, prompt: Prompt) -> Row:
+    """Return a prompt's line of requests.jsonl, for the run whose manifest is `run`."""
     body = generation.body(run["requested_model"], prompt)
     public = {key: value for key, value in prompt.document.items() if key != "target_metadata"}
     shared = ("run_id", "provider", "requested_model", "route", "schema_version")

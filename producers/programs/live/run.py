@@ -2,37 +2,36 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from ledger.formats.programs import replies
-from producers.programs.live.endpoint import Endpoint, Failure
+from ledger.output.progress import note
+from ledger.runtime import http
+from producers.programs.live.endpoint import Endpoint, Exchange
 from producers.programs.live.journal import PromptState
 
 MAX_WAIT_SECONDS = 600
 
 
-@dataclass(frozen=True)
-class Pace:
+@dataclass
+class Caller:
+    endpoint: Endpoint
     max_retries: int
     backoff_seconds: float
     sleep_seconds: float
-    concurrency: int
+    quiet: bool
 
-
-class Caller:
-    def __init__(self, endpoint: Endpoint, pace: Pace, say: Callable[[str], None]) -> None:
+    def __post_init__(self) -> None:
         self.stopped: str | None = None
-        """Why the run ended early. What was not answered stays pending."""
+        """This says why the run ended early. What was not answered stays pending."""
         self.attempted: set[str] = set()
-        self._endpoint, self._pace, self._say = endpoint, pace, say
-        self._halt, self._lock = threading.Event(), threading.Lock()
-        self._not_before = 0.0
+        self._halt, self._lock, self._not_before = threading.Event(), threading.Lock(), 0.0
 
-    def ask_all(self, states: Sequence[PromptState]) -> None:
-        """On an interruption, requests in flight are awaited, so that none is left uncertain."""
-        with ThreadPoolExecutor(self._pace.concurrency) as pool:
+    def ask_all(self, states: Sequence[PromptState], concurrency: int) -> None:
+        """Ask for every answer. After Ctrl-C, wait for requests in flight, so that none is lost."""
+        with ThreadPoolExecutor(concurrency) as pool:
             try:
                 asked = [
                     pool.submit(self._ask, state, f"{number}/{len(states)} {state.prompt_id}")
@@ -44,34 +43,34 @@ class Caller:
                 self._halt.set()
 
     def _ask(self, state: PromptState, label: str) -> None:
-        body, backoff = replies.compact(state.request["request_body"]), self._pace.backoff_seconds
-        for retries_left in range(self._pace.max_retries, -1, -1):
-            if not self._await_turn():
-                return
-            state.begin()
-            self.attempted.add(state.prompt_id)
-            exchange = self._endpoint.ask(body)
-            self._hold_off(self._pace.sleep_seconds)
-            if not isinstance(outcome := exchange.outcome, Failure):
-                state.end(exchange, final=True)
-                self._say(f"{label}: answered ({outcome.finish_reason})")
-                return
-            stop = _reason_to_stop(outcome, exchange.retry_after)
-            if stop:
-                self.stopped = stop
-                self._halt.set()
-            elif outcome.retryable:
-                self._hold_off(exchange.retry_after)
-            again = bool(outcome.retryable and retries_left and not stop)
-            state.end(exchange, final=not (again or stop))
-            self._say(f"{label}: {outcome.message}{'; trying again' * again}")
-            if not again:
-                return
-            self._halt.wait(backoff)
-            backoff = min(2 * backoff, MAX_WAIT_SECONDS)
+        tries = self.max_retries + 1
+        policy = http.retrying(tries, self.backoff_seconds, MAX_WAIT_SECONDS, self._halt.wait)
+        for attempt in policy:
+            with attempt:
+                if self._await_turn():
+                    self._try(state, label, last=attempt.retry_state.attempt_number == tries)
+
+    def _try(self, state: PromptState, label: str, *, last: bool) -> None:
+        """Send the request once, and raise PassingError if it should be sent again."""
+        state.begin()
+        self.attempted.add(state.prompt_id)
+        exchange = self.endpoint.ask(replies.compact(state.request["request_body"]))
+        failure, stop = exchange.failure, _reason_to_stop(exchange)
+        if stop:
+            self.stopped = stop
+            self._halt.set()
+        passing = bool(failure and failure.retryable and not stop)
+        self._hold_off(max(self.sleep_seconds, exchange.retry_after if passing else 0))
+        again = passing and not last
+        state.end(exchange, final=not (again or stop))
+        said = failure.message if failure else f"answered ({exchange.reply.finish_reason})"
+        if not self.quiet:
+            note(f"{label}: {said}; trying again" if again else f"{label}: {said}")
+        if again:
+            raise http.PassingError(said)
 
     def _hold_off(self, seconds: float) -> None:
-        """For every connection: a provider's limit is on the key, not on one prompt."""
+        """Delay every connection, since a provider limits the key and not a single prompt."""
         with self._lock:
             self._not_before = max(self._not_before, time.monotonic() + seconds)
 
@@ -79,15 +78,16 @@ class Caller:
         while not self._halt.is_set():
             with self._lock:
                 if (remaining := self._not_before - time.monotonic()) <= 0:
-                    self._not_before = time.monotonic() + self._pace.sleep_seconds
+                    self._not_before = time.monotonic() + self.sleep_seconds
                     return True
             self._halt.wait(remaining)
         return False
 
 
-def _reason_to_stop(failure: Failure, retry_after: float) -> str | None:
-    if failure.status_code == 401:
+def _reason_to_stop(exchange: Exchange) -> str | None:
+    failure, wait = exchange.failure, exchange.retry_after
+    if failure and failure.status_code == 401:
         return "the provider refused the credential (HTTP 401)"
-    if failure.retryable and retry_after > MAX_WAIT_SECONDS:
-        return f"the provider asks for a wait of {retry_after:,.0f} s, over {MAX_WAIT_SECONDS} s"
+    if failure and failure.retryable and wait > MAX_WAIT_SECONDS:
+        return f"the provider asks for a wait of {wait:,.0f} s, over {MAX_WAIT_SECONDS} s"
     return None

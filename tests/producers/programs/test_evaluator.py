@@ -6,11 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.programs import needs_bubblewrap
 
 from ledger.errors import UnavailableError
 from ledger.formats.programs.program import Program
 from producers.programs import evaluator
 from verifier.programs import circuits
+
+pytestmark = needs_bubblewrap
 
 # The scoring rules are no wall: any program can reach the real builtins through NumPy.
 UNRULY = 'real = np.__builtins__; load = real["__import__"]; os = load("os")\n'

@@ -20,9 +20,9 @@ class Comparison(Result):
     intervals: Mapping[str, list[float] | None]
     models: Sequence[Summary]
     """Each model is compared with all the models of the other side, pooled."""
-    scope: Mapping[str, Any]
+    scope: Row
     bootstrap: Mapping[str, float]
-    run_manifest: Mapping[str, Any]
+    run_manifest: Row
     sources: tuple[Path, Path]
     warnings: Sequence[str]
     made_with: Versions

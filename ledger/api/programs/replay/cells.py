@@ -19,7 +19,7 @@ from verifier.programs.scoring import Panels, Replayed
 _TASK_SIZE = 48
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Means:
     """Where and for how long programs run. `deadline` is a time on the monotonic clock."""
 

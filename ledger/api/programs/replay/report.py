@@ -15,7 +15,7 @@ from ledger.formats.programs.cells import COMPONENTS, EMPTY, Cell
 from ledger.formats.programs.prompts import Response
 from ledger.formats.programs.release import Release
 from ledger.output.text import count
-from ledger.results import Listing, Outcome, Result, Row, Section
+from ledger.results import Listing, Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs.circuits import Ending
 from verifier.programs.differences import Difference
@@ -25,16 +25,6 @@ EVALUATIONS = "pqid_bench_canonical_evaluations.jsonl"
 SUMMARY = "pqid_bench_candidate_summary"
 HARNESS_REPORT = "pqid_bench_external_model_generation_harness_report"
 REPORT = "replay-report.json"
-
-
-@dataclass(frozen=True)
-class DryRun(Outcome):
-    """Says what a replay would do, when nothing has been run."""
-
-    made_with: Versions
-
-    def versions(self) -> Versions:
-        return self.made_with
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +38,7 @@ class Replay(Result):
     programs: int
     resumed: int
     output_dir: Path
-    record: str | None
+    record: str | None = None
 
     @property
     def exit_code(self) -> int:

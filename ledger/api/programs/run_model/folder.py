@@ -1,24 +1,24 @@
-"""Starting or resuming a live run in its folder, and reporting and recording how it ended."""
+"""Starts or resumes a run of `run-model` in its folder, and reports and records how it ended."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from ledger.api.programs.report import BenchmarkOutcome
+from ledger.api.programs.run_model.options import RunOptions
 from ledger.api.workspace import Workspace
 from ledger.disk import documents, files, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import lines, steps
 from ledger.formats.programs.prompts import Prompt
-from ledger.output.text import count
 from ledger.records import Step
-from ledger.results import Outcome
+from ledger.results import Row
 from ledger.store import lock
 from ledger.versions import Versions
-from producers.programs.live import requests as live_requests
 from producers.programs.live.journal import PromptState
+from producers.programs.live.requests import Generation, request_for
+from producers.programs.live.run import Caller
 from verifier.programs import live_runs
 
 SUMMARY = "run-summary.json"
@@ -33,33 +33,21 @@ _IDENTITY = {
 }
 
 
-@dataclass(frozen=True)
-class LiveRun(Outcome):
-    made_with: Versions
-
-    def versions(self) -> Versions:
-        return self.made_with
-
+class LiveRun(BenchmarkOutcome):
     @property
     def exit_code(self) -> int:
-        return int(bool(self.facts.get("error_prompts") or self.facts.get("stopped")))
+        return 1 if self.facts.get("error_prompts") or self.facts.get("stopped") else 0
 
 
 @contextmanager
 def opened(
-    folder: Path,
-    wanted: Mapping[str, Any],
-    generation: live_requests.Generation,
-    prompts: Sequence[Prompt],
-    *,
-    resume: bool,
-    named: bool,
-) -> Iterator[tuple[dict[str, Any], list[PromptState]]]:
-    """The run's manifest and each prompt's state, under a lock. `named`: the user chose the id."""
-    run = dict(wanted)
-    if not (fresh := files.is_vacant(folder)):
-        run = _resumed(folder, wanted, resume, named)
-    requests = [live_requests.request(run, generation, prompt) for prompt in prompts]
+    options: RunOptions, wanted: Row, generation: Generation, prompts: Sequence[Prompt]
+) -> Iterator[tuple[Row, list[PromptState]]]:
+    """Start or resume the run, lock its folder, and yield its manifest and each prompt's state."""
+    folder = Path(options.output_dir)
+    fresh = files.is_vacant(folder)
+    run = dict(wanted if fresh else _resumed(folder, wanted, options))
+    requests = [request_for(run, generation, prompt) for prompt in prompts]
     if fresh:
         listed = lines.dump(requests)
         run["request_set_sha256"] = documents.sha256(listed)
@@ -75,28 +63,16 @@ def opened(
         yield run, [PromptState.load(folder, request) for request in requests]
 
 
-def settle_interrupted(states: Sequence[PromptState], retry_uncertain: bool) -> None:
-    uncertain = [state for state in states if state.active_attempt]
-    if uncertain and not retry_uncertain:
-        raise LedgerError(
-            f"the run ended with {count(len(uncertain), 'request')} in flight "
-            f"({uncertain[0].prompt_id}), which the provider may have answered and billed: "
-            "--retry-uncertain logs that, and asks again"
-        )
-    for state in uncertain:
-        state.give_up_on_interrupted()
-
-
 def conclude(
-    folder: Path,
-    run: Mapping[str, Any],
+    run: Row,
     states: Sequence[PromptState],
-    counts: tuple[int, int],
-    stopped: str | None,
+    caller: Caller,
+    skipped: int,
     versions: Versions,
     workspace: Workspace | None,
 ) -> LiveRun:
-    """`counts` are the prompts that this invocation attempted, and that it found finished."""
+    """Write the run's summary, and record the run in `workspace` if no prompt is pending."""
+    folder = states[0].folder
     failed, pending = sum(s.failed for s in states), sum(not s.response for s in states)
     answered = len(states) - failed - pending
     facts = {key: run[key] for key in ("run_id", "provider", "route")} | {
@@ -106,37 +82,37 @@ def conclude(
         "error_prompts": failed,
         "pending_prompts": pending,
         "complete": answered == len(states),
-        "attempted_this_invocation": counts[0],
-        "skipped_this_invocation": counts[1],
-        "stopped": stopped,
+        "attempted_this_invocation": len(caller.attempted),
+        "skipped_this_invocation": skipped,
+        "stopped": caller.stopped,
     }
     said = [f"{run['run_id']}: {answered:,} answered, {failed:,} failed, {pending:,} pending."]
-    said += [f"Stopped: {stopped}."] * bool(stopped)
+    if caller.stopped:
+        said.append(f"Stopped: {caller.stopped}.")
     if any(attempt.get("credential_redacted") for s in states for attempt in s.attempts):
         said.append("A reply held the API key, which was removed before it was stored.")
     if pending or failed:
-        said.append(f"To go on, add --resume{' --retry-errors' * bool(failed)}.")
+        said.append(f"To go on, add --resume{' --retry-errors' if failed else ''}.")
     said.append(f"The answers are in {folder / steps.RESPONSES}.")
     stored = LiveRun(said, facts | _places(Path()), versions)
     files.write(folder / SUMMARY, f"{stored.to_json()}\n".encode())
-    facts["record"] = _record(workspace, folder, run, states) if workspace and not pending else None
-    said += [f"Recorded in the ledger as @{facts['record']}."] * (facts["record"] is not None)
-    return replace(stored, lines=said, facts=facts | _places(folder))
+    record = _record(workspace, run, states) if workspace and not pending else None
+    if record is not None:
+        said.append(f"Recorded in the ledger as @{record}.")
+    return LiveRun(said, facts | _places(folder) | {"record": record}, versions)
 
 
-def _resumed(folder: Path, wanted: Mapping[str, Any], resume: bool, named: bool) -> dict[str, Any]:
+def _resumed(folder: Path, wanted: Row, options: RunOptions) -> Row:
     path = folder / steps.RUN_MANIFEST
     if not path.is_file():
         files.require_vacant(folder)
-    if not resume:
+    if not options.resume:
         raise UsageError(f"{folder} already holds a run: add --resume, or choose another folder")
-    run: dict[str, Any] = schemas.load(
-        documents.read_bytes(path), "programs-run-manifest", str(path)
-    )
+    run: Row = schemas.load(documents.read_bytes(path), "programs-run-manifest", str(path))
     compared = {what: (run.get(key), wanted[key]) for key, what in _IDENTITY.items()}
     for key, value in wanted["generation_config"].items():
         compared[key] = run.get("generation_config", {}).get(key), value
-    compared["run id"] = run.get("run_id"), wanted["run_id"] if named else run.get("run_id") or ""
+    compared["run id"] = run.get("run_id"), options.run_id or run.get("run_id") or ""
     for what, (before, now) in compared.items():
         if before != now:
             raise UsageError(f"{folder} holds a run with another {what}: {before}, not {now}")
@@ -152,15 +128,13 @@ def _places(folder: Path) -> dict[str, str]:
     }
 
 
-def _record(
-    workspace: Workspace, folder: Path, run: Mapping[str, Any], states: Sequence[PromptState]
-) -> int:
+def _record(workspace: Workspace, run: Row, states: Sequence[PromptState]) -> int:
     kept = [steps.RUN_MANIFEST, steps.REQUESTS, steps.ATTEMPTS, steps.RESPONSES]
     kept += [name for state in states for name in state.raw_names()]
-    outputs = {name: documents.read_bytes(folder / name) for name in kept}
+    outputs = {name: documents.read_bytes(states[0].folder / name) for name in kept}
     digests = {name: documents.sha256(data) for name, data in outputs.items()}
     contents = {digests[name]: data for name, data in outputs.items()}
-    for fault in live_runs.faults(digests, contents.__getitem__):
-        raise LedgerError(f"{folder} was not recorded: {fault}")
+    if fault := next(live_runs.faults(digests, contents.__getitem__), None):
+        raise LedgerError(f"the run was not recorded: {fault}")
     parameters = {"model": run["requested_model"], "run_id": run["run_id"]}
     return workspace.append([Step(steps.GENERATE, outputs, parameters=parameters)])[0].index

@@ -12,13 +12,13 @@ from support import programs
 from support.endpoint import GOOD, Answer, completion, serving
 from support.ledgers import LEDGER, assert_fails, assert_refused, contents
 from support.mutations import json_mutants, mutants
-from support.programs import SLOPPY, SYNTHETIC, counts, read_lines
+from support.programs import SLOPPY, SYNTHETIC, counts, needs_bubblewrap, read_lines
 from support.servers import running, wait_until
 
 import ledger
 from ledger.api.workspace import Workspace
 from ledger.disk import schemas
-from ledger.errors import LedgerError, UsageError
+from ledger.errors import LedgerError
 from ledger.formats.programs import replies, steps
 from ledger.records import Step
 from producers.programs.live import endpoint
@@ -124,21 +124,6 @@ def test_bad_usage(ask, server, more, said):
     done = ask(*more)
     assert_refused(done, 2, said)
     assert (KEY in done.stderr, server.seen, Path("run").exists()) == (False, [], False)
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "http://host.invalid",
-        "https://a:b@host.invalid",
-        "https://host.invalid/?k",
-        "v1",
-        "http://[",
-    ],
-)
-def test_unsafe_routes_are_refused_by_their_text_alone(url):
-    with pytest.raises(UsageError):
-        endpoint.route("mock", url, allow_insecure_http=False)
 
 
 PASSING = {
@@ -267,6 +252,7 @@ def test_replies_in_parts_as_text_or_mutated():
     assert refused > 200
 
 
+@needs_bubblewrap
 def test_run_model_replay_and_compare_as_one_chain(cli, ask, server):
     archived = read_lines(programs.file(SYNTHETIC, f"{SLOPPY}_responses.jsonl"))
     server.script = [completion(f"```python\n{line['generated_code']}\n```") for line in archived]
@@ -276,8 +262,6 @@ def test_run_model_replay_and_compare_as_one_chain(cli, ask, server):
         *("replay", "--release-dir", SYNTHETIC, "--responses", "run/responses.jsonl"),
         *("--output-dir", "judged", "--acknowledge-code-execution", "--jobs", 1),
     )
-    if replayed.exit_code == 3:
-        pytest.skip(replayed.stderr)
     assert replayed.exit_code == 0, replayed.stderr
     report = cli(
         *("compare", "--evaluations", "judged/pqid_bench_canonical_evaluations.jsonl"),

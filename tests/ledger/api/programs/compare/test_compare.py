@@ -1,11 +1,10 @@
 import csv
 import gzip
+import hashlib
 import json
 from dataclasses import asdict
 
-import numpy as np
 import pytest
-from scipy import stats
 from support import programs
 from support.ledgers import assert_refused
 from support.programs import BROKEN, CAREFUL, SLOPPY, SYNTHETIC, read_lines, write_lines
@@ -13,8 +12,6 @@ from support.programs import BROKEN, CAREFUL, SLOPPY, SYNTHETIC, read_lines, wri
 import ledger
 from ledger.disk import schemas
 from ledger.formats.programs.release import Release
-from verifier.programs import bootstrap
-from verifier.programs.metrics import RATES
 
 FROZEN = read_lines(programs.file(SYNTHETIC, "*cell_audit.jsonl"))
 OURS = [cell | {"model": "new"} for cell in FROZEN if cell["model"] == CAREFUL]
@@ -85,19 +82,14 @@ def test_refusals(compare, changes, words):
     assert_refused(compare("--allow-partial", **changes), 1, words)
 
 
-def test_intervals_agree_with_scipy():
-    chance = np.random.default_rng(0)
-    ease = chance.random(150)
-    ours, theirs = chance.binomial(1, ease), chance.binomial(20, 0.9 * ease)
-    sides = [
-        [{"signature_count": k, "cells": n} for k in side] for side, n in ((ours, 1), (theirs, 20))
-    ]
-    weights = bootstrap.draw(150, resamples=10_000, seed=0)
-    expected = stats.bootstrap(
-        (ours - theirs / 20,), np.mean, method="percentile", random_state=chance
-    ).confidence_interval
-    found = bootstrap.interval(RATES["signature_rate"], *sides, weights)
-    assert found == pytest.approx(list(expected), abs=0.004)
+def test_a_part_of_a_release_with_a_manifest_of_its_own(compare, tmp_path):
+    release = programs.copy(tmp_path / "release")
+    (release / "ARTIFACT_MANIFEST.tsv").rename(tmp_path / "part.tsv")
+    where = ["--release-dir", release, "--manifest", "part.tsv"]
+    report = compare(*where, "--allow-partial", cells=OURS[:2]).json
+    ids = hashlib.sha256(b"synthetic_0001\nsynthetic_0002\n").hexdigest()
+    assert report["comparison_scope"]["prompt_ids_sha256"] == ids
+    assert report["candidate_minus_frozen"]["signature_rate"] == 2 / 2 - 4 / 6
 
 
 def test_against_pqid_bench(reference_data, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from support.ledgers import assert_refused, contents
 from support.manual import run_page
 from support.mutations import mutants
+from support.programs import SYNTHETIC, needs_bubblewrap, read_lines, write_lines
 from support.servers import free_ports, running
 
 import ledger
@@ -20,7 +21,6 @@ from ledger.formats.programs.release import Release
 from ledger.release import manifest
 from verifier.programs import differences
 
-SYNTHETIC = Path(__file__).parents[4] / "examples" / "synthetic-benchmark"
 ALLOW = "--acknowledge-code-execution"
 TOTALS = [
     f"{name}_count" for name in ("execution", "assembly", "signature", "ordered", "parameter")
@@ -36,14 +36,6 @@ def responses_of(model, release=SYNTHETIC):
     return release / Release.of_folder(release).panels[f"synthetic-{model}"].responses
 
 
-def read_lines(path):
-    return [json.loads(line) for line in Path(path).read_text().splitlines()]
-
-
-def write_lines(path, lines):
-    Path(path).write_text("".join(json.dumps(line) + "\n" for line in lines))
-
-
 @pytest.fixture
 def doctored(tmp_path):
     """A release whose frozen verdicts are not those of one of its answers."""
@@ -57,6 +49,7 @@ def doctored(tmp_path):
     return release
 
 
+@needs_bubblewrap
 def test_every_cell_is_replayed_and_written_and_a_cut_off_journal_resumes(cli, monkeypatch):
     monkeypatch.setattr(replay_cells, "_TASK_SIZE", 10)
     stopped = replay(cli, ALLOW, "--timeout-seconds", 1e-9)
@@ -96,6 +89,7 @@ def test_every_cell_is_replayed_and_written_and_a_cut_off_journal_resumes(cli, m
     assert contents("out") == kept
 
 
+@needs_bubblewrap
 def test_a_difference_from_the_frozen_verdicts_is_shown_and_fails(cli, doctored):
     done = replay(cli, ALLOW, "--responses", responses_of("careful", doctored), release=doctored)
     assert (done.exit_code, done.json["valid"], done.json["cells"]) == (1, False, 8)
@@ -107,10 +101,11 @@ def test_a_difference_from_the_frozen_verdicts_is_shown_and_fails(cli, doctored)
     assert {found["prompt_id"] for found in done.json["differences"]} == {"synthetic_0001"}
 
 
+@needs_bubblewrap
 def test_own_answers_are_recorded_and_verified_in_a_ledger(cli, monkeypatch):
     monkeypatch.setattr(program, "CELL_SECONDS", 1)
     write_lines(
-        "mine.jsonl", [n | {"model": "mine"} for n in read_lines(responses_of("careful"))[:3]]
+        Path("mine.jsonl"), [n | {"model": "mine"} for n in read_lines(responses_of("careful"))[:3]]
     )
     cli("init")
     done = replay(cli, ALLOW, "--responses", "mine.jsonl")
@@ -129,6 +124,7 @@ def test_own_answers_are_recorded_and_verified_in_a_ledger(cli, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", ["strict", pytest.param("certification", marks=pytest.mark.slow)])
+@needs_bubblewrap
 def test_only_a_replay_finds_verdicts_that_the_programs_do_not_earn(doctored, monkeypatch, mode):
     monkeypatch.setattr(program, "CELL_SECONDS", 1)
     assert ledger.verify(doctored, full=True).valid
@@ -137,13 +133,14 @@ def test_only_a_replay_finds_verdicts_that_the_programs_do_not_earn(doctored, mo
     assert any(expected[mode] in error for error in report.errors)
 
 
+@needs_bubblewrap
 def test_refusals_run_and_write_nothing(cli, monkeypatch, doctored):
     assert_refused(replay(cli), 2, ALLOW)
     assert_refused(replay(cli, ALLOW, "--cell-seconds", 0), 2, "a cell gets 1 to")
     assert_refused(replay(cli, ALLOW, out="."), 2, "no replay to resume")
     assert_refused(replay(cli, ALLOW, release=doctored, out=doctored / "out"), 2, "in the release")
     write_lines(
-        "two.jsonl",
+        Path("two.jsonl"),
         [*read_lines(responses_of("careful")), {"prompt_id": "synthetic_0001", "model": "z"}],
     )
     assert_refused(replay(cli, ALLOW, "--responses", "two.jsonl"), 1, "replay each apart")
@@ -174,6 +171,7 @@ def test_a_journal_takes_one_environment_and_refuses_damage_cleanly(tmp_path):
 
 
 @pytest.mark.slow
+@needs_bubblewrap
 def test_on_a_dask_cluster(cli, monkeypatch):
     monkeypatch.setattr(replay_cells, "_TASK_SIZE", 5)
     [port] = free_ports(1)
@@ -186,6 +184,7 @@ def test_on_a_dask_cluster(cli, monkeypatch):
 
 
 @pytest.mark.slow
+@needs_bubblewrap
 def test_all_of_pqid_bench(reference_data, tmp_path):
     folder, subset = reference_data / "pqid/release", reference_data / "pqid/SUBSET_MANIFEST.tsv"
     result = ledger.replay(
@@ -201,6 +200,7 @@ def test_all_of_pqid_bench(reference_data, tmp_path):
 
 
 @pytest.mark.slow
+@needs_bubblewrap
 def test_the_page(tmp_path):
     shutil.copytree(SYNTHETIC, tmp_path / "examples" / SYNTHETIC.name)
     assert "the same 5 verdicts in each of 8 cells" in run_page("docs/sandbox.md", tmp_path)
