@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger.api.programs import pqid, report
+from ledger.api.programs import report
 from ledger.output.text import count
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs import bootstrap, metrics
+from verifier.programs.checkout import RUN_TYPE
 from verifier.programs.metrics import RATES, Metric, Summary
 
 
@@ -43,7 +44,7 @@ class Comparison(Result):
     def data(self) -> dict[str, Any]:
         return {
             "candidate": asdict(self.made_with) | self.candidate,
-            "frozen": asdict(replace(self.made_with, run_type=pqid.RUN_TYPE)) | self.frozen,
+            "frozen": asdict(replace(self.made_with, run_type=RUN_TYPE)) | self.frozen,
             "candidate_minus_frozen": self.differences,
             "intervals": dict(self.intervals),
             "bootstrap": dict(self.bootstrap),

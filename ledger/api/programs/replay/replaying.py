@@ -8,7 +8,6 @@ from ledger.api.programs import benchmarks, evaluate, pqid
 from ledger.api.programs.options import takes
 from ledger.api.programs.replay.cells import Means, replay_cells
 from ledger.api.programs.replay.journal import Journal
-from ledger.api.programs.replay.modes import require_acknowledgement
 from ledger.api.programs.replay.report import Replay, write_files
 from ledger.api.programs.report import BenchmarkOutcome
 from ledger.api.workspace import Workspace
@@ -30,6 +29,7 @@ from producers.programs import evaluator
 from producers.programs.evaluator import Confinement
 from producers.sandbox import container
 from verifier.programs import replays
+from verifier.programs.checkout import require_acknowledgement
 from verifier.programs.scoring import Panels, programs_of
 
 MAX_CELL_SECONDS = 3600
