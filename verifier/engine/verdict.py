@@ -97,9 +97,22 @@ def reproduce(target: Path, request: Request) -> Verdict:
     return verdict
 
 
+def with_reproduction(
+    verified: Sequence[Check], reproduced: Sequence[Check], has_numbers: bool
+) -> list[Check]:
+    """Add to a verification what a reproduction shows besides: its numbers, and any new failure."""
+    names, sound = {check.check for check in verified}, not any_failed(verified)
+    added = [
+        check
+        for check in reproduced
+        if (has_numbers and check.check not in names) or (sound and check.status is Status.FAILED)
+    ]
+    return [*verified, *added]
+
+
 def checkout(part: Part, kinds: Callable[[], Kinds]) -> tuple[ForeignFolder, Checkout] | None:
     """If a part is a folder in another tool's layout, give that layout and the folder."""
-    if part.log or not part.manifest:
+    if part.history or not part.manifest:
         return None
     form = paths.folder_format(part.objects.folder, kinds())
     return (form, Checkout(part.subject, part.objects.folder, part.manifest.path)) if form else None

@@ -69,9 +69,6 @@ def check_log(subject: str, signed: bytes, lines: bytes, read: Read) -> History:
     return history
 
 
-replay = check_log
-
-
 def extends(history: History, old_checkpoint: bytes, what: str) -> str:
     """Prove that the log only appended to the one that an older checkpoint signed."""
     if not history.whole:

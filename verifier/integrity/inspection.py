@@ -37,25 +37,16 @@ class Signatures:
 
 @dataclass
 class Part:
-    """A ledger (a log), a plain release (a manifest), a snapshot (both) or a proof, as found."""
+    """One ledger, plain release, snapshot or proof. A snapshot has a manifest and a history."""
 
     subject: str
     objects: Objects
     checks: list[Check] = field(default_factory=list)
     signatures: Signatures = field(default_factory=Signatures)
     manifest: Comparison | None = None
-    log: History | proofs.Proof | None = None
+    history: History | None = None
     snapshot: Snapshot | None = None
-
-    @property
-    def history(self) -> History | None:
-        """The whole log, which a ledger or a snapshot has."""
-        return self.log if isinstance(self.log, History) else None
-
-    @property
-    def proof(self) -> proofs.Proof | None:
-        """The extract of a log, which a proof has."""
-        return self.log if isinstance(self.log, proofs.Proof) else None
+    proof: proofs.Proof | None = None
 
     @property
     def records(self) -> Sequence[Record]:
@@ -115,7 +106,7 @@ def of_proof(path: Path, scratch: Path) -> Part:
         return Part(str(path), Objects(scratch), [from_error(str(path), "inclusion", error)])
     signers = [*proof.checkpoint_signers, *(key for r in proof.records() for key in r.signers)]
     signatures = Signatures(signers, proof.checkpoint_signers, proof.authority)
-    part = Part(str(path), proof.unpack(scratch), signatures=signatures, log=proof)
+    part = Part(str(path), proof.unpack(scratch), signatures=signatures, proof=proof)
     detail = f"{proof.target.label} is among the {proof.size} records of {proof.authority.origin}"
     part.note("inclusion", Status.OK, f"{detail}; a later retraction would not show here")
     return part
@@ -210,7 +201,7 @@ def _check_log(part: Part) -> History:
         history = check_log(part.subject, signed, lines, part.objects.read)
     except LedgerError as error:
         history = History(checks=[from_error(part.subject, "log", error)])
-    part.log, part.signatures.authority = history, history.authority
+    part.history, part.signatures.authority = history, history.authority
     part.checks += history.checks
     part.signatures.signers += dict.fromkeys(key for r in history.records for key in r.signers)
     part.signatures.signers += history.checkpoint_signers

@@ -38,6 +38,7 @@ def prove(
 
 
 def write_entry_file(workspace: Workspace, entry: str, path: Path) -> None:
+    """Write a proof of a result that carries its whole lineage."""
     files.write(path, _build(workspace.source, entry, lineage=True)[1])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ledger.api.audit import verify
@@ -24,8 +24,7 @@ from ledger.report.page import render
 from ledger.results import Row, Section
 from ledger.store.tables import Tables
 from verifier.engine.paths import folder_format
-
-_RELEASE = "this release"
+from verifier.engine.verdict import with_reproduction
 
 
 @dataclass(frozen=True)
@@ -97,14 +96,8 @@ def page(
     content, checks = _Content(cited=cited), list(report.checks)
     with suppress(UsageError):  # It holds no frozen numbers.
         again = reproduce(target, manifest=manifest)
-        content.numbers, made = again.numbers, set(checks)
-        fresh = {check.check for check in again.checks} - {check.check for check in checks}
-        checks += [
-            check
-            for check in again.checks
-            if (check.check in fresh and again.numbers)
-            or (check.status is Status.FAILED and check not in made and report.valid)
-        ]
+        content.numbers = again.numbers
+        checks = with_reproduction(checks, again.checks, bool(again.numbers))
     try:
         with failing_closed():
             _read(target, manifest, replace(report, checks=checks), content)
@@ -146,33 +139,26 @@ def _describe(source: Source, content: _Content) -> None:
 
 def _top(target: Path, report: Verification, content: _Content) -> dict[str, object]:
     checks = [_without_paths(check, target) for check in report.checks]
-    cited = content.cited
+    if cited := content.cited:
+        content.title, content.description = cited.title, cited.abstract
+        content.release = cited.version
     meanings = {name: text for kind in kinds().values() for name, text in kind.meanings.items()}
-    citing = (
-        {"title": cited.title, "description": cited.abstract, "release": cited.version}
-        if cited
-        else {}
-    )
-    return (
-        vars(content)
-        | citing
-        | {
-            "manifest_sha256": report.facts.get("manifest_sha256"),
-            "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
-            "level": report.level,
-            "level_meaning": findings.LEVELS[report.level],
-            "tally": findings.tally(checks),
-            "checks": checks,
-            "by_check": findings.by_check(checks, meanings),
-            "signers": report.signers,
-            "versions": asdict(report.versions()),
-        }
-    )
+    return vars(content) | {
+        "manifest_sha256": report.facts.get("manifest_sha256"),
+        "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
+        "level": report.level,
+        "level_meaning": findings.LEVELS[report.level],
+        "tally": findings.tally(checks),
+        "checks": checks,
+        "by_check": findings.by_check(checks, meanings),
+        "signers": report.signers,
+        "versions": report.versions(),
+    }
 
 
 def _without_paths(check: Check, target: Path) -> Check:
     def plain(text: str) -> str:
-        return text.replace(f"{target}/", "").replace(str(target), _RELEASE)
+        return text.replace(f"{target}/", "").replace(str(target), "this release")
 
     if check.check == "cosignature":
         name = Path(check.subject).name
