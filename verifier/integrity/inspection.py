@@ -61,9 +61,6 @@ class Part:
         """The digest of the manifest, by which a release is known."""
         return self.manifest.sha256 if self.manifest else None
 
-    authority = property(lambda self: self.signatures.authority)
-    vouching = property(lambda self: self.signatures.vouching)
-
     def note(self, check: str, status: Status, detail: str) -> None:
         """Add the outcome of a check on this part."""
         self.checks.append(Check(self.subject, check, status, detail))

@@ -69,7 +69,7 @@ VQE = Kind(
         "gate-counts": "The gate counts follow from the circuit",
         "ansatz": "The circuit has the form of the named ansatz",
         "documents": "The entry agrees with the documents that it names",
-        "classical": "The classical energies name the molecule, and fit the catalogue",
+        "classical": "The classical energies name the molecule, and no catalogue value differs",
     },
     report=deferred("ledger.api.chemistry.section:section"),
     diff=DiffSection(

@@ -24,7 +24,6 @@ from ledger.results import Row, Section
 from verifier.engine.paths import is_loose
 from verifier.integrity import inspection
 from verifier.programs import audit
-from verifier.programs.checkout import RUN_TYPE as RUN_TYPE
 from verifier.programs.checkout import details, versions
 from verifier.programs.metrics import EXPRESSIONS
 

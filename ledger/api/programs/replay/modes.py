@@ -4,7 +4,6 @@ from ledger.api.programs.replay.cells import Means, replay_cells
 from ledger.formats.programs.program import CELL_SECONDS
 from ledger.formats.programs.release import Release
 from ledger.runtime.executor import Executor
-from verifier.programs.checkout import require_acknowledgement as require_acknowledgement
 from verifier.programs.scoring import Panels, Replayed
 
 

@@ -9,7 +9,9 @@ from support.manual import run_page
 from support.programs import CAREFUL, SYNTHETIC, counts
 
 import ledger
-from ledger.api.programs.benchmarks import benchmark, record_replay
+from ledger.api.programs import section
+from ledger.api.programs.benchmarks import record_replay
+from ledger.api.sources import open_source
 from ledger.api.workspace import Workspace
 from ledger.disk import schemas
 from ledger.errors import LedgerError
@@ -20,6 +22,14 @@ from ledger.records import Step
 
 def values(frozen_report):
     return {number["name"]: number["value"] for number in frozen_report["numbers"]}
+
+
+def reported(path=None):
+    """Give each verdict's total in the report's section, or None where it is only stated."""
+    with open_source(path) as source:
+        data = section.of_source(source, {}).data
+    totals = [sum(model[name] for model in data["models"]) for name in programs.COUNTS]
+    return [*totals[:3], None, None] if data["stated"] else totals
 
 
 def test_import_query_freeze_and_verify(cli, tmp_path):
@@ -34,7 +44,7 @@ def test_import_query_freeze_and_verify(cli, tmp_path):
     frozen_report = cli("freeze", "--out", "snapshot", "--format", "json").json
     assert (counts(values(frozen_report)), frozen_report["warnings"]) == ([17, 16, 12, 11, 9], [])
     assert cli("verify", "snapshot", "--full").exit_code == 0
-    assert counts(benchmark(tmp_path / "snapshot").summary) == [17, 16, 12, 11, 9]
+    assert reported(tmp_path / "snapshot") == [17, 16, 12, 11, 9]
 
 
 def test_unlicensed_rows_get_a_warning_and_can_be_withheld(cli, tmp_path):
@@ -84,13 +94,13 @@ def test_a_recorded_replay_supplies_the_ordered_counts(cli, tmp_path):
     folder = programs.copy(tmp_path / "release")
     programs.remove(folder, "*cell_audit.jsonl")
     cli("import", folder)
-    assert benchmark().summary["ordered_count"] is None
+    assert reported() == [17, 16, 12, None, None]
     release, workspace = Release.of_folder(folder), Workspace()
     for wrong in (cells[1:], [replace(cells[0], signature=False), *cells[1:]]):
         with pytest.raises(LedgerError, match="nothing was recorded"):
             record_replay(workspace, release, wrong, environment={})
     record_replay(workspace, release, cells, environment={})
-    assert benchmark().summary["ordered_count"] == 11
+    assert reported() == [17, 16, 12, 11, 9]
     found = values(cli("freeze", "--out", "snapshot", "--format", "json").json)
     assert (found["cells"], counts(found)) == (24, [17, 16, 12, 11, 9])
 
