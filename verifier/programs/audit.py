@@ -53,6 +53,8 @@ class Figures:
 
 
 class StatedNumber(TypedDict):
+    """A number that the release states, beside the value that its cells give."""
+
     name: str
     model: str | None
     frozen: float | None

@@ -24,6 +24,7 @@ MAX_PROGRAM_CHARACTERS = 2**20
 class Replayed:
     """The judged cells, how each one's program ended, and the environment that ran them."""
 
+    panels: Panels
     cells: Sequence[Cell]
     endings: Sequence[Ending]
     references: Check
@@ -82,7 +83,7 @@ def score(
     status, detail = Status.OK, f"{count(len(expected), 'reference')} built the target's signature"
     if wrong := ", ".join(prompt_id for prompt_id, circuit in expected.items() if not circuit):
         status, detail = Status.FAILED, f"the reference of {wrong} misses the target's signature"
-    return Replayed(cells, ended, Check(subject, "references", status, detail), environment)
+    return Replayed(panels, cells, ended, Check(subject, "references", status, detail), environment)
 
 
 def _refusal(code: str) -> Ending | None:

@@ -131,7 +131,7 @@ def _run(
         resumed=resumed,
         output_dir=Path(options.output_dir),
     )
-    write_files(result, release, chosen.panels, replayed.endings, chosen.name)
+    write_files(result, release, replayed, chosen.name)
     return result
 
 

@@ -19,7 +19,7 @@ from ledger.results import Listing, Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs.circuits import Ending
 from verifier.programs.differences import Difference
-from verifier.programs.scoring import Panels
+from verifier.programs.scoring import Replayed
 
 EVALUATIONS = "pqid_bench_canonical_evaluations.jsonl"
 SUMMARY = "pqid_bench_candidate_summary"
@@ -76,13 +76,7 @@ class Replay(Result):
         return [*self.evaluation.sections(), Section("Replay", closing)]
 
 
-def write_files(
-    result: Replay,
-    release: Release,
-    answers: Panels,
-    endings: Sequence[Ending],
-    supplied: str | None,
-) -> None:
+def write_files(result: Replay, release: Release, replayed: Replayed, supplied: str | None) -> None:
     """Write the reports. With several models, each one's report gets a folder of its own."""
     summary = result.evaluation
     texts = {
@@ -93,12 +87,12 @@ def write_files(
         f"{SUMMARY}.csv": summary.to_csv(),
     }
     panels: dict[str, list[tuple[Cell, Ending]]] = {}
-    for cell, ending in zip(result.cells, endings, strict=True):
+    for cell, ending in zip(replayed.cells, replayed.endings, strict=True):
         panels.setdefault(cell.model, []).append((cell, ending))
     for model, panel in panels.items():
         folder = f"evaluations/{release.panels[model].slug}/" if len(panels) > 1 else ""
         source = {"expected_response_path": supplied or release.panels[model].responses}
-        report = _harness_report(panel, answers[model], release, result) | source
+        report = _harness_report(panel, replayed.panels[model], release, result) | source
         texts[f"{folder}{HARNESS_REPORT}.json"] = json.dumps(report, sort_keys=True)
         rows = [{**cell.row(), "error_message": ending.message} for cell, ending in panel]
         texts[f"{folder}{HARNESS_REPORT}.md"] = Listing("cells", rows).to_markdown()
