@@ -29,10 +29,12 @@ nav:
       - sandbox.md
       - run-model.md
   - Reference:
+      - glossary.md
       - commands.md
       - api.md
       - tables.md
       - format.md
       - vqe-format.md
       - storage.md
+      - architecture.md
       - extending.md

@@ -14,10 +14,11 @@ from ledger.versions import PACKAGE
 
 # Under each heading of the help, the modules of this package and the commands that each defines.
 COMMANDS = {
-    "Record": {"record": "init add import retract", "command": "exec", "keys": "keys"},
-    "Inspect": {"inspect": "log show why diff", "sql": "sql", "get": "get", "doctor": "doctor"},
-    "Release": {"freeze": "freeze", "publish": "archive deposit dashboard", "sync": "push pull"},
+    "Record": {"record": "init add import retract", "command": "exec"},
+    "Inspect": {"inspect": "log show why diff", "sql": "sql", "get": "get"},
+    "Release": {"freeze": "freeze", "publish": "archive deposit dashboard push pull"},
     "Audit": {"audit": "verify reproduce prove cosign"},
+    "This machine": {"machine": "keys doctor"},
     "Quantum chemistry": {
         "chemistry.run": "run",
         "chemistry.exchange": "export submit",

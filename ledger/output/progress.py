@@ -33,7 +33,4 @@ def track(
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(for_terminal(label)), total=total, completed=done)
-        for item in remaining:
-            yield item
-            bar.advance(task)
+        yield from bar.track(remaining, total, done, description=escape(for_terminal(label)))

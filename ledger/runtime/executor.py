@@ -47,10 +47,12 @@ class Executor:
         self, function: Callable[[_Task], _Value], tasks: Sequence[_Task], label: str
     ) -> Iterator[tuple[int, _Value]]:
         """Yield each task's position and value as it ends. A task's exception is raised here."""
+        # Inside a partial, a task is hidden from Dask, which would take its dataclasses apart.
+        calls = [partial(function, task) for task in tasks]
         if self.scheduler and tasks:
-            values = self._on_cluster(function, tasks)
+            values = self._on_cluster(calls)
         elif self.jobs > 1 and len(tasks) > 1:
-            values = self._in_processes(function, tasks)
+            values = self._in_processes(calls)
         else:
             values = enumerate(map(function, tasks))
         return track(values, label, len(tasks))
@@ -62,29 +64,21 @@ class Executor:
         values = dict(self.completed(function, tasks, label))
         return [values[position] for position in range(len(tasks))]
 
-    def _in_processes(
-        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task]
-    ) -> Iterator[tuple[int, _Value]]:
+    def _in_processes(self, calls: Sequence[Callable[[], _Value]]) -> Iterator[tuple[int, _Value]]:
         import loky  # Unlike multiprocessing, it does not run the caller's script again.
 
         if self._workers is None:
-            self._workers = loky.ProcessPoolExecutor(
-                self.jobs,
-                env=ONE_THREAD | _NO_RESTARTS,
-                initializer=_follow_parent,
-                initargs=(os.getpid(),),
-            )
+            follow, env = partial(_follow_parent, os.getpid()), ONE_THREAD | _NO_RESTARTS
+            self._workers = loky.ProcessPoolExecutor(self.jobs, env=env, initializer=follow)
             self._cleanup.callback(self._workers.shutdown, kill_workers=True)
-        positions = {self._workers.submit(function, task): n for n, task in enumerate(tasks)}
+        positions = {self._workers.submit(call): n for n, call in enumerate(calls)}
         try:
             for future in loky.as_completed(positions):
                 yield positions.pop(future), future.result()
         except loky.BrokenProcessPool as error:
             raise LedgerError("a worker died, perhaps out of memory: try fewer --jobs") from error
 
-    def _on_cluster(
-        self, function: Callable[[_Task], _Value], tasks: Sequence[_Task]
-    ) -> Iterator[tuple[int, _Value]]:
+    def _on_cluster(self, calls: Sequence[Callable[[], _Value]]) -> Iterator[tuple[int, _Value]]:
         distributed = import_extra("distributed", "cluster")
         if self._workers is None:
             try:
@@ -92,8 +86,6 @@ class Executor:
             except (OSError, ValueError) as error:
                 raise UsageError(f"no Dask scheduler answers at {self.scheduler}") from error
             self._workers = self._cleanup.enter_context(client)
-        # Inside a partial, a task is hidden from Dask, which would take its dataclasses apart.
-        calls = [partial(function, task) for task in tasks]
         positions = {self._workers.submit(call, pure=False): n for n, call in enumerate(calls)}
         try:
             for future in distributed.as_completed(list(positions)):

@@ -9,6 +9,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ledger.errors import LedgerError
 from ledger.signing.keys import PublicKey, SigningKey
@@ -43,12 +44,10 @@ def open_verified(
 
 def parse(note: bytes, what: str) -> tuple[str, list[tuple[str, bytes]]]:
     """Split a note into its text and its named signatures, without verifying any of them."""
-    try:
+    with suppress(ValueError):
         if len(note) <= MAX_BYTES and (match := _NOTE.fullmatch(note.decode())):
             lines = [line.split(" ") for line in match[2].splitlines()]
             return match[1], [(name, base64.b64decode(encoded)) for _, name, encoded in lines]
-    except ValueError:
-        pass
     cause = ": its line ends were changed to CRLF" if b"\r\n" in note else ""
     raise LedgerError(f"{what} is not a signed note{cause}")
 

@@ -16,13 +16,11 @@ def held(ledger: Path, *, wait: bool = True) -> Iterator[None]:
 
     lock = FileLock(ledger.resolve() / "lock", is_singleton=True)
     try:
-        lock.acquire(_PATIENCE_SECONDS if wait else 0, poll_interval=0.01)
+        holding = lock.acquire(_PATIENCE_SECONDS if wait else 0, poll_interval=0.01)
     except TimeoutError:
         if not wait:
             raise
         note(f"Waiting for another writer of {ledger}.")
-        lock.acquire()
-    try:
+        holding = lock.acquire()
+    with holding:
         yield
-    finally:
-        lock.release()

@@ -5,31 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 from urllib.parse import urlsplit
 
 from ledger.disk import files
 from ledger.errors import AbsentError, LedgerError, UsageError, import_extra
 
 _TIMEOUT_SECONDS = 60
-
-
-class Remote(Protocol):
-    def chunks(self, name: str) -> Iterator[bytes]: ...
-
-
-def bounded(remote: Remote, name: str, limit: int) -> Iterator[bytes]:
-    """Yield a file's chunks, and refuse it once it passes the limit, whatever size it claims."""
-    size = 0
-    for chunk in remote.chunks(name):
-        size += len(chunk)
-        if size > limit:
-            raise LedgerError(f"the remote's {name} is longer than {limit:,} bytes")
-        yield chunk
-
-
-def read(remote: Remote, name: str, limit: int) -> bytes:
-    return b"".join(bounded(remote, name, limit))
 
 
 class Folder:
@@ -135,8 +116,25 @@ class Bucket:
             raise LedgerError(f"{self._url}: {str(error).splitlines()[0][:300]}") from error
 
 
+Remote = Folder | Web | Bucket
+
+
+def bounded(remote: Remote, name: str, limit: int) -> Iterator[bytes]:
+    """Yield a file's chunks, and refuse it once it passes the limit, whatever size it claims."""
+    size = 0
+    for chunk in remote.chunks(name):
+        size += len(chunk)
+        if size > limit:
+            raise LedgerError(f"the remote's {name} is longer than {limit:,} bytes")
+        yield chunk
+
+
+def read(remote: Remote, name: str, limit: int) -> bytes:
+    return b"".join(bounded(remote, name, limit))
+
+
 @contextmanager
-def connect(url: str) -> Iterator[Folder | Web | Bucket]:
+def connect(url: str) -> Iterator[Remote]:
     scheme, found, rest = url.partition("://")
     if not found:
         yield Folder(Path(url).expanduser())

@@ -38,12 +38,12 @@ class Staging:
     def put(self, content: bytes | Path, name: str) -> files.Hashed:
         """Stage a copy, which a later edit of the user's file cannot reach. Refuse private keys."""
         if isinstance(content, bytes):
-            return self.put_chunks(without_private_key([content], name), name)
+            return self.put_chunks(without_private_key([content], name))
         with content.open("rb", buffering=0) as file:
             chunks = iter(partial(file.read, files.CHUNK // 4), b"")
-            return self.put_chunks(without_private_key(chunks, name), name)
+            return self.put_chunks(without_private_key(chunks, name))
 
-    def put_chunks(self, chunks: Iterable[bytes], name: str) -> files.Hashed:
+    def put_chunks(self, chunks: Iterable[bytes]) -> files.Hashed:
         staged = f"{self._folder}/{next(self._numbers)}"
         hasher, size = hashlib.sha256(), 0
         with open(staged, "xb", opener=_read_only) as file:

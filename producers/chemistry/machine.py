@@ -30,7 +30,4 @@ def describe(*, also: Iterable[str] = ()) -> dict[str, str]:
 def _version(distribution: str) -> str | None:
     if distribution == "python":
         return environment.describe()["python"]
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
+    return next((found.version for found in metadata.distributions(name=distribution)), None)

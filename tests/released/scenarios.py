@@ -127,6 +127,9 @@ def chemistry(run):
         run(line, id=entry["id"])
     run("score -1.13 --molecule H2 --optimizer COBYLA --ansatz hea")
     run("leaderboard")
+    # On some CPUs the first entry is the fixture's own, and then the diffs would list no entry.
+    ledger.retract(entry["id"], reason="replaced")
+    ledger.run(molecule="H2", mapping="parity", jobs=1)
     run("freeze --out release")
     run("diff {fixture}/snapshot release")
     run("diff release {fixture}/snapshot")

@@ -19,6 +19,7 @@ from ledger.formats.chemistry.documents import Integrals
 from ledger.records import Step
 from ledger.results import Result, Row, Section
 from ledger.runtime import environment
+from ledger.runtime.executor import ONE_THREAD
 from ledger.versions import Versions
 from producers import sandbox
 from producers.chemistry import machine, probes
@@ -31,7 +32,6 @@ _EXTRAS = {
     "cluster": ("distributed", "obstore"),
 }
 _TOOLS = ("git", "bwrap")
-_MANY_THREADS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "4")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +104,8 @@ def doctor(
     )
     if record:
         receipt = documents.dump({"schema": "doctor-receipt/1", **report.receipt()})
-        step = Step(
-            _STEP, {"receipt.json": receipt}, environment=report.environment, started=started
-        )
-        workspace.append([step])
+        outputs = {"receipt.json": receipt}
+        workspace.append([Step(_STEP, outputs, environment=report.environment, started=started)])
         report = replace(report, receipt_sha256=documents.sha256(receipt))
     return replace(
         report,
@@ -145,13 +143,11 @@ def _energies_agree() -> str:
 
 
 def _process_agrees() -> str:
-    here = documents.sha256(probes.pyscf_integrals())
     command = [sys.executable, "-P", "-m", probes.__name__]
-    there = subprocess.run(
-        command, env=os.environ | _MANY_THREADS, capture_output=True, text=True, check=False
-    )
+    threads = os.environ | dict.fromkeys(ONE_THREAD, "4")
+    there = subprocess.run(command, env=threads, capture_output=True, text=True, check=False)
     if there.returncode:
         raise LedgerError(f"a new process could not run PySCF: it exited with {there.returncode}")
-    if there.stdout.strip() != here:
+    if there.stdout.strip() != documents.sha256(probes.pyscf_integrals()):
         raise LedgerError("a process that was offered four threads gave other integrals")
     return "a process that was offered four threads gave the same integrals"

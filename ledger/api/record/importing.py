@@ -55,5 +55,4 @@ def _result_files(path: Path) -> list[tuple[Path, ForeignFiles]]:
 
 
 def _descriptions() -> list[str]:
-    forms = [k.folder for k in kinds().values()] + [k.files for k in kinds().values()]
-    return [form.description for form in forms if form]
+    return [f.description for kind in kinds().values() for f in (kind.folder, kind.files) if f]

@@ -82,8 +82,10 @@ def archive(
         "External-Description": cited.title,
         "External-Identifier": cited.doi or "",
     }
+    title = f"{part.snapshot.name}-{part.snapshot.release}"
+    top = re.sub(r"[^A-Za-z0-9_.]+", "-", title)[:64].strip("-.") or "release"
     with files.new_file(out) as partial, zipfile.ZipFile(partial, "w") as packed:
-        writer = zips.Writer(packed, _top_name(part.snapshot), frozen_at)
+        writer = zips.Writer(packed, top, frozen_at)
         total = _pack(writer, folder, report.facts["manifest_sha256"], own, info, signer)
     digest, size = files.hash_file(out)
     skipped = report.messages(Status.SKIPPED)
@@ -167,8 +169,3 @@ def _time(stamp: str) -> datetime:
         return datetime.fromisoformat(stamp.removesuffix("Z"))
     except ValueError as error:
         raise LedgerError(f"the snapshot's freeze is dated {stamp}, which is no time") from error
-
-
-def _top_name(snapshot: Snapshot) -> str:
-    name = re.sub(r"[^A-Za-z0-9_.]+", "-", f"{snapshot.name}-{snapshot.release}")
-    return name[:64].strip("-.") or "release"

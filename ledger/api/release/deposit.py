@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def deposit(
     if not reserve and not (target and bag.is_zip(target)):
         raise UsageError("name the ZIP file that ledger archive wrote, or give --reserve")
     previous = None if new_version_of is None else _number(str(new_version_of))
-    with Server(_address(sandbox, url), _token()) as server:
+    with closing(Server(_address(sandbox, url), _token())) as server:
         release, api = _release(target), Zenodo(server)
         draft = _draft(api, release, previous)
         if reserve or not target:
@@ -98,7 +99,7 @@ def pull_doi(
     doi = citation.parse_doi(doi)
     number = _number(doi)
     read_trust(trust)  # A mistyped path should not cost a download.
-    with Server(url or _address(doi.startswith(zenodo.SANDBOX_PREFIX), None)) as server:
+    with closing(Server(url or _address(doi.startswith(zenodo.SANDBOX_PREFIX), None))) as server:
         api = Zenodo(server)
         record = api.record(number)
         wanted = _choose(record, file)

@@ -135,18 +135,17 @@ def _shared(ours: _Head, theirs: _Head) -> int:
 
 
 def _receive(folder: Path, request: _Request) -> _Moved:
-    if location.is_ledger(folder):
-        location.require_format(folder)
-        with lock.held(folder):
-            return _take(folder, _head(remotes.Folder(folder)), request)
-    try:
-        with files.new_folder(folder) as partial:
-            location.mark(partial)
-            return _take(partial, _Head(), request)
-    except OSError:
-        if not location.is_ledger(folder):
-            raise
-    return _receive(folder, request)  # Another process made it first.
+    if not location.is_ledger(folder):
+        try:
+            with files.new_folder(folder) as partial:
+                location.mark(partial)
+                return _take(partial, _Head(), request)
+        except OSError:
+            if not location.is_ledger(folder):  # If it is one now, another process made it first.
+                raise
+    location.require_format(folder)
+    with lock.held(folder):
+        return _take(folder, _head(remotes.Folder(folder)), request)
 
 
 def _take(folder: Path, ours: _Head, request: _Request) -> _Moved:
@@ -206,7 +205,7 @@ def _fetch(
     def fetch(digest: str) -> bool:
         try:
             chunks = remotes.bounded(remote, objects.place(digest), sizes[digest])
-            if staging.put_chunks(chunks, digest)[0] != digest:
+            if staging.put_chunks(chunks)[0] != digest:
                 raise LedgerError(f"the copy's object {digest} is damaged")
         except AbsentError:
             if required:
@@ -266,8 +265,5 @@ def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
 
 
 def _copy_each(copy: Callable[[str], _Value], digests: Collection[str]) -> list[_Value]:
-    pool = ThreadPoolExecutor(_TRANSFERS)
-    try:
+    with ThreadPoolExecutor(_TRANSFERS) as pool:  # At a fault, map cancels what has not started.
         return list(track(pool.map(copy, digests), "Copying", len(digests), after=0.5))
-    finally:
-        pool.shutdown(cancel_futures=True)

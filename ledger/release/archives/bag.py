@@ -92,10 +92,8 @@ def opened(archive: Path) -> Iterator[Path]:
 
 
 def _within(folder: Path) -> Path | None:
-    if _is_bag(folder):
-        return folder
     inner = list(folder.iterdir())
-    return inner[0] if len(inner) == 1 and _is_bag(inner[0]) else None
+    return next(filter(_is_bag, [folder, *inner] if len(inner) == 1 else [folder]), None)
 
 
 def _is_bag(folder: Path) -> bool:

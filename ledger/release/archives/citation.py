@@ -7,6 +7,7 @@ import html
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -227,11 +228,9 @@ def _orcid(text: str, what: str) -> str:
 
 
 def _license(name: str, what: str) -> str:
-    try:
+    with suppress(ValueError):
         if re.fullmatch(r"(?i)(?!LicenseRef)[\w.-]+", name.strip()):
             return canonicalize_license_expression(name)
-    except ValueError:
-        pass
     raise LedgerError(f"{what}: the license {name!r} is not an SPDX identifier, like CC-BY-4.0")
 
 

@@ -1,9 +1,9 @@
 """Makes requests to one server, and sends the access token to no other."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import time
-from typing import Any, Self
+from typing import Any
 
 import httpx
 
@@ -30,10 +30,7 @@ class Server:
             event_hooks={"request": [self._refuse_elsewhere]},
         )
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def link(self, path: str) -> str:
@@ -82,14 +79,12 @@ class Server:
 
 
 def _checked(address: str) -> httpx.URL:
-    try:
+    with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(address.strip().rstrip("/").removesuffix("/api"))
         plain = url.host and not (url.userinfo or url.query or url.fragment)
         local = url.scheme == "http" and http.is_loopback(url.host)
         if plain and (url.scheme == "https" or local):
             return url
-    except (httpx.InvalidURL, ValueError):
-        pass
     raise UsageError("--url is https://HOST, with no password or query; http is for loopback only")
 
 

@@ -65,7 +65,10 @@ def unpack(path: Path, folder: Path) -> None:
             _refuse_hidden(members, file, archive.start_dir, str(path))
             for member in track(members, "Unpacking", len(members), after=0.5):
                 if not member.is_dir():
-                    _extract(archive, member, folder / member.filename)
+                    target = folder / member.filename
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with archive.open(member) as source, target.open("xb") as copy:
+                        shutil.copyfileobj(source, copy, files.CHUNK)
     except _DAMAGE as error:
         raise LedgerError(f"{path} is damaged, cut short, or no ZIP file: {error}") from error
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
@@ -122,9 +125,3 @@ def _refuse_hidden(members: Sequence[zipfile.ZipInfo], file: BinaryIO, end: int,
             file.seek(start)
             lengths = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
             position = start + _LOCAL_HEADER.size + sum(lengths) + size
-
-
-def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with archive.open(member) as source, target.open("xb") as file:
-        shutil.copyfileobj(source, file, files.CHUNK)

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -226,7 +227,7 @@ def test_mutated_replies_end_cleanly(server, archive):
     number = server.add({}, {"a.zip": archive.read_bytes()}, submitted=True)
     record = json.dumps(server.answer("GET", f"/api/records/{number}", {}, b"", None)[1]).encode()
     draft = json.dumps(server.deposition(server.add())).encode()
-    with transport.Server(server.url, mock.TOKEN) as connection:
+    with closing(transport.Server(server.url, mock.TOKEN)) as connection:
         api, refused = zenodo.Zenodo(connection), 0
         for reply, action in [
             (record, lambda: api.download(api.record(number).files[0], Path("a.zip"))),

@@ -1,4 +1,4 @@
-"""The `keys` command and its subcommands."""
+"""The commands about this machine: the keys that it holds, and how well it computes."""
 
 from typing import Any
 
@@ -75,3 +75,11 @@ def keys() -> None:
 
     If a key has a passphrase, it is read from LEDGER_KEY_PASSPHRASE, or else you are asked for it.
     """
+
+
+@options.command()
+@options.flag("--record", "Store the findings in the ledger, as a signed record.")
+@options.writing
+def doctor(**given: Any) -> Any:
+    """Measure whether this machine computes repeatably."""
+    return ledger.doctor(**given)
