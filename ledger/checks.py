@@ -17,12 +17,52 @@ class Status(StrEnum):
     """It cannot apply to this subject on any machine."""
 
 
+class Standing(StrEnum):
+    """How far a reader may rely on a result or a number, given one run. The weakest is first."""
+
+    UNSOUND = "unsound"
+    """It failed a check, or is retracted, or rests on something that is."""
+    UNCHECKED = "unchecked"
+    """A check applies, and was not made or not asked for."""
+    RECORDED = "recorded"
+    """It is signed, and nothing more can be shown at this level."""
+    REPLAYED = "replayed"
+    """Running it again gave the same, from inputs that are published."""
+    PROVEN = "proven"
+    """The verifier checked it by another route than the one that produced it."""
+
+    @property
+    def rank(self) -> int:
+        """The place in the order of strength. Compare ranks, since the names sort by alphabet."""
+        return _RANKS[self]
+
+
+_RANKS = {standing: rank for rank, standing in enumerate(Standing)}
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     subject: str
     check: str
     status: Status
     detail: str = ""
+    establishes: Standing | None = None
+    """The standing that this check gives its subject, unless the check failed or was skipped.
+
+    If any check of a subject states one, only such checks count. `unsound` and `unchecked` then
+    prevail, and otherwise the strongest does. If none does, a pass means `proven`, except that a
+    check named `strict` or `certification` means `replayed`, and see `Kind.recorded_steps`.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A limit on a record's standing that no check can lift, as read from the record itself."""
+
+    at_most: Standing
+    reason: str
+    output: str = ""
+    """The name of the one output that it concerns. If empty, it concerns the whole record."""
 
 
 def from_error(subject: str, check: str, error: LedgerError) -> Check:

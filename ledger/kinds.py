@@ -5,14 +5,14 @@ in the entry point group `ledger.kinds`. Its steps are called `<kind>/<step>`. A
 one `Kind` for each sort of result, called a part, whose steps share a prefix of their own.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
-from ledger.checks import Check
+from ledger.checks import Check, Doubt
 from ledger.disk.schemas import Schema
 from ledger.records import Record
 from ledger.results import Result, Row, Section
@@ -185,6 +185,12 @@ class Kind:
     """The digests of the results that a suite file asks for, which `freeze` then publishes."""
     files: ForeignFiles | None = None
     folder: ForeignFolder | None = None
+    recorded_steps: Collection[str] = ()
+    """The steps that carry no proof. They stand as `recorded`, or `replayed` after a replay."""
+    doubts: Callable[[Record, Read], Iterable[Doubt]] = lambda record, read: ()
+    """What limits a record's standing at every level. It is asked often, so it must be quick."""
+    premises: Callable[[Record], Collection[str]] = lambda record: ()
+    """The names of the inputs for which a record's proof holds no matter how they were made."""
 
 
 Kinds = Mapping[str, Kind]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from ledger.checks import Check, Status, exit_code
@@ -79,11 +79,11 @@ class Verification(Result):
         return {**self.facts, **verdict, "level": self.level, "signers": signers} | {
             "errors": self.errors,
             "warnings": self.warnings,
-            "checks": [asdict(check) for check in self.checks],
+            "checks": [_row(check) for check in self.checks],
         }
 
     def rows(self) -> Sequence[Row]:
-        return [asdict(check) for check in self.checks]
+        return [_row(check) for check in self.checks]
 
     def sections(self) -> Sequence[Section]:
         good: dict[str, list[Check]] = {}
@@ -115,3 +115,7 @@ class Verification(Result):
 def _digest_of(checks: Sequence[Check]) -> str:
     details = list(dict.fromkeys(check.detail for check in checks))
     return "; ".join(details) if len(checks) < 3 else count(len(checks), "check")
+
+
+def _row(check: Check) -> Row:
+    return {name: getattr(check, name) for name in ("subject", "check", "status", "detail")}
