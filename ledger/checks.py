@@ -1,10 +1,11 @@
 """The outcome of one check on one subject. A skipped check is never a pass."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ledger.errors import LedgerError, UnavailableError
+from ledger.errors import LedgerError, UnavailableError, failing_closed
 
 
 class Status(StrEnum):
@@ -69,6 +70,16 @@ def from_error(subject: str, check: str, error: LedgerError) -> Check:
     """Turn an error into a failed check, or a skipped one if something needed is not here."""
     status = Status.SKIPPED if isinstance(error, UnavailableError) else Status.FAILED
     return Check(subject, check, status, str(error))
+
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Run a kind's code. A crash fails the check at hand, and a fault of the machine skips it."""
+    try:
+        with failing_closed():
+            yield
+    except OSError as error:
+        raise UnavailableError(f"it could not be checked on this machine: {error}") from error
 
 
 def attempt(subject: str, check: str, test: Callable[[], str]) -> Check:

@@ -191,6 +191,14 @@ class Kind:
     """What limits a record's standing at every level. It is asked often, so it must be quick."""
     premises: Callable[[Record], Collection[str]] = lambda record: ()
     """The names of the inputs for which a record's proof holds no matter how they were made."""
+    working_files: bool = False
+    """Whether its inputs and outputs are named by their paths in the author's working folder."""
+    step_tables: Mapping[str, Collection[str]] | None = None
+    """The tables to which each step adds rows, so that damage to one step spoils no other table."""
+
+    def tables_of(self, step: str) -> Collection[str]:
+        """Name the tables that may hold rows of this step."""
+        return self.tables if self.step_tables is None else self.step_tables.get(step, ())
 
 
 Kinds = Mapping[str, Kind]

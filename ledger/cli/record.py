@@ -20,6 +20,9 @@ def init(**given: Any) -> Any:
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--ignore", metavar="GLOB", multiple=True, help="Leave out matching names or paths.")
 @click.option("--message", "-m", default="", help="Keep this note in the record.")
+@click.option(
+    "--reinstate", metavar="REASON", help="Accept retracted files again. The reason is public."
+)
 @options.writing
 def add(paths: tuple[str, ...], **given: Any) -> Any:
     """Store files and folders under one signed record.

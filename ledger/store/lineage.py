@@ -62,17 +62,19 @@ def ancestry(chosen: Iterable[Record], look_up: Callable[[list[str]], Lineage]) 
     return [found[index] for index in sorted(found)]
 
 
-def unsupported(live: Sequence[Record]) -> dict[int, list[str]]:
+def unsupported(live: Sequence[Record], given: Iterable[str] = ()) -> dict[int, list[str]]:
     """Find the records that do not trace back to raw inputs, each with the inputs that it lacks.
 
-    Support spreads forward from records with no inputs, so a cycle cannot hold itself up.
+    Support spreads forward from records with no inputs, and from the digests that are `given`, so
+    a cycle cannot hold itself up.
     """
-    lacking = {record.index: set(record.inputs.values()) for record in live if record.inputs}
+    known = set(given)
+    lacking = {record.index: {*record.inputs.values()} - known for record in live if record.inputs}
     users = defaultdict(list)
     for record in live:
         for digest in lacking.get(record.index, ()):
             users[digest].append(record)
-    ready = [record for record in live if not record.inputs]
+    ready = [record for record in live if not lacking.get(record.index)]
     while ready:
         for digest in ready.pop().outputs.values():
             for user in users.pop(digest, ()):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger import records, sql
-from ledger.errors import LedgerError, failing_closed
+from ledger.checks import contained
+from ledger.errors import LedgerError
 from ledger.kinds import Columns, Kind, Read
 from ledger.output.progress import track
 from ledger.records import Record
@@ -88,12 +89,13 @@ def derive(
         for record in track(history, "Deriving tables", after=1):
             lines = _encode(record, _history_rows(record, tables), tables)
             kind = kinds.get(record.kind)
-            if kind and shown(record) and not tables.keys().isdisjoint([RESULTS, *kind.tables]):
+            for names, rows in _kind_rows(kind, record, read) if kind and shown(record) else ():
                 try:
-                    with failing_closed():
-                        lines += _encode(record, _kind_rows(kind, record, read), tables)
+                    if not tables.keys().isdisjoint(names):
+                        with contained():
+                            lines += _encode(record, rows, tables)
                 except LedgerError as error:
-                    gaps.append(Gap(record, [RESULTS, *kind.tables], error))
+                    gaps.append(Gap(record, names, error))
             for name, line in lines:
                 filled.add(name)
                 outputs[name].write(line)
@@ -111,13 +113,23 @@ def _encode(
     ]
 
 
-def _kind_rows(kind: Kind, record: Record, read: Read) -> Iterator[tuple[str, Row]]:
-    for label, digest in kind.results(record, read).items():
-        yield RESULTS, {"id": label, "digest": digest}
-    for name, row in kind.rows(record, read):
-        if name not in kind.tables:
-            raise LedgerError(f"the kind {kind.name} does not declare the table {name}")
-        yield name, row
+def _kind_rows(
+    kind: Kind, record: Record, read: Read
+) -> list[tuple[Collection[str], Iterator[tuple[str, Row]]]]:
+    """Give the tables of a record's ids and of its rows, each with rows that are read on demand."""
+    tables = kind.tables_of(record.step)
+
+    def ids() -> Iterator[tuple[str, Row]]:
+        for label, digest in kind.results(record, read).items():
+            yield RESULTS, {"id": label, "digest": digest}
+
+    def rows() -> Iterator[tuple[str, Row]]:
+        for name, row in kind.rows(record, read):
+            if name not in tables:
+                raise LedgerError(f"the kind {kind.name} does not declare the table {name}")
+            yield name, row
+
+    return [([RESULTS], ids()), (tables or [RESULTS], rows())]
 
 
 def _history_rows(record: Record, wanted: Collection[str]) -> Iterator[tuple[str, Row]]:

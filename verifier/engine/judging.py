@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ledger import records
-from ledger.checks import Check, Status, attempt, from_error
+from ledger.checks import Check, Status, attempt, contained, from_error
 from ledger.disk import documents, schemas
-from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
+from ledger.errors import LedgerError, UnavailableError, UsageError
 from ledger.kinds import Audit, Kind, Kinds, Options
 from ledger.output.text import count
 from ledger.records import Record
@@ -68,7 +68,7 @@ def label(record: Record, objects: Objects, kinds: Kinds) -> str:
     """Name a record by its result's id if that can be read, and otherwise by its place."""
     kind = kinds.get(record.kind)
     try:
-        with failing_closed():
+        with contained():
             return next(iter(kind.results(record, objects.read) if kind else ()), record.label)
     except LedgerError:
         return record.label
@@ -125,7 +125,7 @@ def _ask(kind: Kind, audit: Audit, subject: str, prefix: str) -> list[Check]:
     """Run a kind's checks. A crash is a failure, and a result that gets no check is skipped."""
     checks: list[Check] = []
     try:
-        with failing_closed():
+        with contained():
             checks.extend(kind.check(audit))
     except UsageError:
         raise
@@ -134,7 +134,7 @@ def _ask(kind: Kind, audit: Audit, subject: str, prefix: str) -> list[Check]:
     answered = {check.subject for check in checks}
     for record in audit.records:
         try:
-            with failing_closed():
+            with contained():
                 silent = kind.results(record, audit.read).keys() - answered
         except LedgerError as error:
             checks.append(from_error(record.label, prefix, error))

@@ -1,22 +1,24 @@
-"""Making a ledger, adding files to it, and retracting what is wrong."""
+"""Making a ledger, and adding files to it."""
 
 import fnmatch
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ledger import records
+from ledger.api.record.retracting import has_retractions, refuse_retracted, retracted_among
+from ledger.api.record.retracting import retract as retract
 from ledger.api.workspace import Workspace
 from ledger.disk import files, names
 from ledger.errors import LedgerError, UsageError
 from ledger.output.progress import note
 from ledger.output.text import count
-from ledger.records import Record, Step
+from ledger.records import Step
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Outcome
-from ledger.store import lineage
+from verifier.engine import premises
 
 MAX_FILES = 200_000
 IGNORED = (".git", location.FOLDER, ".venv", "__pycache__", ".DS_Store", f"{files.PARTIAL}*")
@@ -46,11 +48,17 @@ def add(
     message: str = "",
     ledger: PathLike | None = None,
     key: PathLike | None = None,
+    reinstate: str | None = None,
 ) -> Outcome:
-    """Copy files and folders into the ledger as one signed record, and mend damaged copies."""
+    """Copy files and folders into the ledger as one signed record, and mend damaged copies.
+
+    Retracted bytes are refused, unless `reinstate` gives the public reason why they are right.
+    """
     workspace = Workspace(ledger, key)
     found = collect(paths, [*IGNORED, *ignore], workspace.folder)
-    step = Step(records.ADD, found, notes={"message": message} if message else {})
+    notes = {"message": message} if message else {}
+    parameters = _reinstatement(workspace, found, reinstate)
+    step = Step(records.ADD, found, parameters=parameters, notes=notes)
     [record] = workspace.append([step])
     size = sum(record.sizes.values())
     listed = [
@@ -80,60 +88,22 @@ def collect(paths: Sequence[PathLike], ignore: Sequence[str], ledger: Path) -> d
     return found
 
 
-def retract(
-    target: str,
-    *,
-    reason: str,
-    cascade: bool = False,
-    ledger: PathLike | None = None,
-    key: PathLike | None = None,
-) -> Outcome:
-    """Retract the step that made a result or file; with `cascade`, all that rests on it too."""
-    if not reason.strip():
-        raise UsageError("a retraction needs a reason")
-    workspace = Workspace(ledger, key)
-    with workspace.locked() as source:
-        found = source.resolve(target)
-        wrong = [found.record] if found.is_record else source.made_by(found.digest)
-        if not wrong or source.retraction(wrong[0]):
-            raise UsageError(f"{found.label} is already retracted")
-        for record in wrong:
-            if record.step in records.HOUSEKEEPING:
-                raise UsageError(f"{record.label} governs the log, and cannot be retracted")
-            if record.step == records.ADD and len(record.outputs) > 1 and not found.is_record:
-                raise UsageError(
-                    f"{found.label} is one of {len(record.outputs)} files in {record.label}: "
-                    f"retract @{record.index}, then add the good ones again"
-                )
-        orphans = _orphans(list(source.log.records()), wrong)
-        chosen = [*wrong, *orphans] if cascade else wrong
-        workspace.append(
-            [records.housekeeping(records.RETRACT, record=r.digest, reason=reason) for r in chosen]
-        )
-    lines = [f"Retracted {record.label}." for record in chosen]
-    if orphans and not cascade:
-        places = ", ".join(f"@{record.index}" for record in orphans[:10])
-        lines.append(
-            f"verify --full now fails {count(len(orphans), 'record')} resting on it ({places}). "
-            "Retract those with --cascade, or run the step again."
-        )
-    facts = {
-        "retracted": [record.digest for record in chosen],
-        "dependents": [] if cascade else [record.digest for record in orphans],
-    }
-    return Outcome(lines, facts)
-
-
-def _orphans(history: Sequence[Record], wrong: Sequence[Record]) -> list[Record]:
-    live, gone = lineage.Lineage(history).live, {record.index for record in wrong}
-    after = lineage.unsupported([record for record in live if record.index not in gone])
-    tainted = {digest for record in wrong for digest in record.outputs.values()}
-    orphans = []
-    for index, lacking in sorted(after.items()):
-        if not tainted.isdisjoint(lacking):
-            orphans.append(history[index])
-            tainted.update(history[index].outputs.values())
-    return orphans
+def _reinstatement(
+    workspace: Workspace, found: Mapping[str, Path], reason: str | None
+) -> dict[str, object]:
+    """Give the parameters by which an `add` brings retracted bytes back, or refuse those bytes."""
+    if reason is not None and not reason.strip():
+        raise UsageError("--reinstate needs a reason")
+    hashed = found if has_retractions(workspace) else {}
+    digests = {name: files.hash_file(path)[0] for name, path in hashed.items()}
+    if reason is None:
+        refuse_retracted(workspace, digests)
+        return {}
+    barred = retracted_among(workspace, digests).values()
+    retracted = sorted({each.record.digest for withdrawals in barred for each in withdrawals})
+    if not retracted:
+        raise UsageError("none of these files is retracted: leave out --reinstate")
+    return {premises.REINSTATES: retracted, premises.REASON: reason}
 
 
 def _walk(
