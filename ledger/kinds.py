@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ledger.checks import Check, Doubt
 from ledger.disk.schemas import Schema
+from ledger.footprints import Footprint
 from ledger.records import Record
 from ledger.results import Result, Row, Section
 from ledger.runtime.executor import Executor
@@ -88,6 +89,8 @@ class Audit:
     options: Options
     path: Callable[[str], Path]
     """Works as `read` does, but gives the object's file, for one too large to hold in memory."""
+    abandoned: Mapping[int, int] = field(default_factory=dict)
+    """The steps that were superseded and on which nothing rests, each with its successor."""
 
 
 @dataclass(frozen=True)
@@ -191,8 +194,8 @@ class Kind:
     """What limits a record's standing at every level. It is asked often, so it must be quick."""
     premises: Callable[[Record], Collection[str]] = lambda record: ()
     """The names of the inputs for which a record's proof holds no matter how they were made."""
-    working_files: bool = False
-    """Whether its inputs and outputs are named by their paths in the author's working folder."""
+    footprint: Callable[[Record], Footprint | None] = lambda record: None
+    """The files of the author's working folder that a record wrote, if it wrote any."""
     step_tables: Mapping[str, Collection[str]] | None = None
     """The tables to which each step adds rows, so that damage to one step spoils no other table."""
 

@@ -8,10 +8,13 @@ A result may rest on added files without losing standing, except in two cases:
    only added beside a retracted one come back under the parameter `keeps`, and need no reason.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ledger import records
+from ledger.checks import contained
+from ledger.errors import LedgerError
+from ledger.footprints import path_of
 from ledger.kinds import Kinds
 from ledger.records import Record
 from ledger.store.lineage import Lineage
@@ -23,19 +26,17 @@ REINSTATES, REASON, KEEPS = "reinstates", "reason", "keeps"
 class Edit:
     """A file that `made` wrote, and that `added` holds with other bytes."""
 
-    name: str
+    path: str
     made: Record
+    made_digest: str
     added: Record
-
-    @property
-    def digest(self) -> str:
-        return self.added.outputs[self.name]
+    added_digest: str
 
     @property
     def message(self) -> str:
         return (
-            f"{self.name} was changed outside any recorded step: {self.made.label} wrote "
-            f"{self.made.outputs[self.name][:12]}, and {self.added.label} holds {self.digest[:12]}"
+            f"{self.path} was changed outside any recorded step: {self.made.label} wrote "
+            f"{self.made_digest[:12]}, and {self.added.label} holds {self.added_digest[:12]}"
         )
 
 
@@ -58,24 +59,21 @@ class Withdrawal:
         return added.index > start.index and self.record.digest not in _excused(added)
 
 
-def edits(history: Iterable[Record], kinds: Kinds) -> Iterator[Edit]:
-    """Yield each added file that differs from every earlier version of a step's output."""
-    writers: dict[str, Record] = {}
-    known: set[tuple[str, str]] = set()
-    history = list(history)
-    steps = {r.index for r in history if r.kind in kinds and kinds[r.kind].working_files}
-    written = {file for r in history if r.index in steps for file in r.outputs.items()}
-    names = {name for name, _ in written}
+def edits(history: Sequence[Record], kinds: Kinds) -> Iterator[Edit]:
+    """Yield each added file that has the path of an earlier step's output, and unknown bytes."""
+    written = {record.index: files for record in history if (files := _written(record, kinds))}
+    known = {file for files in written.values() for file in files.items()}
+    writers: dict[str, tuple[Record, str]] = {}
     for record in history if written else ():
-        if record.index in steps:
-            writers |= dict.fromkeys(record.outputs, record)
+        if record.index in written:
+            writers |= {path: (record, digest) for path, digest in written[record.index].items()}
         elif record.step == records.ADD:
-            for name in sorted(names.intersection(record.outputs)):
-                file = name, record.outputs[name]
-                if name not in writers:
-                    known.add(file)
-                elif file not in written and file not in known:
-                    yield Edit(name, writers[name], record)
+            for name, digest in record.outputs.items():
+                path = path_of(record, name)
+                if path not in writers:
+                    known.add((path, digest))
+                elif (path, digest) not in known:
+                    yield Edit(path, *writers[path], record, digest)
 
 
 def withdrawals(lineage: Lineage) -> dict[str, list[Withdrawal]]:
@@ -121,6 +119,15 @@ def reinstated(added: Record) -> list[str]:
 def kept(added: Record) -> list[str]:
     """Give the digests of the retracted adds whose other files this `add` keeps."""
     return _digests(added, KEEPS)
+
+
+def _written(record: Record, kinds: Kinds) -> dict[str, str]:
+    try:
+        with contained():
+            found = kinds[record.kind].footprint(record) if record.kind in kinds else None
+    except LedgerError:
+        return {}  # The kind's own check fails such a record.
+    return {path_of(record, name): digest for name, digest in found.files.items()} if found else {}
 
 
 def _excused(added: Record) -> list[str]:

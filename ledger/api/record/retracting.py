@@ -6,6 +6,7 @@ from ledger import records
 from ledger.api.sources import Source
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError
+from ledger.footprints import path_of
 from ledger.output.text import count
 from ledger.records import Record, Step
 from ledger.release.location import PathLike
@@ -68,7 +69,10 @@ def retract(
 
 def has_retractions(workspace: Workspace) -> bool:
     """Tell whether anything was ever retracted. If not, no file need be hashed to find out."""
-    return workspace.exists and bool(workspace.source.tables.retractions())
+    try:
+        return workspace.exists and bool(workspace.source.tables.retractions())
+    except LedgerError:
+        return False  # An `add` may be about to mend the ledger. If it is not, its write fails.
 
 
 def retracted_among(
@@ -97,12 +101,12 @@ def refuse_retracted(workspace: Workspace, digests: Mapping[str, str]) -> None:
 def _bystanders(added: Record, wrong: str, live: Sequence[Record]) -> dict[str, str]:
     """Give the other files of an `add`, except old versions that no step has read."""
     later = [record for record in live if record.index > added.index]
-    replaced = {name for record in later for name in record.outputs}
+    replaced = {path_of(r, name) for r in later if r.step == records.ADD for name in r.outputs}
     read = {digest for record in later for digest in record.inputs.values()}
     return {
         name: digest
         for name, digest in added.outputs.items()
-        if digest != wrong and (name not in replaced or digest in read)
+        if digest != wrong and (path_of(added, name) not in replaced or digest in read)
     }
 
 

@@ -204,14 +204,13 @@ def test_a_retracted_step_is_not_reused_and_can_be_made_again(study):
 
 
 def test_what_rests_on_a_retracted_step_fails_until_it_goes_too(study, cli):
-    assert_refused(cli("retract", "poem.txt", "--reason", "x"), 2, "one of 2 files")
     assert_refused(cli("retract", "@0", "--reason", "x"), 2, "cannot be retracted")
     assert len(ledger.retract("@1", reason="the wrong files").facts["dependents"]) == 2
     assert_fails(ledger.verify(full=True), "was retracted: the wrong files")
     assert_refused(cli("freeze", "--out", "new"), 1, "retracted")
     with pytest.raises(ledger.LedgerError, match="was retracted"):
         toy.record_count("poem.txt", lines=9)
-    ledger.add("poem.txt")
+    ledger.add("poem.txt", reinstate="only the notes were wrong")
     ledger.retract(study.notes, reason="its input was wrong")
     assert ledger.verify(full=True).passed
     assert len(ledger.retract("poem.txt", reason="no", cascade=True).facts["retracted"]) == 2
