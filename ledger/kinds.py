@@ -5,15 +5,16 @@ in the entry point group `ledger.kinds`. Its steps are called `<kind>/<step>`. A
 one `Kind` for each sort of result, called a part, whose steps share a prefix of their own.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
-from ledger.checks import Check
+from ledger.checks import Check, Doubt
 from ledger.disk.schemas import Schema
+from ledger.footprints import Footprint
 from ledger.records import Record
 from ledger.results import Result, Row, Section
 from ledger.runtime.executor import Executor
@@ -88,6 +89,8 @@ class Audit:
     options: Options
     path: Callable[[str], Path]
     """Works as `read` does, but gives the object's file, for one too large to hold in memory."""
+    abandoned: Mapping[int, int] = field(default_factory=dict)
+    """The steps that were superseded and on which nothing rests, each with its successor."""
 
 
 @dataclass(frozen=True)
@@ -185,6 +188,20 @@ class Kind:
     """The digests of the results that a suite file asks for, which `freeze` then publishes."""
     files: ForeignFiles | None = None
     folder: ForeignFolder | None = None
+    recorded_steps: Collection[str] = ()
+    """The steps that carry no proof. They stand as `recorded`, or `replayed` after a replay."""
+    doubts: Callable[[Record, Read], Iterable[Doubt]] = lambda record, read: ()
+    """What limits a record's standing at every level. It is asked often, so it must be quick."""
+    premises: Callable[[Record], Collection[str]] = lambda record: ()
+    """The names of the inputs for which a record's proof holds no matter how they were made."""
+    footprint: Callable[[Record], Footprint | None] = lambda record: None
+    """The files of the author's working folder that a record wrote, if it wrote any."""
+    step_tables: Mapping[str, Collection[str]] | None = None
+    """The tables to which each step adds rows, so that damage to one step spoils no other table."""
+
+    def tables_of(self, step: str) -> Collection[str]:
+        """Name the tables that may hold rows of this step."""
+        return self.tables if self.step_tables is None else self.step_tables.get(step, ())
 
 
 Kinds = Mapping[str, Kind]
