@@ -4,8 +4,8 @@ A result may rest on added files without losing standing, except in two cases:
 
 1. An edit: other bytes were added under the name of a file that a recorded step had written.
 2. A comeback: retracted bytes were added again. The `add` must then name the retracted record in
-   its parameter `reinstates` and give a `reason`, which every reader is shown. The files that were
-   only added beside a retracted one come back under the parameter `keeps`, and need no reason.
+   its note `reinstated` and give a `reason`, which every reader is shown. The files that were
+   only added beside a retracted one come back under the note `keeps`, and need no reason.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from ledger.kinds import Kinds
 from ledger.records import Record
 from ledger.store.lineage import Lineage
 
-REINSTATES, REASON, KEEPS = "reinstates", "reason", "keeps"
+REINSTATES, REASON, KEEPS = "reinstated", "reason", "keeps"
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def was_bystander(withdrawal: Withdrawal, lineage: Lineage) -> bool:
 
 def reinstated(added: Record) -> list[str]:
     """Give the digests of the retracted records whose files an `add` brings back with a reason."""
-    reason = added.parameters.get(REASON)
+    reason = added.notes.get(REASON)
     return _digests(added, REINSTATES) if isinstance(reason, str) and reason.strip() else []
 
 
@@ -134,6 +134,6 @@ def _excused(added: Record) -> list[str]:
     return [*reinstated(added), *kept(added)]
 
 
-def _digests(record: Record, parameter: str) -> list[str]:
-    stated = record.parameters.get(parameter)
+def _digests(record: Record, note: str) -> list[str]:
+    stated = record.notes.get(note)
     return list(map(str, stated)) if isinstance(stated, list) else []

@@ -57,8 +57,7 @@ def add(
     workspace = Workspace(ledger, key)
     found = collect(paths, [*IGNORED, *ignore], workspace.folder)
     notes = {"message": message} if message else {}
-    parameters = _reinstatement(workspace, found, reinstate)
-    step = Step(records.ADD, found, parameters=parameters, notes=notes)
+    step = Step(records.ADD, found, notes=notes | _reinstatement(workspace, found, reinstate))
     [record] = workspace.append([step])
     size = sum(record.sizes.values())
     listed = [
@@ -91,7 +90,7 @@ def collect(paths: Sequence[PathLike], ignore: Sequence[str], ledger: Path) -> d
 def _reinstatement(
     workspace: Workspace, found: Mapping[str, Path], reason: str | None
 ) -> dict[str, object]:
-    """Give the parameters by which an `add` brings retracted bytes back, or refuse those bytes."""
+    """Give the notes by which an `add` brings retracted bytes back, or refuse those bytes."""
     if reason is not None and not reason.strip():
         raise UsageError("--reinstate needs a reason")
     hashed = found if has_retractions(workspace) else {}

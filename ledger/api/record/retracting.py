@@ -111,9 +111,9 @@ def _bystanders(added: Record, wrong: str, live: Sequence[Record]) -> dict[str, 
 
 
 def _keeping(added: Record, files: Mapping[str, str], source: Source) -> Step:
-    parameters = {**added.parameters, premises.KEEPS: [*premises.kept(added), added.digest]}
+    notes = {**added.notes, premises.KEEPS: [*premises.kept(added), added.digest]}
     paths = {name: source.objects.path(digest) for name, digest in files.items()}
-    return Step(records.ADD, paths, parameters=parameters, notes=added.notes)
+    return Step(records.ADD, paths, notes=notes)
 
 
 def _orphans(live: Sequence[Record], wrong: Sequence[Record], kept: set[str]) -> list[Record]:
