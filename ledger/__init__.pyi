@@ -31,7 +31,7 @@ from ledger.api.record.keys import revoke_key as revoke_key
 from ledger.api.record.keys import rotate_key as rotate_key
 from ledger.api.record.recording import add as add
 from ledger.api.record.recording import init as init
-from ledger.api.record.recording import retract as retract
+from ledger.api.record.retracting import retract as retract
 from ledger.api.release.archive import archive as archive
 from ledger.api.release.dashboard import dashboard as dashboard
 from ledger.api.release.deposit import deposit as deposit
@@ -39,6 +39,8 @@ from ledger.api.release.deposit import pull_doi as pull_doi
 from ledger.api.release.freeze import freeze as freeze
 from ledger.api.release.sync import pull as pull
 from ledger.api.release.sync import push as push
+from ledger.checks import Doubt as Doubt
+from ledger.checks import Standing as Standing
 from ledger.errors import LedgerError as LedgerError
 from ledger.errors import UnavailableError as UnavailableError
 from ledger.errors import UsageError as UsageError

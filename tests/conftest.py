@@ -2,6 +2,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from ledger.cli import execute
+from ledger.signing import keyring
 
 pytest_plugins = ["support.study"]
 pytest.register_assert_rewrite("support")
@@ -40,6 +42,14 @@ def own_configuration(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("configuration")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_lasting_revocation(own_configuration):
+    """The tests share one default key, which a test that revokes it must not take from the rest."""
+    revoked = keyring.folder() / "revoked.d"
+    yield
+    shutil.rmtree(revoked, ignore_errors=True)
 
 
 @pytest.fixture

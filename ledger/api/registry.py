@@ -3,8 +3,10 @@
 from functools import cache
 from importlib import import_module
 
-from ledger.errors import LedgerError, failing_closed
+from ledger.errors import LedgerError
 from ledger.kinds import Kind, Kinds
+from ledger.output.progress import note
+from ledger.store import rows
 
 _BUILT_IN = (
     "chemistry",
@@ -24,9 +26,17 @@ def kinds() -> Kinds:
     parts = [p for name in _BUILT_IN for p in import_module(f"ledger.api.{name}.kind").PARTS]
     known = {step.partition("/")[0]: p for p in (core_kind.KIND, *parts) for step in p.steps}
     for entry in entry_points(group="ledger.kinds"):
-        with failing_closed():
-            kind = entry.load()
-        if not isinstance(kind, Kind) or kind.name in known:
-            raise LedgerError(f"the entry point {entry.value} is not a Kind with a new name")
-        known[kind.name] = kind
+        try:
+            known |= _plugged_in(entry.load(), known)
+        except (Exception, SystemExit) as error:  # A plugin's fault must not stop other commands.
+            package = f", from {entry.dist.name}" if entry.dist else ""
+            plugin = f"{entry.name} ({entry.value}{package})"
+            note(f"The plugin {plugin} is broken, and is left out: {error}")
     return known
+
+
+def _plugged_in(kind: object, known: Kinds) -> dict[str, Kind]:
+    if not isinstance(kind, Kind) or kind.name in known:
+        raise LedgerError("it is not a Kind with a new name")
+    rows.layout({**known, kind.name: kind})  # This fails if its tables clash with another kind's.
+    return {kind.name: kind}

@@ -1,7 +1,8 @@
 """Finds a private key in data that is about to be stored or published.
 
 A key is a PEM, OpenSSH or PGP header line with key material behind it, as it stands or quoted in
-JSON, YAML, XML or source code. Text that only mentions the header line is not a key.
+JSON, YAML, XML or source code. Text that only mentions the header line is not a key. A JSON Web Key
+is private if it has the member "d".
 """
 
 import re
@@ -17,13 +18,22 @@ _KEY = re.compile(
     rb"(?:Proc-Type: 4,|(?:Version|Comment): "
     rb"|(?![0-9a-f]{40})(?:[A-Za-z0-9+/]|\\{1,4}/|\\{1,4}u002[bBfF]){40})"
 )
+_WEB_KEY_TYPE = re.compile(rb'kty\\*"\s*:\s*\\*"(?:OKP|EC|RSA)\\*"')
+_WEB_KEY_SECRET = re.compile(rb'"d\\*"\s*:\s*\\*"[A-Za-z0-9_-]{43}')
 _OVERLAP = 2048  # This is longer than any match.
 
 
 def holds_private_key(data: bytes) -> bool:
     # Each test is several times faster than the next, and searching backwards is the faster way.
     possible = b"V" in data and b"-" in data and data.rfind(b" PRIVATE KEY") >= 0
-    return possible and _KEY.search(data) is not None
+    return (possible and _KEY.search(data) is not None) or _holds_web_key(data)
+
+
+def _holds_web_key(data: bytes) -> bool:
+    return data.rfind(b"kty") >= 0 and any(
+        _WEB_KEY_SECRET.search(data, max(0, found.start() - _OVERLAP), found.end() + _OVERLAP)
+        for found in _WEB_KEY_TYPE.finditer(data)
+    )
 
 
 def without_private_key(

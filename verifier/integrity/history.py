@@ -73,10 +73,14 @@ def extends(history: History, old_checkpoint: bytes, what: str) -> str:
     """Prove that the log only appended to the one that an older checkpoint signed."""
     if not history.whole:
         raise LedgerError("the log is broken, so it extends nothing")
-    checkpoints.signers(old_checkpoint, history.authority.origin, history.authority.tenures, what)
     old, leaves = checkpoints.unverified(old_checkpoint, what), checkpoints.leaves(history.digests)
-    if old.size > len(leaves):
-        raise LedgerError(f"history was rolled back, from {old.size} records to {len(leaves)}")
+    # A later checkpoint may be signed by a key that this log has yet to name, so this comes first.
+    if old.origin == history.authority.origin and old.size > len(leaves):
+        raise LedgerError(
+            f"it is older than {what}, with {len(leaves)} records against {old.size}: "
+            "swap the two, or else its history was rolled back"
+        )
+    checkpoints.signers(old_checkpoint, history.authority.origin, history.authority.tenures, what)
     if merkle.root(leaves[: old.size]) != old.root:
         raise LedgerError(f"history was rewritten: the first {old.size} records have changed")
     return f"only appended {count(len(leaves) - old.size, 'record')} to the {old.size} of {what}"

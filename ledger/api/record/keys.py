@@ -36,12 +36,17 @@ def export_key(
     ledger: PathLike | None = None,
 ) -> Outcome:
     """Give the public key, which `--trust` accepts, or write the private key to a new file."""
-    path = keyring.locate(Workspace(ledger, key).key_path)
+    path, own = Workspace(ledger, key).key_path, keyring.stored()
+    if not path.exists() and len(own) != 1:
+        choice = f"name one of {', '.join(own)}" if own else "make one with ledger keys new"
+        raise UsageError(f"you have no default key: {choice}")
+    if not path.exists():
+        path = keyring.locate(next(iter(own)))
     if private and not out:
         raise UsageError("a private key is never printed: give --out FILE")
     if out and Path(out).exists():
         raise UsageError(f"{out} exists, and is not replaced")
-    public = keyring.stored().get(path.name) if path.parent == keyring.folder() else None
+    public = own.get(path.name) if path.parent == keyring.folder() else None
     if private or not public:
         secret, passphrase = keyfiles.read_private(path)
         public = secret.public
@@ -86,9 +91,11 @@ def rotate_key(
     """Replace the signing key with another, by default a new one. Both keys sign the record."""
     workspace = Workspace(ledger, key)
     with workspace.locked():
+        if workspace.key_path.exists():  # Even a revoked key may sign its own replacement.
+            workspace.key = keyfiles.read_private(workspace.key_path)[0]
         workspace.require_writable()
         if new:
-            successor = keyfiles.read_private(keyring.locate(Path(new)))[0]
+            successor = keyring.signing_key(keyring.locate(Path(new)))
         else:
             successor = SigningKey()
             name = f"rotated-{successor.public.raw[:4].hex()}"
@@ -106,7 +113,10 @@ def revoke_key(
     ledger: PathLike | None = None,
     key: PathLike | None = None,
 ) -> Outcome:
-    """Stop a key from writing to the ledger. What it signed earlier stays valid until retracted."""
+    """Stop a key from writing to the ledger. What it signed earlier stays valid until retracted.
+
+    On this machine the key then signs nothing more, in any ledger.
+    """
     if not reason.strip():
         raise UsageError("a revocation needs a reason")
     workspace = Workspace(ledger, key)
@@ -116,7 +126,9 @@ def revoke_key(
     if not key and usable and workspace.key_path.name not in usable:
         workspace = Workspace(ledger, usable[0])
     step = records.housekeeping(records.REVOKE, key=revoked.openssh, reason=reason)
-    return _recorded(f"{revoked.id} is revoked", revoked, workspace.append([step])[0])
+    [record] = workspace.append([step])
+    keyring.mark_revoked(revoked, reason)
+    return _recorded(f"{revoked.id} is revoked", revoked, record)
 
 
 def _public(given: PathLike, workspace: Workspace) -> PublicKey:

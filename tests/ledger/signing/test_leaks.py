@@ -75,3 +75,11 @@ def test_add_refuses_a_key_deep_in_a_file_and_takes_a_mention(study, cli):
     assert_refused(cli("add", "run.log"), 1, "run.log holds a private key")
     Path("run.log").write_text(f"{HEADER}\nis how a key starts.\n")
     assert cli("add", "run.log").exit_code == 0
+
+
+@pytest.mark.parametrize("form", [json.dumps, lambda key: json.dumps(json.dumps(key, indent=2))])
+def test_a_json_web_key_is_private_only_with_its_secret(form):
+    public = {"crv": "Ed25519", "kty": "OKP", "x": "A" * 43}
+    assert not leaks.holds_private_key(form(public).encode())
+    assert leaks.holds_private_key(form({"d": "B" * 43, **public}).encode())
+    assert not leaks.holds_private_key(form({"d": "B" * 43, "kty": "a column"}).encode())

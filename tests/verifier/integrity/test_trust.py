@@ -55,7 +55,7 @@ def test_what_a_revoked_key_signs_later_fails_and_earlier_stands(study, new_key)
     assert ledger.verify(trust=["author.pub", public]).passed
     with pytest.raises(ledger.LedgerError, match="has been a key"):
         ledger.authorize_key(public)
-    force(LATE, [own_key(private)])
+    force(LATE, [keyfiles.read_private(private)[0]])
     assert_fails(ledger.verify(trust=["author.pub", public]), "record 7 had revoked")
 
 
@@ -63,7 +63,7 @@ def test_a_revoked_key_cannot_sign_the_checkpoint(study, new_key):
     private, public = new_key()
     ledger.authorize_key(public)
     ledger.revoke_key(public, reason="lost")
-    force(LATE, [own_key(None)], checkpoint_key=own_key(private))
+    force(LATE, [own_key(None)], checkpoint_key=keyfiles.read_private(private)[0])
     assert_fails(ledger.verify(), "checkpoint is not signed")
 
 
