@@ -67,4 +67,7 @@ def make_entry(
         correlation_share=None if correlation < _NO_CORRELATION_HA else recovered / correlation,
         beats_hartree_fock=recovered > _NO_CORRELATION_HA and not grade.leaks,
         resources=count_resources(gates),
+        used_exact_state=gates.ansatz == "compact",
+        ansatz_name=gates.ansatz_name,
+        conventions=gates.conventions,
     )

@@ -3,12 +3,14 @@
 import json
 from dataclasses import replace
 
+import numpy as np
+
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry import steps as names
 from ledger.formats.chemistry.documents import Molecule
+from ledger.formats.chemistry.fcidump import Fcidump
 from producers.chemistry.engine.kernels import always_compile
-from producers.chemistry.fcidump import Fcidump
 from producers.chemistry.steps import perform
 
 ENGINE_DIGEST = "b23cc833745eca3fb5712225523916b42af0a69ab671077e39ac36d176ce921b"
@@ -30,7 +32,9 @@ def engine_digest() -> str:
     )
     one_body = tuple(p / 2 if p == q else 1 / (20 + p + q) for p in range(4) for q in range(p + 1))
     two_body = tuple(1 / (11 + 7 * index % 23) for index in range(55))
-    made_up = Fcidump(4, electrons=4, spin=0, core=0.0, one_body=one_body, two_body=two_body)
+    made_up = Fcidump(
+        4, 4, spin=0, core=0.0, one_body=np.array(one_body), two_body=np.array(two_body)
+    )
     integrals = replace(made_up.as_integrals(sha256(codec.dump(molecule))), hf_ha=1.0)
     files = {names.MOLECULE_FILE: codec.dump(molecule), names.INTEGRALS_FILE: codec.dump(integrals)}
     files |= perform(names.MAP_STEP, {"mapping": "bravyi_kitaev", "tapered": True}, files).outputs

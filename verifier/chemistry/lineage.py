@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ledger.disk import documents
+from ledger.errors import LedgerError
 from ledger.formats.chemistry import steps
 from ledger.formats.chemistry.documents import Entry
 from ledger.kinds import Read
@@ -73,7 +74,13 @@ def check_record(record: Record, read: Read) -> str:
     )
     fields: dict[str, object] = {}
     for name in sorted(_DOCUMENTS & record.outputs.keys()):
-        document = documents.parse(read(record.outputs[name]), name)
+        try:
+            data = read(record.outputs[name])
+        except LedgerError:
+            if name == steps.TRACE_FILE:  # It is no part of a proof, and its damage is reported.
+                continue
+            raise
+        document = documents.parse(data, name)
         require(isinstance(document, dict), f"{name} is not a JSON object")
         fields |= document
     files = {**record.inputs, **record.outputs}

@@ -5,7 +5,7 @@ The producer has its own copy of these rules, so that a mistake in either one fa
 
 from dataclasses import dataclass
 
-from ledger.formats.chemistry.documents import Tier
+from ledger.formats.chemistry.documents import Integrals, Molecule, Tier
 from verifier.chemistry import policy
 
 
@@ -21,7 +21,14 @@ class Grade:
     correlation_share: float | None
 
 
-def grade(energy_ha: float, reference_ha: float, hf_ha: float, leak: float = 0.0) -> Grade:
+def grade(
+    energy_ha: float,
+    reference_ha: float,
+    hf_ha: float,
+    leak: float = 0.0,
+    *,
+    can_be_accurate: bool = True,
+) -> Grade:
     """Grade an energy E by its gap |E - E_ref| and its share (E_HF - E) / (E_HF - E_ref).
 
     `leak` is the state's probability outside the target sector. Too much of it earns nothing.
@@ -34,10 +41,27 @@ def grade(energy_ha: float, reference_ha: float, hf_ha: float, leak: float = 0.0
         gap_mha=gap,
         margin_mha=policy.CERTIFIED_MHA - gap,
         tier=tier(gap) if contained else "research",
-        chemical_accuracy=contained and gap < policy.CHEMICAL_ACCURACY_MHA,
+        chemical_accuracy=can_be_accurate and contained and gap < policy.CHEMICAL_ACCURACY_MHA,
         beats_hartree_fock=contained and energy_ha < hf_ha - policy.NO_CORRELATION_HA,
         correlation_share=(hf_ha - energy_ha) / correlation if correlated else None,
     )
+
+
+def has_empty_orbital(problem: Molecule | Integrals) -> bool:
+    """Tell whether the active space has an orbital beyond those that its electrons must occupy."""
+    if isinstance(problem, Molecule):
+        return problem.active_electrons + problem.spin < 2 * problem.active_orbitals
+    return problem.alpha_electrons < problem.active_orbitals
+
+
+def can_be_accurate(integrals: Integrals) -> bool:
+    """Tell whether an entry on these integrals may claim chemical accuracy.
+
+    With no empty orbital there is next to nothing to correlate, and a small gap means nothing.
+    Entries on integrals without `excitation_ha` were signed under a rule that let them claim it.
+    They stay valid, and get a warning and no such flag in the tables.
+    """
+    return has_empty_orbital(integrals) or integrals.excitation_ha is None
 
 
 def tier(gap_mha: float) -> Tier:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ledger.api.chemistry.rows import entry_row
 from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import (
     Circuit,
@@ -13,7 +14,7 @@ from ledger.formats.chemistry.documents import (
     Trace,
 )
 from ledger.formats.chemistry.ids import entry_sha256
-from ledger.formats.chemistry.tables import entry_row, geometry_text
+from ledger.formats.chemistry.tables import geometry_text
 from ledger.kinds import Read
 from ledger.output.text import count
 from ledger.records import Record

@@ -17,20 +17,30 @@ from ledger.cli.chemistry.problem import problem_options, switch_off
 @click.option(
     "--ansatz",
     "--ansatz-type",
-    metavar="uccsd|hea|adapt",
-    help="Build a coupled-cluster, a hardware-efficient or an adaptive circuit. [default: uccsd]",
+    metavar="uccsd|hea|adapt|compact",
+    help="Build a coupled-cluster, a hardware-efficient or an adaptive circuit, or seek the fewest "
+    "two-qubit gates. [default: uccsd]",
+)
+@click.option(
+    "--pool",
+    metavar="fermionic|qubit|ceo",
+    help="Let adapt choose from these excitations. [default: fermionic]",
 )
 @click.option("--reps", "--ansatz-reps", type=int, help="Give hea this many layers. [default: 2]")
 @click.option("--optimizer", metavar="bfgs|l-bfgs-b|cobyla|adam", help="Use this instead of bfgs.")
 @click.option("--learning-rate", type=float, help="Give adam this step size. [default: 0.05]")
 @click.option("--max-iter", type=int, help="Limit each minimisation's iterations. [default: 1000]")
-@click.option("--multistart", type=int, help="Try this many starts. [default: hea 16, uccsd 1]")
+@click.option(
+    "--multistart",
+    type=int,
+    help="Try this many starts. [default: hea 16; uccsd 1, and more if it misses its target]",
+)
 @click.option("--seed", type=int, help="Draw the random starts with this seed. [default: 0]")
 @click.option(
     "--target-mha",
     type=float,
-    help="End adapt, and try no more starts, within this many millihartree of the exact energy. "
-    "[default: 1.6, or 1% of the gap at the start if that is less]",
+    help="End adapt and compact, and try no more starts, within this many millihartree of the "
+    "exact energy. [default: 1.6, or if less 1% of the gap at the start (half for compact)]",
 )
 @switch_off("--no-early-stop", "early_stop", "Go on searching after --target-mha is reached.")
 @click.option("--adapt-threshold", type=float, help="End adapt below this slope. [default: 1e-6]")

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import MISSING, Field, fields, replace
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
 from ledger.disk import documents, schemas
+from ledger.disk.packaged import SCHEMAS
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Document
 
@@ -31,10 +34,10 @@ def to_json(document: Document) -> Any:
     return json.loads(json.dumps(_plain(document)))
 
 
-def from_json(kind: type[_Document], fields: Mapping[str, object]) -> _Document:
+def from_json(kind: type[_Document], values: Mapping[str, object]) -> _Document:
     """Undo `to_json`, and validate the fields as `load` does."""
-    schemas.validate({"schema": f"{kind.SCHEMA}/1", **fields}, kind.SCHEMA, _name(kind))
-    return _typed(kind, fields)
+    schemas.validate({"schema": f"{kind.SCHEMA}/1", **values}, kind.SCHEMA, _name(kind))
+    return _typed(kind, values)
 
 
 def _name(kind: type) -> str:
@@ -42,11 +45,28 @@ def _name(kind: type) -> str:
 
 
 def _plain(document: Document) -> Any:
-    return msgspec.to_builtins(document, enc_hook=lambda numpy_value: numpy_value.tolist())
+    plain = msgspec.to_builtins(document, enc_hook=lambda numpy_value: numpy_value.tolist())
+    for name, default in _optional_fields(document.SCHEMA, fields(document)).items():
+        if plain[name] == default:
+            del plain[name]
+    return plain
 
 
-def _typed(kind: type[_Document], fields: object) -> _Document:
+@cache
+def _optional_fields(schema: str, declared: tuple[Field[Any], ...]) -> dict[str, object]:
+    """Return the default of each field that the schema does not require."""
+    required = json.loads((SCHEMAS / f"{schema}.schema.json").read_bytes())["required"]
+    return {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in declared
+        if each.name not in required
+    }
+
+
+def _typed(kind: type[_Document], values: object) -> _Document:
     try:
-        return msgspec.convert(fields, kind, strict=False)  # JSON Schema takes 2.0 for an integer.
+        # JSON Schema takes 2.0 for an integer. `replace` fills in the defaults, which msgspec
+        # leaves on the class.
+        return replace(msgspec.convert(values, kind, strict=False))
     except msgspec.ValidationError as error:
         raise LedgerError(f"{_name(kind)}: {error}") from error

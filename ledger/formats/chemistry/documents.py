@@ -1,9 +1,16 @@
-"""The stored VQE documents as frozen values. docs/vqe-format.md gives each field's meaning."""
+"""The stored VQE documents as frozen values. docs/vqe-format.md gives each field's meaning.
+
+A field that its schema does not require is stored only if it differs from its default. That keeps
+the bytes, and so the digests, of documents that do not use it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
+from ledger.formats.chemistry.conventions import Conventions
+
+MAX_ORBITALS = 64
 MAX_ACTIVE_ORBITALS = 12
 MAX_QUBITS = 24
 MAX_GATES = 100_000
@@ -12,7 +19,7 @@ MAX_TRACE_POINTS = 2_000
 
 Orbitals = Literal["hf", "casscf", "given"]
 MappingName = Literal["jordan_wigner", "parity", "bravyi_kitaev"]
-Ansatz = Literal["uccsd", "adapt", "hea", "submitted"]
+Ansatz = Literal["uccsd", "adapt", "hea", "compact", "submitted"]
 Tier = Literal["certified", "research"]
 
 
@@ -39,6 +46,19 @@ class Gate(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ScanPoint:
+    """A molecule's place on a curve, along which the coordinate named `variable` changes."""
+
+    curve: str
+    variable: str
+    coordinates: Mapping[str, float]
+
+    @property
+    def coordinate(self) -> float | None:
+        return self.coordinates.get(self.variable)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Molecule:
     SCHEMA: ClassVar[str] = "vqe-molecule"
 
@@ -54,6 +74,14 @@ class Molecule:
     core_irreps: Mapping[str, int] = field(default_factory=dict)
     active_irreps: Mapping[str, int] = field(default_factory=dict)
     fcidump_sha256: str | None = None
+    irrep: str | None = None
+    root: int = 0
+    element_basis: Mapping[str, str] = field(default_factory=dict)
+    core_potentials: Mapping[str, str] = field(default_factory=dict)
+    ghosts: tuple[Atom, ...] = ()
+    avas: tuple[str, ...] = ()
+    own_orbitals: tuple[tuple[float, ...], ...] = ()
+    scan: ScanPoint | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +100,17 @@ class Integrals:
     symmetries: tuple[int, ...]
     hf_ha: float
     reference_ha: float
+    start: int | None = None
+    excitation_ha: float | None = None
+    lower_states: tuple[tuple[float, ...], ...] = ()
+
+    @property
+    def start_determinant(self) -> int:
+        """Return the start's mask of spin orbitals. Without `start`, the first ones are filled."""
+        if self.start is not None:
+            return self.start
+        alpha = sum(1 << 2 * orbital for orbital in range(self.alpha_electrons))
+        return alpha | sum(2 << 2 * orbital for orbital in range(self.beta_electrons))
 
 
 @dataclass(frozen=True)
@@ -117,6 +156,8 @@ class Circuit:
     ansatz: Ansatz
     start: str
     gates: tuple[Gate, ...]
+    ansatz_name: str | None = None
+    conventions: Conventions | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +211,9 @@ class Entry:
     correlation_share: float | None
     beats_hartree_fock: bool
     resources: Resources
+    used_exact_state: bool = False
+    ansatz_name: str | None = None
+    conventions: Conventions | None = None
 
 
 Document = Molecule | Integrals | Classical | Hamiltonian | Circuit | Trace | Entry

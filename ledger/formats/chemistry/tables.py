@@ -1,11 +1,10 @@
 """The tables of VQE evidence, and the numbers frozen from them by default."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ledger.formats.chemistry import codec, steps
-from ledger.formats.chemistry.documents import Atom, Classical, Entry, Molecule, Trace
-from ledger.formats.chemistry.ids import entry_id, entry_sha256
-from ledger.kinds import Columns, Number, Read
+from ledger.formats.chemistry.documents import Atom, Classical, Entry, Trace
+from ledger.kinds import Columns, Number, Read, deferred
 from ledger.records import Record
 from ledger.results import Row
 
@@ -27,6 +26,13 @@ ENTRIES: Columns = (
         VARCHAR="geometry entry_sha256 molecule_sha256 integrals_sha256 hamiltonian_sha256 "
         "circuit_sha256 classical_sha256"
     )
+    | _columns(
+        VARCHAR="formula irrep curve coordinate_name coordinates ansatz_name conventions "
+        "claimed_tier",
+        DOUBLE="coordinate",
+        BIGINT="root",
+        BOOLEAN="excited_state used_exact_state claimed_chemical_accuracy tied_to_molecule",
+    )
 )
 SEARCHES: Columns = _columns(
     VARCHAR="integrals_sha256 output_sha256 trace_sha256 ansatz optimizer backend",
@@ -35,7 +41,7 @@ SEARCHES: Columns = _columns(
 )
 
 _OURS = "FROM entries WHERE origin = 'ledger'"
-_NUMBERS = (
+NUMBERS = (
     Number("vqe_entries", f"SELECT count(DISTINCT id) {_OURS}", "VQE entries"),
     Number("vqe_molecules", f"SELECT count(DISTINCT molecule) {_OURS}", "Molecules with an entry"),
     Number(
@@ -56,26 +62,29 @@ _NUMBERS = (
         table=True,
     ),
 )
+NUMBERS_WITH_EXCITED_STATES = (
+    *NUMBERS[:-1],
+    Number(
+        "vqe_excited_states",
+        f"SELECT count(DISTINCT id) {_OURS} AND excited_state",
+        "Entries whose reference is an excited state",
+    ),
+    Number(
+        "vqe_gaps",
+        "SELECT DISTINCT id, energy_ha, reference_ha, gap_mha, tier, "
+        f"if(excited_state, 'excited state', 'ground state') AS state {_OURS} ORDER BY id",
+        "Each entry's energy, gap, tier and state",
+        table=True,
+    ),
+)
 
 
-def entry_row(digest: str, read: Read) -> Row:
-    """Return an entry as a row of the table `entries`."""
-    entry = codec.load(Entry, read(digest))
-    molecule = codec.load(Molecule, read(entry.molecule_sha256))
-    values = vars(entry) | vars(entry.resources)
-    values |= {
-        "id": entry_id(entry, digest),
-        "origin": "ledger",
-        "verdict": "verified",
-        "entry_sha256": digest,
-        "charge": molecule.charge,
-        "spin": molecule.spin,
-        "geometry": geometry_text(molecule.atoms) or None,
-    }
-    if entry.classical_sha256:
-        classical = codec.load(Classical, read(entry.classical_sha256))
-        values |= {f"{m}_ha": getattr(classical, m).energy_ha for m in ("mp2", "ccsd", "ccsd_t")}
-    return {column: values.get(column) for column in ENTRIES}
+def classical_columns(entry: Entry, read: Read) -> Row:
+    """Return the columns of `entries` that hold an entry's classical energies, if it has any."""
+    if not entry.classical_sha256:
+        return {}
+    classical = codec.load(Classical, read(entry.classical_sha256))
+    return {f"{name}_ha": getattr(classical, name).energy_ha for name in ("mp2", "ccsd", "ccsd_t")}
 
 
 def geometry_text(atoms: Sequence[Atom]) -> str:
@@ -83,23 +92,21 @@ def geometry_text(atoms: Sequence[Atom]) -> str:
     return "; ".join(" ".join(map(str, atom)) for atom in atoms)
 
 
-def rows(record: Record, read: Read) -> Iterator[tuple[str, Row]]:
-    """Yield the rows that a record adds, each with the name of its table."""
+def search_row(record: Record, read: Read) -> Row:
+    """Return a record of the step vqe/optimise as a row of the table `searches`."""
     outputs = record.outputs
-    if digest := entry_sha256(record):
-        yield "entries", entry_row(digest, read)
-    if record.step == steps.OPTIMISE_STEP and steps.TRACE_FILE in outputs:
-        values = vars(codec.load(Trace, read(outputs[steps.TRACE_FILE]))) | {
-            "integrals_sha256": record.inputs.get(steps.INTEGRALS_FILE),
-            "output_sha256": outputs.get(steps.CIRCUIT_FILE) or outputs.get(steps.AMPLITUDES_FILE),
-            "trace_sha256": outputs[steps.TRACE_FILE],
-        }
-        for name in ("ansatz", "optimizer", "backend"):
-            setting = record.parameters.get(name)
-            values[name] = setting if isinstance(setting, str) else None
-        yield "searches", {column: values[column] for column in SEARCHES}
+    values = vars(codec.load(Trace, read(outputs[steps.TRACE_FILE]))) | {
+        "integrals_sha256": record.inputs.get(steps.INTEGRALS_FILE),
+        "output_sha256": outputs.get(steps.CIRCUIT_FILE) or outputs.get(steps.AMPLITUDES_FILE),
+        "trace_sha256": outputs[steps.TRACE_FILE],
+    }
+    for name in ("ansatz", "optimizer", "backend"):
+        setting = record.parameters.get(name)
+        values[name] = setting if isinstance(setting, str) else None
+    return {column: values[column] for column in SEARCHES}
 
 
-def numbers(records: Sequence[Record], read: Read) -> Sequence[Number]:
-    """Return the numbers that `freeze` freezes when no suite file names any."""
-    return _NUMBERS if any(record.step == steps.ENTRY_STEP for record in records) else ()
+def entry_row(digest: str, read: Read) -> Row:
+    """Return an entry as a row of the table `entries`."""
+    row: Row = deferred("ledger.api.chemistry.rows:entry_row")(digest, read)
+    return row

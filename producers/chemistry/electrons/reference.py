@@ -8,11 +8,11 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Integrals
+from ledger.formats.chemistry.fcidump import read_fcidump
 from producers.chemistry.electrons.mean_field import running_pyscf
 from producers.chemistry.engine import sector
 from producers.chemistry.engine.arithmetic import Masks, Reals, uniform
 from producers.chemistry.engine.binary import null_space
-from producers.chemistry.fcidump import read_fcidump
 
 _NEARLY_ZERO_HA = (1e-4, 1e-6)
 _ZERO_HA = 1e-9

@@ -8,7 +8,7 @@ from support.chemistry import AS_SAVED, WATER, count_refusals, verified
 from support.mutations import mutants
 
 from ledger.errors import LedgerError
-from producers.chemistry.fcidump import read_fcidump
+from ledger.formats.chemistry.fcidump import read_fcidump
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_an_fcidump_gives_its_fci_energy_however_it_was_saved(dumped, saved, tmp
         (lambda text: text[: text.index("\n", len(text) // 2)], "cut short"),
         (lambda text: text.replace("MS2=0", "MS2=0,IUHF=1"), "unrestricted"),
         (lambda text: text.replace("MS2=0", "MS2=1"), "no state has"),
-        (lambda text: re.sub(r"NORB= *6", "NORB=40", text), "the limit is 12"),
+        (lambda text: re.sub(r"NORB= *6", "NORB=65", text), "the limit is 64"),
         (lambda text: re.sub(r"NORB= *6,", "", text), "must state NORB"),
         (lambda text: text + "0.1 7 1 1 1\n", "name no integral"),
         (lambda text: text + "0.1 1 1 1 1\n", "another value"),

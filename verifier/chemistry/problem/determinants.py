@@ -4,11 +4,10 @@ A block holds the amplitudes of one (N alpha, N beta), alpha strings by beta str
 """
 
 import numpy as np
-from pyscf import ao2mo, lib
 from pyscf.fci import cistring, direct_spin1, spin_op
 
 from ledger.formats.chemistry.documents import Integrals
-from verifier.chemistry.problem.vectors import Array
+from verifier.chemistry.problem.vectors import Array, one_body, two_body
 
 Electrons = tuple[int, int]
 
@@ -74,13 +73,3 @@ class Block:
 def target_block(integrals: Integrals) -> Block:
     """Return the block with the problem's own numbers of alpha and beta electrons."""
     return Block(integrals, (integrals.alpha_electrons, integrals.beta_electrons))
-
-
-def one_body(integrals: Integrals) -> Array:
-    """Return the one-electron integrals h[p, q], unpacked."""
-    return np.asarray(lib.unpack_tril(np.array(integrals.one_body)))
-
-
-def two_body(integrals: Integrals) -> Array:
-    """Return the two-electron integrals (pq|rs), unpacked."""
-    return np.asarray(ao2mo.restore(1, np.array(integrals.two_body), integrals.active_orbitals))

@@ -14,8 +14,7 @@ from ledger.formats.chemistry.documents import Integrals, Molecule
 from verifier.chemistry import policy
 from verifier.chemistry.policy import require, require_close, require_small
 from verifier.chemistry.problem import atoms
-from verifier.chemistry.problem.determinants import one_body, two_body
-from verifier.chemistry.problem.vectors import Array
+from verifier.chemistry.problem.vectors import Array, one_body, two_body
 
 _IN_MEMORY_FUNCTIONS = 130  # 290 MB of repulsion integrals.
 _LINEAR_DEPENDENCE = 1e-8

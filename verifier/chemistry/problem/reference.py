@@ -9,8 +9,8 @@ from ledger.formats.chemistry.documents import Integrals, Molecule
 from verifier.chemistry import policy
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.problem import eigensolver
-from verifier.chemistry.problem.determinants import Block, one_body, target_block, two_body
-from verifier.chemistry.problem.vectors import Array, random_unit_vector
+from verifier.chemistry.problem.determinants import Block, target_block
+from verifier.chemistry.problem.vectors import Array, one_body, random_unit_vector, two_body
 
 _PURE = 1e-12
 

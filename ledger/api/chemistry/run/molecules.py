@@ -10,9 +10,8 @@ from typing import TypedDict, cast
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import catalogue, codec
-from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, Atom, Molecule, Orbitals
+from ledger.formats.chemistry.documents import MAX_ORBITALS, Atom, Molecule, Orbitals
 from ledger.formats.chemistry.ids import basis_label
-from producers.chemistry import fcidump
 from producers.chemistry.geometry import read_geometry, read_xyz
 from producers.chemistry.memory import require_room
 
@@ -120,7 +119,7 @@ def _own(name: str, atoms: tuple[Atom, ...], settings: MoleculeSettings) -> Mole
     else:
         electrons, orbitals = active_space.default_size(mole)
     active_space.require_possible(mole, electrons, orbitals, indices)
-    if orbitals > MAX_ACTIVE_ORBITALS:
+    if orbitals > MAX_ORBITALS:
         require_room(electrons, orbitals, spin)
     molecule = Molecule(
         name=name or _formula(atoms, settings),
@@ -137,6 +136,8 @@ def _own(name: str, atoms: tuple[Atom, ...], settings: MoleculeSettings) -> Mole
 
 
 def _given(name: str, path: Path, settings: MoleculeSettings) -> Subject:
+    from ledger.formats.chemistry import fcidump
+
     data = documents.read_bytes(path, fcidump.MAX_BYTES)
     given = fcidump.read_fcidump(data, str(path))
     stated = {"spin": given.spin, "active_space": [given.electrons, given.orbitals]}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from ledger.api.chemistry.rows import entry_row
 from ledger.api.chemistry.run.chain import Maker, Recorded, Task, complete, entry_digest
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
@@ -15,7 +16,6 @@ from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.steps import ENTRY_FILE
-from ledger.formats.chemistry.tables import entry_row
 from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step

@@ -14,9 +14,10 @@ from producers.chemistry.settings import Search, read_search
 
 _SPELLINGS: Mapping[str, Mapping[str, Sequence[str]]] = {
     "mapping": {"jordan_wigner": ("jw",), "parity": ("p", "par"), "bravyi_kitaev": ("bk",)},
-    "ansatz": {"uccsd": (), "hea": ("hardware_efficient",), "adapt": ()},
+    "ansatz": {"uccsd": (), "hea": ("hardware_efficient",), "adapt": (), "compact": ()},
     "optimizer": {"bfgs": (), "l-bfgs-b": ("lbfgsb", "lbfgs"), "cobyla": (), "adam": ()},
     "backend": {"portable": (), "default.qubit": (), "lightning.qubit": (), "lightning.gpu": ()},
+    "pool": {"fermionic": (), "qubit": (), "ceo": ()},
     "orbital_opt": {"hf": (), "casscf": ()},
 }
 
@@ -41,6 +42,7 @@ class Settings(MoleculeSettings, total=False):
     target_mha: float
     early_stop: bool
     penalty: float
+    pool: str
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,9 @@ def _searches(settings: Mapping[str, Any]) -> Iterator[Search]:
     shared = {
         field.name: settings[field.name] for field in fields(Search) if field.name in settings
     }
-    shared |= {key: spelled(key, shared[key]) for key in ("optimizer", "backend") if key in shared}
+    shared |= {
+        key: spelled(key, shared[key]) for key in shared.keys() & _SPELLINGS if key != "ansatz"
+    }
     inner = spelled("optimizer", settings["adapt_inner"]) if "adapt_inner" in settings else None
     for name in one_or_many(settings.get("ansatz", "uccsd")):
         own = {"ansatz": spelled("ansatz", name)}
