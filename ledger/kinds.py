@@ -198,6 +198,8 @@ class Kind:
     """The files of the author's working folder that a record wrote, if it wrote any."""
     step_tables: Mapping[str, Collection[str]] | None = None
     """The tables to which each step adds rows, so that damage to one step spoils no other table."""
+    outdated: Callable[["Suite", "Workspace"], Mapping[int, str]] = lambda suite, workspace: {}
+    """The records whose command or inputs have changed since, by index, each with the reason."""
 
     def tables_of(self, step: str) -> Collection[str]:
         """Name the tables that may hold rows of this step."""
