@@ -1,7 +1,6 @@
 """Applies the JSON Schemas in schema/. Each is self-contained, so none is ever fetched."""
 
 import json
-import textwrap
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,9 @@ def validate(value: Any, schema: Schema, what: str) -> None:
     try:
         _validator(schema).validate(value)
     except jsonschema_rs.ValidationError as error:
-        place = "/".join(map(str, error.instance_path))
-        message = error.message
-        if len(message) > 240:  # It starts by quoting the value, which may be a whole document.
-            message = f"{textwrap.shorten(message[:80], 60)} {message[-160:]}"
-        raise LedgerError(f"{what}{f', at {place}' if place else ''}: {message}") from error
+        from ledger.disk import complaints
+
+        raise LedgerError(complaints.describe(error, value, _read(schema), what)) from error
 
 
 def load(data: bytes, schema: Schema, what: str) -> Any:
@@ -54,5 +51,9 @@ def refuse_newer(value: Any, what: str) -> None:
 
 @cache
 def _validator(schema: Schema) -> jsonschema_rs.Draft202012Validator:
+    return jsonschema_rs.Draft202012Validator(_read(schema))
+
+
+def _read(schema: Schema) -> Any:
     path = SCHEMAS / f"{schema}.schema.json" if isinstance(schema, str) else schema
-    return jsonschema_rs.Draft202012Validator(json.loads(path.read_bytes()))
+    return json.loads(path.read_bytes())

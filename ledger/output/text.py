@@ -1,6 +1,7 @@
 """Keeps a stranger's text as text in a terminal, Markdown, a spreadsheet, LaTeX and SQL."""
 
 import re
+from collections.abc import Sequence
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
@@ -48,3 +49,9 @@ def sql_name(text: str) -> str:
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """Write a number with its noun, such as "1 file" or "2,048 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], limit: int = 12) -> str:
+    """Join names with commas, and count those past the limit."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return (", ".join(name[:60] for name in names[:limit]) or "none") + more

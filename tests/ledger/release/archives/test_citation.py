@@ -54,7 +54,7 @@ def test_markup_stays_text_on_zenodo(cite):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (CITATION.replace("license: cc-by-4.0\n", ""), '"license" is a required'),
+        (CITATION.replace("license: cc-by-4.0\n", ""), "license is missing"),
         (CITATION.replace("cc-by-4.0", "Creative Commons"), "not an SPDX identifier"),
         (CITATION.replace("cc-by-4.0", "CC-BY-9.0"), "not an SPDX identifier"),
         (CITATION.replace("0097", "0098"), "mistyped digit"),
@@ -70,7 +70,7 @@ def test_markup_stays_text_on_zenodo(cite):
         (BOMB, "aliases expand"),
         ("&a [*a]", "not valid YAML"),
         ("[" * 600, "not valid YAML"),
-        ("", "is not of type"),
+        ("", "must be a set of keys"),
     ],
     ids=lambda value: value[-20:],
 )
