@@ -9,6 +9,7 @@ import json
 import math
 import re
 import stat
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -54,6 +55,19 @@ def typed(value: object, value_type: type[_Value], what: str) -> _Value:
         return msgspec.convert(value, value_type, strict=False)
     except msgspec.ValidationError as error:
         raise LedgerError(f"{what} is not valid: {error}") from error
+
+
+def stated_fields(value: object) -> dict[str, Any]:
+    """Turn a dataclass into plain JSON, without the fields that have their default values."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, tuple | list):
+            return [plain(member) for member in item]
+        return stated_fields(item) if is_dataclass(item) else item
+
+    assert is_dataclass(value)
+    pairs = ((field, getattr(value, field.name)) for field in fields(value))
+    return {field.name: plain(item) for field, item in pairs if item != field.default}
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
