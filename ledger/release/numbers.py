@@ -1,8 +1,9 @@
 """`numbers.json`: frozen numbers, each a query and the value that it gave."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -11,9 +12,12 @@ from ledger import sql
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError
 from ledger.kinds import Kind, Number
+from ledger.output import rounding, typesetting
+from ledger.output.style import Style
 from ledger.records import Record
 from ledger.release.snapshots import NUMBERS
-from ledger.sql import confined, tabular
+from ledger.results import Row
+from ledger.sql import confined
 from ledger.sql.tabular import Table
 from ledger.store import rows
 from ledger.store.objects import Objects
@@ -39,11 +43,10 @@ class Frozen:
         return documents.typed(document | {"values": values}, cls, NUMBERS)
 
     def dump(self) -> bytes:
-        tables = [
-            asdict(table) | {"columns": [{"name": n, "type": t} for n, t in table.columns.items()]}
-            for table in self.tables
+        tables = [_describe_table(table) for table in self.tables]
+        numbers = [
+            describe(number) | {"value": self.values[number.name]} for number in self.numbers
         ]
-        numbers = [asdict(number) | {"value": self.values[number.name]} for number in self.numbers]
         return documents.dump(
             {"format": FORMAT, "log_size": self.log_size, "tables": tables, "numbers": numbers}
         )
@@ -53,6 +56,13 @@ class Frozen:
 class Computed:
     value: Any
     reads_evidence: bool
+    tables: frozenset[str] = frozenset()
+    """The tables that its query selects from, in lower case."""
+
+
+Outcome = Computed | LedgerError
+Memo = dict[object, Outcome]
+"""What earlier calls of `compute` found for one ledger or release, so that no query runs twice."""
 
 
 @dataclass(frozen=True)
@@ -81,21 +91,60 @@ class Evidence:
 
 
 def compute(
-    numbers: Sequence[Number], tables: Sequence[Table], evidence: Evidence, scratch: Path
-) -> dict[str, Computed | LedgerError]:
-    """Give each number's value, or the reason why it has none."""
-    built_in = list(rows.layout(evidence.kinds))
+    numbers: Sequence[Number],
+    tables: Sequence[Table],
+    evidence: Evidence,
+    scratch: Path,
+    *,
+    memo: Memo | None = None,
+    as_first_read: bool = False,
+) -> dict[str, Outcome]:
+    """Give each number's value, or the reason why it has none.
+
+    With `as_first_read`, a table that version 1 of the reader froze is read by that version.
+    """
     # A user's table hides a built-in one, so that a table added later breaks no old release.
     own = {table.name.lower(): table for table in tables}
+    built_in = [name for name in rows.layout(evidence.kinds) if name not in own]
+    known = {} if memo is None else memo
+
+    def question(number: Number) -> object:
+        files = tuple(repr(own[name]) for name in sql.mentioned(number.sql, own))
+        seen = sql.mentioned(number.sql, built_in) and (len(evidence.history), evidence.selected)
+        return number.sql, number.table, files, seen or None, as_first_read
+
+    questions = {number.name: question(number) for number in numbers}
+    new = {questions[n.name]: n for n in numbers if questions[n.name] not in known}
+    if new:
+        found = _compute(list(new.values()), own, built_in, evidence, scratch, as_first_read)
+        known |= {asked: found[number.name] for asked, number in new.items()}
+    return {name: known[asked] for name, asked in questions.items()}
+
+
+def _compute(
+    numbers: Sequence[Number],
+    own: Mapping[str, Table],
+    built_in: Sequence[str],
+    evidence: Evidence,
+    scratch: Path,
+    as_first_read: bool,
+) -> dict[str, Outcome]:
     text = " ".join(number.sql for number in numbers)
-    derived = evidence.derive(scratch, [n for n in sql.mentioned(text, built_in) if n not in own])
-    scans, faults = dict(derived.scans), {}
+    derived = evidence.derive(scratch, sql.mentioned(text, built_in))
+    scans, files, faults = dict(derived.scans), [], {}
+    path_of = functools.cache(evidence.objects.path)  # Each call hashes the whole file.
     for name in sql.mentioned(text, own):
         try:
-            scans[name] = tabular.scan(own[name], evidence.objects.path(own[name].sha256), scratch)
+            path = path_of(own[name].sha256)
+            if as_first_read and own[name].reader == 1:
+                from ledger.sql.readers import version_1
+
+                scans[name] = version_1.scan(own[name], path, scratch)
+            else:
+                files.append(confined.TableFile(own[name], str(path)))
         except LedgerError as error:
             faults[name] = error
-    outcomes: dict[str, Computed | LedgerError] = {}
+    outcomes: dict[str, Outcome] = {}
     for number in numbers:
         try:
             derived.require_whole(sql.mentioned(number.sql, derived.scans))
@@ -104,7 +153,7 @@ def compute(
         if unreadable := sql.mentioned(number.sql, faults):
             outcomes[number.name] = faults[unreadable[-1]]
     pending = [number for number in numbers if number.name not in outcomes]
-    answers = confined.run([number.sql for number in pending], scans, repeatable=True)
+    answers = confined.run([number.sql for number in pending], scans, repeatable=True, files=files)
     for number, answer in zip(pending, answers, strict=True):
         outcomes[number.name] = _value(number, answer)
     return outcomes
@@ -125,6 +174,60 @@ def agree(frozen: Any, recomputed: Any, tolerance: float) -> bool:
     return type(frozen) is type(recomputed) and bool(frozen == recomputed)
 
 
+def describe(number: Number) -> dict[str, Any]:
+    """Give a number's keys as plain JSON. Its style is there only as far as it is stated."""
+    described = dict(vars(number))
+    if style := documents.stated_fields(described.pop("style", Style())):
+        described["style"] = style
+    return described
+
+
+def style_of(number: Number | Row) -> Style:
+    """Give the whole style of a number, or of a report's row on one."""
+    if isinstance(number, Number):
+        return replace(number.style, digits=number.digits)
+    style = documents.typed(number.get("style", {}), Style, "a style")
+    return replace(style, digits=number.get("digits"))
+
+
+def printed(number: Number, value: Any) -> str:
+    """Give a value as its number's style prints it, without any uncertainty or unit."""
+    laid_out = rounding.lay_out(value, style_of(number))
+    if isinstance(laid_out, rounding.Grid):
+        return "\n".join("\t".join(map(typesetting.as_text, row)) for row in laid_out.rows)
+    return typesetting.as_text(laid_out)
+
+
+def prints_alike(number: Number, one: Any, other: Any) -> bool:
+    return printed(number, one) == printed(number, other)
+
+
+def printing_warnings(numbers: Sequence[Number], values: Mapping[str, Any]) -> list[str]:
+    """Warn of values that are printed as zero. Refuse a style that does not fit its value."""
+    warnings = []
+    for number in numbers:
+        value, style = values[number.name], style_of(number)
+        uncertainty: Any = values.get(style.uncertainty)
+        if style.uncertainty and not (rounding.is_number(uncertainty) and uncertainty >= 0):
+            raise LedgerError(
+                f"cannot freeze {number.name}: its uncertainty, {style.uncertainty}, "
+                f"is {brief(uncertainty)!r} and not a number of zero or more"
+            )
+        for column in style.columns:
+            for name in filter(None, [column.name, column.style and column.style.uncertainty]):
+                if name not in value["columns"]:
+                    raise LedgerError(
+                        f"cannot freeze {number.name}: its query gives no column {name!r}, "
+                        f"only {', '.join(value['columns'])}"
+                    )
+        if lost := rounding.lost_values(value, style, uncertainty):
+            warnings.append(
+                f"{number.name} holds {lost[0]:.3g}, which rounds to zero in print: "
+                "state significant in place of digits, or below = 0.001 for a p-value"
+            )
+    return warnings
+
+
 def brief(value: Any) -> Any:
     """Shorten a value so that it fits one cell of a report."""
     if isinstance(value, dict):
@@ -132,16 +235,24 @@ def brief(value: Any) -> Any:
     return value
 
 
+def _describe_table(table: Table) -> dict[str, Any]:
+    """Give a table as plain JSON. Keys that format 1 did not have are there only if stated."""
+    always = {"decimal": table.decimal, "missing": list(table.missing), "totals": table.totals}
+    columns = [{"name": name, "type": kind} for name, kind in table.columns.items()]
+    return documents.stated_fields(table) | always | {"columns": columns}
+
+
 def _refuse_repeats(names: Iterable[str], what: str) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise LedgerError(f"{NUMBERS} repeats the name of {what}: {repeated[0]}")
 
 
-def _value(number: Number, answer: confined.Answer | LedgerError) -> Computed | LedgerError:
+def _value(number: Number, answer: confined.Answer | LedgerError) -> Outcome:
     if isinstance(answer, LedgerError):
         return answer
     if number.table:
-        return Computed({"columns": answer.columns, "rows": answer.rows}, answer.reads_evidence)
+        whole = {"columns": answer.columns, "rows": answer.rows}
+        return Computed(whole, answer.reads_evidence, frozenset(answer.tables))
     if (len(answer.rows), len(answer.columns)) != (1, 1):
         return LedgerError(
             f"the query gives {len(answer.rows)} rows of {len(answer.columns)} columns, "
@@ -150,4 +261,4 @@ def _value(number: Number, answer: confined.Answer | LedgerError) -> Computed | 
     value = answer.rows[0][0]
     if not isinstance(value, int | float | str):
         return LedgerError(f"the query gives {'NULL' if value is None else 'a list or structure'}")
-    return Computed(value, answer.reads_evidence)
+    return Computed(value, answer.reads_evidence, frozenset(answer.tables))

@@ -75,6 +75,12 @@ def serve(job_type: type[_Job], work: Callable[[_Job], Iterable[object]]) -> Non
         _send(error)
 
 
+def allow(seconds: int) -> None:
+    """In a worker, allow this much time for the next piece of work, in place of the usual limit."""
+    # This watchdog is a C thread, so it ends even a function that ignores interrupts.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+
+
 def _send(reply: object) -> None:
     if isinstance(reply, LedgerError):
         reply, tag = str(reply), "unavailable" if isinstance(reply, UnavailableError) else "error"
@@ -85,8 +91,7 @@ def _send(reply: object) -> None:
 
 def _restart_clock(limits: Limits) -> None:
     if not limits.cpu_time or sys.platform == "win32":
-        # This watchdog is a C thread, so it ends even a function that ignores interrupts.
-        faulthandler.dump_traceback_later(limits.seconds, exit=True)
+        allow(limits.seconds)
 
 
 def _limit_resources(limits: Limits) -> None:

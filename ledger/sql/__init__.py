@@ -21,14 +21,14 @@ def scan_lines(path: Path, columns: Columns) -> str:
     """Give a query for the rows of a JSON Lines file that we wrote."""
     types = ", ".join(f"{sql_string(name)}: {sql_string(kind)}" for name, kind in columns.items())
     return (
-        f"select * from read_json({_literal(path)}, format = 'newline_delimited', "
+        f"select * from read_json({literal(path)}, format = 'newline_delimited', "
         f"columns = {{{types}}}, hive_partitioning = false)"
     )
 
 
 def scan_parquet(paths: Sequence[Path], columns: Iterable[str] = ()) -> str:
     chosen = ", ".join(map(sql_name, columns)) or "*"
-    listed = ", ".join(map(_literal, paths))
+    listed = ", ".join(map(literal, paths))
     return f"select {chosen} from read_parquet([{listed}], hive_partitioning = false)"
 
 
@@ -43,5 +43,6 @@ def mentioned(sql: str, tables: Iterable[str]) -> list[str]:
     return [name for name in tables if name.lower() in words]
 
 
-def _literal(path: Path) -> str:
+def literal(path: Path) -> str:
+    """Name one file for DuckDB, which would otherwise read its name as a pattern."""
     return sql_string(glob.escape(str(path)))

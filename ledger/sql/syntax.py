@@ -57,6 +57,12 @@ def require_repeatable(tree: Node, volatile: set[str], tables: Iterable[str]) ->
                 raise LedgerError(f"there is no table {node['table_name']!r} in the evidence")
 
 
+def tables_named(tree: Node, tables: Iterable[str]) -> list[str]:
+    """List those of the tables that a query selects from, in lower case."""
+    named = {n["table_name"].lower() for n in _walk(tree) if n.get("type") == "BASE_TABLE"}
+    return sorted(named & {name.lower() for name in tables})
+
+
 def is_ordered(tree: Node) -> bool:
     return any(modifier["type"] == "ORDER_MODIFIER" for modifier in tree["modifiers"])
 

@@ -1,9 +1,11 @@
 """The child process for a stranger's SQL. It loads the tables, locks DuckDB and answers."""
 
+import csv
 import json
 import math
 from collections.abc import Iterator
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -13,9 +15,18 @@ from ledger.errors import LedgerError
 from ledger.output.text import sql_name
 from ledger.runtime import confinement
 from ledger.sql import syntax
-from ledger.sql.confined import Answer, Job
+from ledger.sql.confined import LOADING_SECONDS, Answer, Job
+from ledger.sql.readers import loading
 
-_FAULTS = (duckdb.Error, LedgerError, MemoryError, RecursionError, ValueError, ArithmeticError)
+_FAULTS = (
+    csv.Error,
+    duckdb.Error,
+    LedgerError,
+    MemoryError,
+    RecursionError,
+    ValueError,
+    ArithmeticError,
+)
 
 
 def answer_all(job: Job) -> Iterator[Answer | LedgerError | None]:
@@ -24,27 +35,42 @@ def answer_all(job: Job) -> Iterator[Answer | LedgerError | None]:
     )
     connection.sql("set TimeZone = 'UTC'; set Calendar = 'gregorian'")
     volatile = syntax.volatile_functions(connection) if job.repeatable else set()
-    unreadable = {}
+    unreadable: dict[str, LedgerError] = {}
     for name, rows in job.tables.items():
         try:
             connection.sql(f"create table {sql_name(name)} as {rows}")
         except _FAULTS as error:
-            unreadable[name] = f"table {name} cannot be read: {_first_line(error)}"
+            unreadable[name] = _unreadable(name, error)
         yield None  # Each table has the whole time limit to itself.
-    connection.sql("set enable_external_access = false; set lock_configuration = true")
-    for query in job.queries:
+    for file in job.files:
+        confinement.allow(LOADING_SECONDS)
         try:
-            if lacking := sql.mentioned(query, unreadable):
-                raise LedgerError(unreadable[lacking[0]])
-            yield _answer(connection, query, job, volatile)
+            loading.load(connection, file.table, Path(file.path), Path(job.scratch))
+        except _FAULTS as error:
+            unreadable[file.table.name] = _unreadable(file.table.name, error)
+        yield None
+    connection.sql("set enable_external_access = false; set lock_configuration = true")
+    known = [*job.tables, *(file.table.name for file in job.files)]
+    for query in job.queries:
+        if lacking := sql.mentioned(query, unreadable):
+            yield unreadable[lacking[0]]
+            continue
+        try:
+            yield _answer(connection, query, job, volatile, known)
         except _FAULTS as error:
             yield LedgerError(_first_line(error))
 
 
-def _answer(connection: Any, query: str, job: Job, volatile: set[str]) -> Answer:
+def _unreadable(name: str, error: BaseException) -> LedgerError:
+    if isinstance(error, LedgerError):
+        return error
+    return LedgerError(f"table {name} cannot be read: {_first_line(error)}")
+
+
+def _answer(connection: Any, query: str, job: Job, volatile: set[str], known: list[str]) -> Answer:
     tree = syntax.parse(connection, query)
     if job.repeatable:
-        syntax.require_repeatable(tree, volatile, job.tables)
+        syntax.require_repeatable(tree, volatile, known)
     relation = connection.sql(query)
     limit = job.max_cells // len(relation.columns)
     rows = [_plain(row) for row in relation.limit(limit + 1).fetchall()]
@@ -55,7 +81,7 @@ def _answer(connection: Any, query: str, job: Job, volatile: set[str]) -> Answer
     if not syntax.is_ordered(tree):
         rows.sort(key=lambda row: [(type(cell).__name__, _sort_key(cell)) for cell in row])
     reads_evidence = syntax.reads_table(tree, {}) and not syntax.is_constant(tree)
-    return Answer(relation.columns, rows, reads_evidence)
+    return Answer(relation.columns, rows, reads_evidence, syntax.tables_named(tree, known))
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,281 @@
+"""The query that turns rows of text into typed rows, and the messages for what does not fit.
+
+No type is guessed, and nothing is rounded or dropped in silence. Each rule is a CASE whose first
+branch is cheap and settles an ordinary cell, so that only odd cells meet the regular expressions.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+
+from ledger import sql
+from ledger.errors import LedgerError
+from ledger.output.text import sql_name, sql_string
+from ledger.sql.readers.text_rows import END, MAX_ROW_BYTES, TextRows
+from ledger.sql.readers.workbooks import NO_RESULT
+from ledger.sql.tabular import Table, fold
+
+SPARE_CELLS = 2
+"""A row may end in this many empty cells more than its header has."""
+
+_FAULT = "misfit:"
+_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
+# 1.000 may be a thousand, so it is not taken for a whole number with zeros after the point.
+_WHOLE = r"([+-]?[0-9]+)(\.(0{0,2}|0{4,}))?"
+_SUMS = r"(grand |sub-? ?|overall )?(totals?|sum|summe|gesamt)"
+_AVERAGES = r"(grand |overall |weighted |macro |micro )?(average|avg|mean|median)|overall"
+_SPREADS = r"std|st\.? ?dev|standard deviation"
+_STATISTICS = re.compile(r"(summary )?(stat|statistic|metric|measure|quantity|parameter|method)s?")
+"""Under such a heading, "mean" names an ordinary row."""
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' \u00a0\u202f])[0-9]{3}(\1[0-9]{3})*([,.][0-9]+)?")
+_GAP = re.compile(r"[-–—.?]+|[+-]?nan|n/?a|n\.[ad]\.?|null|none|missing|<na>|\\n", re.I)
+
+
+def query(table: Table, rows: TextRows) -> str:
+    """Give the query for a table's typed rows. It raises an error that `explain` can read."""
+    count = len(rows.headings) + SPARE_CELLS
+    quote = sql_string('"' if rows.quoted else "")
+    source = f"""read_csv({sql.literal(rows.path)}, auto_detect = false, header = false,
+        columns = {{{", ".join(f"c{place}: 'VARCHAR'" for place in range(count))}}},
+        delim = {sql_string(rows.delimiter)}, quote = {quote}, escape = {quote}, new_line = '\\n',
+        null_padding = true, nullstr = chr(1), parallel = false, compression = 'none',
+        max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES + 2**21},
+        hive_partitioning = false)"""
+    stated = list(zip(table.columns, rows.places, strict=True))
+    quick = [f"{_quick(table, name, f'c{place}')} as quick{place}" for name, place in stated]
+    typed = [f"{_typed(table, rows, name, place)} as {sql_name(name)}" for name, place in stated]
+    return (
+        f"select {', '.join(typed)} from "
+        f"(select *, row_number() over () as ordinal, {', '.join(quick)} from {source}) "
+        f"where {_is_data(table, rows) if rows.laid_out else 'true'}"
+    )
+
+
+def explain(table: Table, rows: TextRows, error: str) -> LedgerError | None:
+    """Turn an error of the query into a message that names the place, the value and the remedy."""
+    if _FAULT not in error:
+        return None
+    ordinal, cause, detail = json.JSONDecoder().raw_decode(error.partition(_FAULT)[2])[0]
+    where = f"table {table.name}, {rows.locate(int(ordinal))}"
+    if cause == "width":
+        return wrong_width(table, rows, rows.locate(int(ordinal)), int(detail))
+    if cause == "totals":
+        return LedgerError(
+            f"{where} looks like a row of totals or averages ({detail!r}): "
+            'state totals = "skip" or totals = "data"'
+        )
+    if cause == "header":
+        return LedgerError(f"{where} is another header, with the columns in another order")
+    name = list(table.columns)[int(cause)]
+    kind = table.columns[name]
+    advice = _advice(table, name, detail)
+    return LedgerError(f"{where}: {detail[:40]!r} in column {name} is not a {kind}; {advice}")
+
+
+def wrong_width(table: Table, rows: TextRows, place: str, found: int) -> LedgerError:
+    width = _width(rows)
+    advice = ""
+    if found > width and rows.delimiter == ",":
+        advice = "; a cell with a comma in it, even a decimal one, must be in quotation marks"
+    cells = "1 cell" if found == 1 else f"{found} cells"
+    return LedgerError(f"table {table.name}, {place}: {cells} under {width} headings{advice}")
+
+
+def missing_numbers(table: Table, kind: str) -> list[str]:
+    """Give the numbers among the table's marks for a gap, as SQL values of this type."""
+    texts = [text.strip().lower().replace("−", "-").replace(",", ".") for text in table.missing]
+    numbers = [text for text in texts if re.fullmatch(_NUMBER, text)]
+    if kind == "BIGINT":
+        wholes = (re.fullmatch(r"([+-]?[0-9]{1,19})(\.0*)?", text) for text in numbers)
+        return [whole[1] for whole in wholes if whole]
+    return [
+        f"{sql_string(text)}::{kind}"
+        for text in numbers
+        if abs(float(text)) < 3e38 or kind == "DOUBLE"
+    ]
+
+
+def _width(rows: TextRows) -> int:
+    return max(place for place, heading in enumerate(rows.headings) if heading.strip()) + 1
+
+
+def _fault(cause: str, detail: str) -> str:
+    return f"error('{_FAULT}' || json_array(ordinal, '{cause}', {detail}))"
+
+
+def _among(expression: str, texts: Iterable[str]) -> str:
+    return f"{expression} in ({', '.join(map(sql_string, texts))})"
+
+
+def _trimmed(cell: str) -> str:
+    return f"trim({cell}, ' \t\n\u00a0\u202f\ufeff')"
+
+
+def _is_data(table: Table, rows: TextRows) -> str:
+    """Give the condition that keeps a row, leaves it out, or refuses it."""
+    width, cells = _width(rows), [f"c{place}" for place in range(len(rows.headings) + SPARE_CELLS)]
+    surplus = " or ".join(f"trim({cell}) <> ''" for cell in cells[width:])
+    misshapen = f"(c{width - 1} is null or (c{width} is not null and ({surplus})))"
+    kinds = dict(zip(rows.places, table.columns.values(), strict=True))
+    numeric = [f"quick{place}" for place, kind in kinds.items() if kind in ("DOUBLE", "BIGINT")]
+    found = f"len(list_filter([{', '.join(cells)}], lambda cell: cell is not null))"
+    blank = " and ".join(f"coalesce({_trimmed(cell)}, '') = ''" for cell in cells)
+    named = [(f"c{p}", fold(name)) for p, name in enumerate(rows.headings) if fold(name)]
+    folded = [
+        (f"lower(nfc_normalize(ltrim({_trimmed(c)}, '# ')))", h.lstrip("# ")) for c, h in named
+    ]
+    same_header = " and ".join(_among(cell, [heading]) for cell, heading in folded)
+    other_header = " and ".join(_among(cell, (h for _, h in folded)) for cell, _ in folded[:8])
+    on_totals = (
+        "false" if table.totals == "skip" else _fault("totals", "coalesce(nullif(c0, ''), c1)")
+    )
+    totals = "" if table.totals == "data" else f"when {_is_total(rows, kinds)} then {on_totals}"
+    ordinary = f"when {numeric[0]} is not null and not {misshapen} then true" if numeric else ""
+    return f"""case {totals} {ordinary}
+        when c0 = {sql_string(END)} or ({blank}) or ({same_header}) then false
+        when c{width - 1} is null and starts_with(c0, '#') then false
+        when {misshapen} then {_fault("width", found)}
+        when {len(named) > 1} and {other_header} and {folded[0][0]} <> {folded[-1][0]}
+            then {_fault("header", "''")}
+        else true end"""
+
+
+def _is_total(rows: TextRows, kinds: dict[int, str]) -> str:
+    """Look for a label such as "Total" or "Average:" in the first cell that holds words."""
+
+    def labelled(place: int, sums_only: bool = False) -> str:
+        of_statistics = _STATISTICS.fullmatch(fold(rows.headings[place]))
+        words = _SUMS if sums_only or of_statistics else f"{_SUMS}|{_AVERAGES}|{_SPREADS}"
+        pattern = rf'(?i)[\s"*]*({words})\.?\s*(\(.*\)|± ?s[de]m?|:)?[\s"*]*'
+        # No label starts or ends with a digit, and that is quick to see.
+        return (
+            f"(case when ascii(c{place}) between 43 and 57 then false "
+            f"else regexp_full_match(c{place}, {sql_string(pattern)}) end)"
+        )
+
+    tests = [labelled(0)]
+    if len(rows.headings) > 1 and not fold(rows.headings[0]):  # A data frame's index comes first.
+        tests.append(labelled(1))
+    elif len(rows.headings) > 1:
+        after_number = "quick0 is not null" if 0 in kinds and kinds[0] == "BIGINT" else "false"
+        tests.append(
+            f"(case when c0 = '' then {labelled(1)} "
+            f"when {after_number} then {labelled(1, sums_only=True)} else false end)"
+        )
+    if len(rows.headings) > 2:
+        tests.append(f"(case when c0 = '' and c1 = '' then {labelled(2)} else false end)")
+    return " or ".join(tests)
+
+
+def _quick(table: Table, name: str, cell: str) -> str:
+    """Give a number where DuckDB's own cast agrees with our rules, and otherwise NULL."""
+    kind, separator = table.columns[name], table.decimal_of(name)
+    if kind == "BIGINT":
+        return f"if(try_cast({cell} as BIGINT)::VARCHAR = {cell}, try_cast({cell} as BIGINT), null)"
+    if kind != "DOUBLE":
+        return "null"
+    if separator == ",":
+        cast = f"try_cast(replace({cell}, ',', '.') as DOUBLE)"
+        return f"if(contains({cell}, '.') or contains({cell}, '_'), null, {cast})"
+    return f"if(contains({cell}, '_'), null, try_cast({cell} as DOUBLE))"
+
+
+def _typed(table: Table, rows: TextRows, name: str, place: int) -> str:
+    kind, cell, quick = table.columns[name], f"c{place}", f"quick{place}"
+    if rows.laid_out:
+        # Most cells have no padding, and trimming them all would take much of the time.
+        padded = f"ascii({cell}) not between 33 and 126 or suffix({cell}, ' ')"
+        is_plain = f"not ({padded} or suffix({cell}, '\u00a0') or suffix({cell}, '\t'))"
+        cell = f"if({is_plain}, {cell}, {_trimmed(cell)})"
+    if not rows.quoted:
+        inner = f"""replace({cell}[2:-2], '""', '"')"""
+        cell = f"""if(regexp_full_match({cell}, '"([^"]|"")*"'), {inner}, {cell})"""
+    fault = _fault(str(list(table.columns).index(name)), f"left({cell}, 80)")
+    if kind == "VARCHAR":
+        refusal = f"when {cell} = '{NO_RESULT}' then {fault}" if table.format == "xlsx" else ""
+        gap = _among(cell, ["", *table.missing])
+        return f"case when {gap} then null {refusal} else nfc_normalize({cell}) end"
+    text = f"lower(trim({cell}))"
+    gap = _among(text, ["", *(mark.strip().lower() for mark in table.missing)])
+    value = _value(table, name, cell if kind in ("JSON", "DATE") else text)
+    careful = f"when {gap} then null else coalesce({value}, {fault})"
+    if kind not in ("DOUBLE", "BIGINT"):
+        return f"case {careful} end"
+    typed = f"case when isfinite({quick}) then {quick} {careful} end"
+    if kind == "BIGINT":
+        typed = f"case when {quick} is not null then {quick} {careful} end"
+    if marks := missing_numbers(table, kind):
+        return f"if({typed} in ({', '.join(marks)}), null, {typed})"
+    return typed
+
+
+def _value(table: Table, name: str, text: str) -> str:
+    """Give the value of a cell's text, or NULL if the text does not fit the column's type."""
+    kind, separator = table.columns[name], table.decimal_of(name)
+    if kind == "JSON":
+        return f"json(try_cast({text} as JSON))"
+    if kind == "DATE":
+        day = f"regexp_replace({text}, '[ T]00:00(:00)?$', '')"
+        parsed = f"try_strptime({day}, {sql_string(table.dates)})"
+        return f"if(year({parsed}) >= 100, {parsed}::DATE, null)"
+    if kind == "BOOLEAN":
+        truths = (
+            _among(text, ["true", "1", "1.0", "yes"]),
+            _among(text, ["false", "0", "0.0", "no"]),
+        )
+        return f"case when {truths[0]} then true when {truths[1]} then false end"
+    text = f"translate({text}, '−d\u00a0\u202f', '-e  ')"
+    if (mark := table.thousands) and mark != separator:
+        grouped = rf"[+-]?[0-9]{{1,3}}([{mark}][0-9]{{3}})+([{separator}][0-9]*)?"
+        ungrouped = f"replace({text}, {sql_string(mark)}, '')"
+        text = f"if(regexp_full_match({text}, {sql_string(grouped)}), {ungrouped}, {text})"
+    if separator == ",":
+        text = f"translate({text}, ',.', '.,')"
+    number = f"try_cast(regexp_extract({text}, '^{_NUMBER}$') as DOUBLE)"
+    if kind == "DOUBLE":
+        return f"if(isfinite({number}), {number}, null)"
+    # numpy.savetxt and R write whole numbers with an exponent, which is exact up to 2^53.
+    exact = f"contains({text}, 'e') and {number} % 1 = 0 and abs({number}) < 2 ** 53"
+    whole = f"try_cast(regexp_extract({text}, '^{_WHOLE}$', 1) as BIGINT)"
+    return f"coalesce({whole}, if({exact}, try_cast({number} as BIGINT), null))"
+
+
+def _advice(table: Table, name: str, cell: str) -> str:
+    kind, listed = table.columns[name], f"missing = [{json.dumps(cell[:40], ensure_ascii=False)}]"
+    if cell == NO_RESULT:
+        return "it is a formula with no saved result, so open the workbook and save it again"
+    if re.fullmatch(r"#[A-Z/0]+[!?]?", cell):
+        return (
+            f"it is a spreadsheet's error, so mend the formula, or state {listed} to leave it out"
+        )
+    if _GAP.fullmatch(cell):
+        return f"if it marks a gap, state {listed}"
+    if re.fullmatch(r"[+-]?inf(inity)?", cell, re.I):
+        return f"a number must be finite, so state {listed} to leave it out"
+    if kind == "DATE":
+        return 'write it as 2026-01-31, or state the order, such as dates = "%d/%m/%Y"'
+    if kind in ("DOUBLE", "BIGINT") and (advice := _number_advice(table, name, cell)):
+        return advice
+    return f"state another type, or state {listed} if it marks a gap"
+
+
+def _number_advice(table: Table, name: str, cell: str) -> str | None:
+    digits, separator, remedies = cell.lstrip("+-−"), table.decimal_of(name), []
+    if grouped := _GROUPED.fullmatch(digits):
+        mark = grouped[1] if grouped[1] in ",.'" else " "
+        needs_comma = separator == "." and (mark == "." or (grouped[3] or ".")[0] == ",")
+        also = ' and decimal = ","' if needs_comma else ""
+        remedies.append(f'state thousands = "{mark}"{also} if it separates thousands')
+    alone = f'decimal = {{ {json.dumps(name, ensure_ascii=False)} = "," }}'
+    if table.columns[name] == "BIGINT":
+        if re.fullmatch(_NUMBER, digits.replace(",", "."), re.I):
+            remedies.append("state the column as DOUBLE for fractions, or VARCHAR for long codes")
+    elif separator == "." and re.fullmatch(_NUMBER, digits.replace(",", "."), re.I):
+        remedies.append(f'state decimal = "," for decimal commas ({alone} for this column alone)')
+    elif re.fullmatch(_NUMBER, digits, re.I):
+        remedies.append(
+            'if only some columns have decimal commas, name them: decimal = { x = "," }'
+        )
+    if not remedies and re.fullmatch(r"[<>≤≥$€£]?\s*[0-9][0-9.,]*\s*\D{0,6}", digits):
+        return "state the column as VARCHAR, and take its sign or unit off in the query"
+    return ", or ".join(remedies) or None

@@ -1,0 +1,1 @@
+"""The rules on frozen numbers beyond their recomputation: old readings, and manuscripts."""
