@@ -55,6 +55,10 @@ class Check:
     check named `strict` or `certification` means `replayed`, and see `Kind.recorded_steps`.
     """
 
+    def facts(self) -> dict[str, str]:
+        """Give the check as a row of a report."""
+        return {name: getattr(self, name) for name in ("subject", "check", "status", "detail")}
+
 
 @dataclass(frozen=True, slots=True)
 class Doubt:

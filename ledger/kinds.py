@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ledger.checks import Check, Doubt
 from ledger.disk.schemas import Schema
 from ledger.footprints import Footprint
+from ledger.output.style import Style
 from ledger.records import Record
 from ledger.results import Result, Row, Section
 from ledger.runtime.executor import Executor
@@ -56,7 +57,9 @@ class Number:
     table: bool = False
     """Whether the value is all the query's rows, and not one cell."""
     digits: int | None = None
-    """Decimal places in LaTeX."""
+    """Decimal places in print."""
+    style: Style = field(default_factory=Style)
+    """The rest of how it is printed."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ledger.output import text
+from ledger.output import frames, text
 from ledger.versions import Versions
 
 Row = Mapping[str, Any]
@@ -38,6 +38,10 @@ class Result(ABC):
     def sections(self) -> Sequence[Section]:
         """Give the result in the form in which a person reads it."""
         return [Section(rows=self.rows())]
+
+    def asides(self, form: str) -> Sequence[str]:
+        """Give the lines that go to stderr, which a person sees even if a script takes the rest."""
+        return ()
 
     def versions(self) -> Versions:
         return Versions()
@@ -70,6 +74,14 @@ class Result(ABC):
         writer.writerows([_cell(row.get(c), text.for_spreadsheet) for c in columns] for row in rows)
         return output.getvalue().removesuffix("\n")
 
+    def to_arrow(self) -> Any:
+        """Give the rows as a pyarrow table."""
+        return frames.to_arrow(self.rows())
+
+    def to_pandas(self) -> Any:
+        """Give the rows as a pandas data frame."""
+        return frames.to_pandas(self.rows())
+
     def __str__(self) -> str:
         blocks = []
         for section in self.sections():
@@ -97,6 +109,9 @@ class Outcome(Result):
 
     def sections(self) -> Sequence[Section]:
         return [Section(lines=self.lines)]
+
+    def asides(self, form: str) -> Sequence[str]:
+        return [f"warning: {warning}" for warning in self.facts.get("warnings", ())]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ _level = options.together(
         "--tolerance", 1e-6, "Allow this difference where --mode strict cannot give the same bytes."
     ),
     options.flag("--cross-check", "Also recompute results with third-party libraries."),
+    click.option(
+        "--require",
+        type=click.Choice(["proven", "replayed", "recorded", "unchecked", "unsound"]),
+        help="Fail if a result or number has a lower standing than this.",
+    ),
     options.acknowledge,
     options.workers,
 )
@@ -33,6 +38,11 @@ _level = options.together(
 @options.trust
 @click.option("--threshold", metavar="N", type=int, help="Require N trusted keys to have signed.")
 @options.cosignature
+@click.option(
+    "--cosignature-level",
+    type=click.Choice(["integrity", "full", "certification", "strict"]),
+    help="Require that each co-signature checked at least this much.",
+)
 @click.option("--since", metavar="CHECKPOINT", help="Require that the log extends this older one.")
 @options.manifest
 @options.ledger
@@ -46,14 +56,16 @@ def verify(paths: tuple[str, ...], **given: Any) -> Any:
     return ledger.verify(*paths, **given)
 
 
-@options.command(formats=["latex"])
+@options.command(formats=["latex", "quarto", "typst"])
+@_level
 @options.reading
 @options.manifest
 @options.trust
 def reproduce(**given: Any) -> Any:
     """Recompute every frozen number from the signed records.
 
-    With --format latex, the numbers are written as macros for a manuscript.
+    The results behind the numbers are checked only with --full. With --format latex, quarto or
+    typst, the numbers are written as definitions for a manuscript.
     """
     return ledger.reproduce(**given)
 

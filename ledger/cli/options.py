@@ -1,11 +1,14 @@
 """What several commands share: their common options, and the printing of a result."""
 
 import functools
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from ledger.output.progress import note
 
 if TYPE_CHECKING:
     from ledger.results import Result
@@ -44,6 +47,10 @@ def report(result: "Result", form: str, output: str | None = None) -> None:
     """Print a result, and end the command with its exit code."""
     text = str(result) if form == "text" else getattr(result, f"to_{form}")()
     click.echo(text)
+    # Text holds its own warnings, and a terminal would show them twice.
+    if form != "text" or not sys.stdout.isatty():
+        for line in result.asides(form):
+            note(line)
     if output:
         from ledger.disk import files
 

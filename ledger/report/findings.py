@@ -1,16 +1,25 @@
 """What a verification found, arranged for the top of the page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ledger.checks import Check, Status
+from ledger.checks import Check, Standing, Status
+from ledger.results import Row
 
 LEVELS = {
     "integrity": "Digests and any signatures. No result's proof was checked.",
     "full": "Digests and any signatures, and each result against its evidence.",
     "strict": "All of level full, and each step run again and compared.",
     "certification": "All of level full, and each result made again from its start.",
+}
+
+_STANDINGS = {
+    Standing.UNSOUND: "It failed, or is retracted, or rests on something that is",
+    Standing.UNCHECKED: "A check applies, and was not made",
+    Standing.RECORDED: "It is signed, and nothing more is shown at this level",
+    Standing.REPLAYED: "Running it again gave the same",
+    Standing.PROVEN: "The verifier checked it by another route",
 }
 
 _NO_PROOF = ("number", "subject")
@@ -56,21 +65,46 @@ def by_check(checks: Iterable[Check], meanings: Mapping[str, str]) -> list[Group
     return groups
 
 
+@dataclass(frozen=True)
+class Rung:
+    """The results and numbers that have one standing, each as its name and its weakest link."""
+
+    standing: Standing
+    meaning: str
+    results: Sequence[tuple[str, str]]
+    numbers: Sequence[tuple[str, str]]
+
+
+def by_standing(
+    results: Sequence[Row], numbers: Sequence[Row], plain: Callable[[str], str]
+) -> list[Rung]:
+    """Group results and numbers by standing, the weakest first. `plain` takes out local paths."""
+
+    def having(standing: Standing, rows: Sequence[Row]) -> list[tuple[str, str]]:
+        found = (row for row in rows if row["standing"] == standing)
+        return [(plain(row["name"]), plain(row["weakest_link"])) for row in found]
+
+    rungs = [
+        Rung(s, text, having(s, results), having(s, numbers)) for s, text in _STANDINGS.items()
+    ]
+    return [rung for rung in rungs if rung.results or rung.numbers]
+
+
 def tally(checks: Iterable[Check]) -> dict[str, int]:
     counts = Counter(check.status for check in checks)
     return {status.value: counts[status] for status in Status}
 
 
-def standings(checks: Iterable[Check]) -> dict[str, str]:
+def verdicts(checks: Iterable[Check]) -> dict[str, str]:
     """Say whether each subject that a check could apply to is failed, unchecked or verified."""
     found: defaultdict[str, set[Status]] = defaultdict(set)
     for check in checks:
         if check.status is not Status.NOT_APPLICABLE and check.check not in _NO_PROOF:
             found[check.subject].add(check.status)
-    return {subject: _standing(statuses) for subject, statuses in found.items()}
+    return {subject: _verdict(statuses) for subject, statuses in found.items()}
 
 
-def _standing(statuses: set[Status]) -> str:
+def _verdict(statuses: set[Status]) -> str:
     if Status.FAILED in statuses:
         return "failed"
     return "unchecked" if Status.SKIPPED in statuses else "verified"

@@ -1,7 +1,8 @@
 """The checks of `--full` that every kind shares: lineage and schemas, then the kind's own."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ledger import records
 from ledger.checks import Check, Status, attempt, contained, from_error
@@ -10,8 +11,10 @@ from ledger.errors import LedgerError, UnavailableError, UsageError
 from ledger.kinds import Audit, Kind, Kinds, Options
 from ledger.output.text import count
 from ledger.records import Record
+from ledger.release.snapshots import Snapshot
 from ledger.store.lineage import Lineage, unsupported
 from ledger.store.objects import Objects
+from verifier.engine import premises
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,44 @@ class Case:
     lineage: Lineage
     objects: Objects
     kinds: Kinds
+    damaged: Collection[str] = ()
+    """The check of integrity found these objects damaged or missing, and has said so."""
+    scope: Collection[str] | None = None
+    """If only some objects are under judgement, as in a snapshot, these are their digests."""
+    abandoned: Mapping[int, int] = field(default_factory=dict)
+
+    def publishes(self, digest: str) -> bool:
+        return self.scope is None or digest in self.scope
+
+    @cached_property
+    def edits(self) -> Sequence[premises.Edit]:
+        return list(premises.edits(self.lineage.history, self.kinds))
+
+    def narrowed(self, wanted: Iterable[Record]) -> "Case":
+        """Keep only some records under judgement, with all that they rest on."""
+        wanted = list(wanted)
+        indexes = {record.index for record in self.lineage.with_ancestors(wanted)}
+        judged = [record for record in self.judged if record.index in indexes]
+        scope = {digest for record in judged for digest in record.inputs.values()}
+        scope |= {digest for record in wanted for digest in record.outputs.values()}
+        return replace(self, judged=judged, scope=scope, abandoned={})
+
+
+def case_of(
+    subject: str, lineage: Lineage, objects: Objects, kinds: Kinds, snapshot: Snapshot | None
+) -> Case:
+    """Put under judgement what a snapshot publishes, or else every unretracted record."""
+    if not snapshot:
+        return Case(subject, lineage.live, lineage, objects, kinds)
+    selected, single = set(snapshot.records), set(snapshot.objects)
+    judged = [
+        record
+        for record in lineage.live
+        if record.index in selected
+        or record.step in records.HOUSEKEEPING
+        or (record.step == records.ADD and not single.isdisjoint(record.outputs.values()))
+    ]
+    return Case(subject, judged, lineage, objects, kinds, scope=snapshot.in_scope(lineage.history))
 
 
 def judge(case: Case, options: Options) -> list[Check]:
@@ -40,7 +81,8 @@ def judge(case: Case, options: Options) -> list[Check]:
     for name, own in by_kind.items():
         if kind := case.kinds.get(name):
             own = [record for record in own if record.step in kind.steps]
-            audit = Audit(own, case.objects.read, made_by, options, case.objects.path)
+            store = case.objects
+            audit = Audit(own, store.read, made_by, options, store.path, case.abandoned)
             checks += _ask(kind, audit, case.subject, name)
         else:
             detail = f"{count(len(own), 'record')} of the kind {name}, which is not installed"

@@ -68,18 +68,37 @@ def folder_format(path: Path, kinds: Kinds) -> ForeignFolder | None:
 
 
 def loose_entries(folder: Path, kinds: Kinds) -> tuple[list[Path], list[Check]]:
-    """List the entry files in an ordinary folder, and warn of each other JSON file in it."""
-    entries, warnings = [], []
-    for path in sorted(folder.glob("*.json")):
-        # The name counts too, so that an entry damaged beyond recognition is not passed over.
-        if "__sha256_" in path.name or file_format(path, kinds) or proofs.resembles_proof(path):
+    """List the entry files in an ordinary folder, and warn of all else that may hold a result."""
+    entries, passed_over = [], {}
+    for path in sorted(folder.iterdir()):
+        if path.is_dir():
+            if not path.name.startswith(".") and any(path.glob("*.json")):
+                passed_over[path] = "it is a folder, and was not checked: name its path too"
+        elif path.suffix.lower() != ".json":
+            continue
+        elif _may_be_entry(path, kinds):
             entries.append(path)
         else:
-            detail = "it is no entry, and was not checked"
-            warnings.append(Check(str(path), "files", Status.WARNING, detail))
+            passed_over[path] = "it is no entry, and was not checked"
     if not entries:
         raise UsageError(f"{folder} holds no ledger, snapshot, {MANIFEST} or entry")
-    return entries, warnings
+    return entries, [Check(str(p), "files", Status.WARNING, why) for p, why in passed_over.items()]
+
+
+def why_unreadable(path: Path) -> str | None:
+    """Say why a file is not JSON, if it is not."""
+    try:
+        documents.parse(documents.read_bytes(path), path.name)
+    except LedgerError as error:
+        return str(error)
+    return None
+
+
+def _may_be_entry(path: Path, kinds: Kinds) -> bool:
+    """An entry that is cut short or damaged beyond recognition must not be passed over."""
+    if "__sha256_" in path.name or why_unreadable(path):
+        return True
+    return bool(file_format(path, kinds)) or proofs.resembles_proof(path)
 
 
 def enclosed_results(part: Part, kinds: Kinds) -> list[Path]:

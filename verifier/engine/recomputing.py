@@ -1,185 +1,240 @@
-"""Holds tables and frozen numbers against the records that they claim to follow from."""
+"""Holds frozen numbers against the records that they claim to follow from."""
 
+import math
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from ledger import records, sql
-from ledger.checks import Check, Status, from_error
-from ledger.disk import documents
+from ledger import sql
+from ledger.checks import Check, Standing, Status, from_error
 from ledger.errors import LedgerError, UnavailableError
-from ledger.kinds import Kinds, Number
-from ledger.output.text import count, sql_name
-from ledger.records import Record
-from ledger.release import numbers, snapshots
-from ledger.release.snapshots import Snapshot
+from ledger.kinds import Mode, Number
+from ledger.release import numbers
+from ledger.release.numbers import Outcome
 from ledger.results import Row
-from ledger.sql import confined
-from ledger.store import log, rows, segments
-from ledger.store.lineage import Lineage
-from verifier.integrity import snapshot as snapshot_rules
-from verifier.integrity.inspection import Part
+from ledger.store import rows
+from verifier.engine import damage, inheriting
+from verifier.engine.freezes import Freeze
+from verifier.engine.inheriting import Outcomes, Reading
+from verifier.engine.judging import Case
+from verifier.engine.links import Cause, Link, weakest
+from verifier.engine.standing import Standings
+from verifier.numbers.readings import reconsider
+
+_ROUNDING = 1e-9
+"""A relative change this small comes from floating point, even if every digit is printed."""
 
 
-def check_last_freeze(part: Part, kinds: Kinds) -> tuple[list[Check], list[Row]]:
-    """Check the numbers that a part last froze, as people read them in its `numbers.json`."""
-    lineage = Lineage(part.records)
-    freezes = [record for record in lineage.live if record.step == records.FREEZE]
-    if part.proof or not freezes:
-        return [], []
-    # If that file is not the signed one, the check of the files has already failed.
-    copy = part.objects.folder / snapshots.NUMBERS if part.snapshot else None
-    return check_freeze(part, freezes[-1], lineage, kinds, copy)
+@dataclass(frozen=True)
+class Recomputed:
+    """A frozen number, what its query gives now, and how it stands."""
+
+    number: Number
+    frozen: Any
+    computed: numbers.Computed | None
+    check: Check
+    link: Link
+    reading: Reading
+
+    def row(self) -> Row:
+        return {
+            **numbers.describe(self.number),
+            "frozen": self.frozen,
+            "recomputed": self.computed and self.computed.value,
+            "matches": self.check.status in (Status.OK, Status.WARNING),
+            "reads_evidence": self.computed and self.computed.reads_evidence,
+            **self.link.facts(),
+        }
+
+    def doubts(self, mode: Mode | None, retracted: Status) -> Iterator[Check]:
+        """Report what weakens the number, unless a check of its evidence has already failed."""
+        name, link = self.number.name, self.link
+        if link.cause in (Cause.RETRACTED, Cause.CIRCULAR):
+            yield Check(name, "evidence", retracted, f"it rests on what is retracted ({link})")
+        elif link.cause is Cause.DOUBTED:
+            detail = f"it depends on what is {link.standing} ({link})"
+            yield Check(name, "evidence", Status.WARNING, detail)
+        elif link.cause is Cause.UNREPEATABLE and mode:
+            yield Check(name, mode, Status.SKIPPED, f"no replay can confirm it ({link})")
 
 
-def check_freeze(
-    part: Part, freeze: Record, lineage: Lineage, kinds: Kinds, copy: Path | None = None
-) -> tuple[list[Check], list[Row]]:
-    """Prove that each frozen number is what its query gives, and give a row of the report on it."""
-    try:
-        outputs, read = snapshot_rules.freeze_record(freeze).outputs, part.objects.read
-        snapshot = Snapshot.parse(read(outputs[snapshots.DESCRIPTION]))
-        data = documents.read_bytes(copy) if copy else read(outputs[snapshots.NUMBERS])
-        frozen = numbers.Frozen.parse(data)
-        if fault := next(snapshot_rules.selection_faults(snapshot, freeze, part.records), None):
-            raise LedgerError(fault)
+@dataclass
+class Recomputer:
+    """Recomputes the numbers of a log's freezes, and each distinct query only once."""
+
+    case: Case
+    standings: Standings
+    _memo: numbers.Memo = field(default_factory=dict)
+
+    def check(self, freeze: Freeze) -> list[Check]:
+        """Prove that each frozen number is what its query gives."""
+        outcomes = self._outcomes(freeze)
+        old = {name: check for name, (check, _) in self._old_readings(freeze, outcomes).items()}
+        return [
+            old.get(number.name) or self._verdict(freeze, number, outcomes[number.name])
+            for number in freeze.frozen.numbers
+        ]
+
+    def rate(self, freeze: Freeze, wanted: Collection[str] | None = None) -> list[Recomputed]:
+        """Check all the numbers of a freeze, or the wanted ones, and give each its standing."""
+        frozen, evidence = freeze.frozen, self._evidence(freeze)
+        chosen = [n for n in frozen.numbers if wanted is None or n.name in wanted]
+        outcomes = self._outcomes(freeze, wanted)
+        every = {*rows.layout(evidence.kinds), *(table.name.lower() for table in frozen.tables)}
+        readings = {
+            n.name: inheriting.reading(
+                _tables(n, outcomes[n.name], every), frozen, evidence, self.standings
+            )
+            for n in chosen
+        }
+        found = {name: inheriting.from_files(r, self.standings) for name, r in readings.items()}
+        computed = {k: v for k, v in readings.items() if isinstance(outcomes[k], numbers.Computed)}
+        for name, link in inheriting.from_rows(
+            computed, outcomes, self.standings, lambda *some: self._compute(freeze, *some)
+        ).items():
+            found[name].append(link)
+        for name, partial, link in self._around_damage(freeze, outcomes, readings):
+            outcomes[name] = partial
+            found[name].append(link)
+        rated, old = [], self._old_readings(freeze, outcomes)
+        for number in chosen:
+            name, outcome = number.name, outcomes[number.name]
+            check, outcome = old.get(name) or (self._verdict(freeze, number, outcome), outcome)
+            own = [*freeze.faults, *self._own_links(check, outcome)]
+            empty = Link(Standing.RECORDED, name, "the tables that it reads are empty")
+            link = weakest([*found[name], *own] or [empty])
+            value = None if isinstance(outcome, LedgerError) else outcome
+            rated.append(
+                Recomputed(number, frozen.values[name], value, check, link, readings[name])
+            )
+        return rated
+
+    def records_behind(self, rated: Sequence[Recomputed]) -> set[int]:
+        """Give the indexes of all the records on which some of these numbers may rest."""
+        lineage, readings = self.case.lineage, [each.reading for each in rated]
+        files = {digest for read in readings for digest in read.files.values()}
+        roots = [record for read in readings for record in read.records]
+        roots += [maker for digest in files for maker in lineage.made_by(digest)]
+        return {record.index for record in lineage.with_ancestors(roots)}
+
+    def _evidence(self, freeze: Freeze) -> numbers.Evidence:
+        seen = self.case.lineage.history[: freeze.snapshot.log_size]
+        selected = frozenset(freeze.snapshot.records)
+        return numbers.Evidence(seen, selected, self.case.kinds, self.case.objects)
+
+    def _compute(
+        self, freeze: Freeze, names: Collection[str] | None, without: Collection[int] = ()
+    ) -> Outcomes:
+        chosen = [n for n in freeze.frozen.numbers if names is None or n.name in names]
+        tables, evidence = freeze.frozen.tables, self._evidence(freeze)
+        evidence = replace(evidence, selected=evidence.selected.difference(without))
         with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
-            checks, report = _check_numbers(frozen, _evidence(part, snapshot, kinds), Path(scratch))
-    except LedgerError as error:
-        return [from_error(freeze.label, "number", error)], []
-    files = (*snapshot.objects, *(table.sha256 for table in frozen.tables))
-    if not all(map(lineage.made_by, files)) or any(
-        lineage.history[index].digest in lineage.retractions for index in snapshot.records
-    ):
-        detail = "it rests on what was later retracted"
-        checks.append(Check(freeze.label, "number", Status.WARNING, detail))
-    return checks, report
+            return numbers.compute(chosen, tables, evidence, Path(scratch), memo=self._memo)
+
+    def _outcomes(self, freeze: Freeze, names: Collection[str] | None = None) -> dict[str, Outcome]:
+        outcomes = dict(self._compute(freeze, names))
+        if unknown := self._evidence(freeze).unknown_kinds:
+            # A missing kind may have tables of its own, and rows in those of the others.
+            shared = self._result_tables() - {table.name.lower() for table in freeze.frozen.tables}
+            missing = UnavailableError(f"it may need the kind {min(unknown)}, which is missing")
+            for number in (n for n in freeze.frozen.numbers if n.name in outcomes):
+                is_error = isinstance(outcomes[number.name], LedgerError)
+                if is_error or sql.mentioned(number.sql, shared):
+                    outcomes[number.name] = missing
+        return outcomes
+
+    def _old_readings(
+        self, freeze: Freeze, outcomes: Outcomes
+    ) -> dict[str, tuple[Check, numbers.Computed]]:
+        chosen = [number for number in freeze.frozen.numbers if number.name in outcomes]
+        frozen, evidence = replace(freeze.frozen, numbers=chosen), self._evidence(freeze)
+        with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
+            return reconsider(frozen, outcomes, evidence, Path(scratch))
+
+    def _result_tables(self) -> set[str]:
+        return rows.layout(self.case.kinds).keys() - rows.HISTORY.keys()
+
+    def _around_damage(
+        self, freeze: Freeze, outcomes: Outcomes, readings: dict[str, Reading]
+    ) -> list[tuple[str, numbers.Computed, Link]]:
+        """Find the numbers that still match when the rows that damage hides are left out."""
+        damaged = self.case.damaged
+        stopped = [
+            name
+            for name, outcome in outcomes.items()
+            if isinstance(outcome, LedgerError) and damage.is_about(str(outcome), damaged)
+        ]
+        hidden = {
+            record.index: record.label
+            for name in stopped
+            for record in readings[name].records
+            if self.standings.of_record(record).cause is Cause.DAMAGED
+            or any(digest in damaged for digest in record.outputs.values())
+        }
+        if not hidden:
+            return []
+        reason = "its rows cannot be read, and the number matches without them"
+        link = Link(Standing.UNCHECKED, hidden[min(hidden)], reason)
+        return [
+            (name, outcome, link)
+            for name, outcome in self._compute(freeze, stopped, hidden).items()
+            if isinstance(outcome, numbers.Computed)
+            and numbers.agree(freeze.frozen.values[name], outcome.value, 0)
+        ]
+
+    def _own_links(self, check: Check, outcome: Outcome) -> list[Link]:
+        if check.status is Status.FAILED:
+            is_echo = damage.is_about(check.detail, self.case.damaged)
+            cause = Cause.DAMAGED if is_echo else Cause.FAILED
+            return [Link(Standing.UNSOUND, check.subject, check.detail, cause)]
+        if isinstance(outcome, LedgerError):
+            return [Link(Standing.UNCHECKED, check.subject, check.detail)]
+        constant = Link(Standing.RECORDED, check.subject, "its query reads no evidence")
+        return [] if outcome.reads_evidence else [constant]
+
+    def _verdict(self, freeze: Freeze, number: Number, outcome: Outcome) -> Check:
+        if isinstance(outcome, LedgerError):
+            return from_error(number.name, "number", outcome)
+        own = {table.name.lower() for table in freeze.frozen.tables}
+        posing = _tables(number, outcome, (self._result_tables() & own) - {rows.RESULTS})
+        status, detail = _compare(number, freeze.frozen.values[number.name], outcome, posing)
+        return Check(number.name, "number", status, detail)
 
 
-def _evidence(part: Part, snapshot: Snapshot, kinds: Kinds) -> numbers.Evidence:
-    seen = part.records[: snapshot.log_size]
-    return numbers.Evidence(seen, frozenset(snapshot.records), kinds, part.objects)
-
-
-def _check_numbers(
-    frozen: numbers.Frozen, evidence: numbers.Evidence, scratch: Path
-) -> tuple[list[Check], list[Row]]:
-    if frozen.log_size != len(evidence.history):
-        raise LedgerError(f"the numbers saw {frozen.log_size} records, not those of their freeze")
-    standing = Lineage(evidence.history)
-    for table in frozen.tables:
-        if not standing.made_by(table.sha256):
-            raise LedgerError(f"the table {table.name} is the output of no record that stands")
-    own, unknown = {table.name.lower() for table in frozen.tables}, evidence.unknown_kinds
-    judged = rows.layout(evidence.kinds).keys() - rows.HISTORY.keys()
-    outcomes = numbers.compute(frozen.numbers, frozen.tables, evidence, scratch)
-    checks, report = list[Check](), list[Row]()
-    for number in frozen.numbers:
-        value, outcome = frozen.values[number.name], outcomes[number.name]
-        # A missing kind may have tables of its own, and rows in those of the others.
-        if unknown and (
-            isinstance(outcome, LedgerError) or sql.mentioned(number.sql, judged - own)
-        ):
-            outcome = UnavailableError(f"it may need the kind {min(unknown)}, which is missing")
-        posing = sql.mentioned(number.sql, sorted((judged & own) - {rows.RESULTS}))
-        computed = None if isinstance(outcome, LedgerError) else outcome
-        checks.append(_verdict(number, value, outcome, posing))
-        row = vars(number) | {"frozen": value, "recomputed": computed and computed.value}
-        row["matches"] = checks[-1].status in (Status.OK, Status.WARNING)
-        report.append(row | {"reads_evidence": computed and computed.reads_evidence})
-    return checks, report
-
-
-def check_snapshot_tables(
-    part: Part, snapshot: Snapshot, kinds: Kinds, scratch: Path
-) -> list[Check]:
-    """Prove that a snapshot's tables follow from its records, in the columns that it states."""
-    subject, evidence = part.subject, _evidence(part, snapshot, kinds)
-    derived, layout = evidence.derive(scratch, list(snapshot.tables)), rows.layout(evidence.kinds)
-    stored, checks = {}, []
-    unknown = evidence.unknown_kinds
-    for gap in (gap for gap in derived.gaps if not isinstance(gap.error, UnavailableError)):
-        detail = f"they lack the rows of {gap.record.label}: {gap.error}"
-        checks.append(Check(subject, "tables", Status.FAILED, detail))
-    for name, columns in snapshot.tables.items():
-        known = set(columns) <= layout.get(name, {}).keys()
-        if known and (name in rows.HISTORY or not unknown):
-            stored[name] = (evidence.objects.folder / snapshots.table_file(name), columns)
-        else:
-            detail = f"table {name} needs a kind or a release that is not installed"
-            checks.append(Check(subject, "tables", Status.SKIPPED, detail))
-    scans = {name: sql.scan_parquet([path]) for name, (path, _) in stored.items()}
-    return checks + list(_compare(subject, scans, derived, snapshot.tables))
-
-
-def check_ledger_tables(part: Part, kinds: Kinds, scratch: Path) -> list[Check]:
-    """Prove that the tables which a ledger keeps for speed follow from its records."""
-    subject, history, store, layout = part.subject, part.records, part.objects, rows.layout(kinds)
-    files = segments.Store(store.folder, layout, scratch)
-    lines = log.join(record.digest for record in history)
-    stored = files.segments(files.read_index(), lines)
-    try:
-        paths = {name: files.fetch(stored, name) for name in layout}
-    except segments.StaleError as error:
-        return [Check(subject, "tables", Status.WARNING, f"{error}; it is rebuilt at its next use")]
-    if not stored:
-        return [Check(subject, "tables", Status.NOT_APPLICABLE, "none are stored for this log")]
-    derived = rows.derive(history[: stored[-1].end], kinds, store.read, scratch / "rows")
-    scans = {
-        name: sql.scan_parquet(found) if found else f"select * from ({derived.scans[name]}) limit 0"
-        for name, found in paths.items()
-        if found or name in derived.filled
-    }
-    return list(_compare(subject, scans, derived, {name: list(layout[name]) for name in scans}))
+def _tables(number: Number, outcome: Outcome, among: Collection[str]) -> list[str]:
+    """Name the tables that a query reads or, if it could not run, that it may read."""
+    if isinstance(outcome, LedgerError):
+        return sql.mentioned(number.sql, sorted(among))
+    return sorted(outcome.tables.intersection(among))
 
 
 def _compare(
-    subject: str,
-    stored: Mapping[str, str],
-    derived: rows.Derived,
-    columns: Mapping[str, Sequence[str]],
-) -> Iterator[Check]:
-    tables, queries = {}, []
-    for name, scan in stored.items():
-        chosen = ", ".join(map(sql_name, columns[name]))
-        tables[f"a_{name}"] = scan
-        tables[f"b_{name}"] = f"select {chosen} from ({derived.scans[name]})"
-        queries.append(
-            f"select (select count(*) from (from a_{name} except all from b_{name})),"
-            f" (select count(*) from (from b_{name} except all from a_{name})),"
-            f" (select list([column_name, column_type]) from (describe a_{name}))"
-            f" = (select list([column_name, column_type]) from (describe b_{name}))"
-        )
-    faults = []
-    for name, answer in zip(stored, confined.run(queries, tables, repeatable=False), strict=True):
-        if isinstance(answer, LedgerError):
-            faults.append(from_error(subject, "tables", type(answer)(f"table {name}: {answer}")))
-        elif list(answer.rows[0]) != [0, 0, True]:
-            extra, lacking, same_columns = answer.rows[0]
-            detail = (
-                f"table {name} does not follow from the records: {count(extra, 'row')} without "
-                f"a record, {lacking} missing{'' if same_columns else ', and other columns'}"
-            )
-            faults.append(Check(subject, "tables", Status.FAILED, detail))
-    detail = f"{count(len(stored), 'table')}, row for row as the records give them"
-    yield from faults or [Check(subject, "tables", Status.OK, detail)]
-
-
-def _verdict(
-    number: Number, value: object, outcome: numbers.Computed | LedgerError, posing: Sequence[str]
-) -> Check:
-    if isinstance(outcome, LedgerError):
-        return from_error(number.name, "number", outcome)
+    number: Number, value: Any, outcome: numbers.Computed, posing: Sequence[str]
+) -> tuple[Status, str]:
     both = f"frozen as {numbers.brief(value)}, recomputed as {numbers.brief(outcome.value)}"
     if not numbers.agree(value, outcome.value, number.tolerance):
-        status, detail = Status.FAILED, f"{both}: they differ"
-    elif not outcome.reads_evidence:
-        status, detail = Status.WARNING, "its query reads no evidence, so the match shows nothing"
-    elif not numbers.agree(value, outcome.value, 0):
-        status, detail = Status.WARNING, f"{both}: equal only within its ±{number.tolerance}"
-    elif posing:
-        status = Status.WARNING
+        return Status.FAILED, f"{both}: they differ"
+    is_exact = numbers.agree(value, outcome.value, 0)
+    if not is_exact and not _prints_alike(number, value, outcome.value):
+        return Status.FAILED, f"{both}: its ±{number.tolerance} changes the printed digits"
+    if not outcome.reads_evidence:
+        return Status.WARNING, "its query reads no evidence, so the match shows nothing"
+    if not is_exact:
+        return Status.WARNING, f"{both}: equal only within its ±{number.tolerance}"
+    if posing:
         detail = f"its table {posing[0]} is the author's file, not the checked results of that name"
-    else:
-        status, detail = Status.OK, f"{number.name} = {numbers.brief(value)}"
-    return Check(number.name, "number", status, detail)
+        return Status.WARNING, detail
+    return Status.OK, f"{number.name} = {numbers.brief(value)}"
+
+
+def _prints_alike(number: Number, one: Any, other: Any) -> bool:
+    return numbers.prints_alike(number, one, other) or _is_rounding(one, other)
+
+
+def _is_rounding(one: Any, other: Any) -> bool:
+    if isinstance(one, dict):
+        cells = ([cell for row in table["rows"] for cell in row] for table in (one, other))
+        return all(map(_is_rounding, *cells))
+    return one == other or (type(one) is float and math.isclose(one, other, rel_tol=_ROUNDING))

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ledger.checks import Check, Status, any_failed
-from ledger.disk import documents
+from ledger.checks import Check, Standing, Status, any_failed, exit_code
 from ledger.errors import LedgerError, UsageError
 from ledger.kinds import Checkout, ForeignFiles, ForeignFolder, Kinds, Options
 from ledger.records import Record
 from ledger.results import Row
 from ledger.store.objects import Objects
 from verifier.engine import judging, paths
+from verifier.engine.links import Link
+from verifier.engine.survey import Rated, Survey
 from verifier.integrity.demands import Demands, Signer, check_demands
 from verifier.integrity.inspection import Part
 
@@ -43,7 +44,7 @@ class Verdict:
     parts: list[Part] = field(default_factory=list)
     facts: Row = field(default_factory=dict)
     """Keys that another tool's format adds to the JSON report."""
-    numbers: list[Row] = field(default_factory=list)
+    survey: Survey = field(default_factory=Survey)
 
     def add(self, parts: Sequence[Part], demands: Demands) -> None:
         """Take in the checks of one path's integrity, and hold its signers to the demands."""
@@ -55,43 +56,43 @@ class Verdict:
 
 def verify(targets: Sequence[Path], request: Request, subject: str) -> Verdict:
     """Check each path at the level that is asked for. With nothing to check, the verdict fails."""
-    verdict, found = Verdict(), list[Path]()
+    verdict, found = Verdict(survey=Survey(request.options.level)), list[Path]()
     for target in targets:
         if request.manifest or not paths.is_loose(target):
             found.append(target)
         else:
-            entries, warnings = paths.loose_entries(target, request.kinds())
+            entries, checks = paths.loose_entries(target, request.kinds())
             found += entries
-            verdict.checks += warnings
+            verdict.checks += checks
     foreign: defaultdict[ForeignFiles, list[Path]] = defaultdict(list)
     for path in found:
         with paths.inspected(path, request.manifest, request.label) as parts:
             if parts:
                 verdict.add(parts, request.demands)
                 _check_results(path, parts, request, verdict)
-            else:
-                foreign[_file_format(path, request)].append(path)
+            elif form := _file_format(path, request, verdict, is_named=path in targets):
+                foreign[form].append(path)
     for form, files in foreign.items():
-        verdict.checks += form.check(files, request.options, request.demands.trusted)
+        checks = list(form.check(files, request.options, request.demands.trusted))
+        verdict.checks += checks
+        verdict.survey.add_subjects(checks, request.options)
     if not verdict.checks:
         verdict.checks.append(Check(subject, "files", Status.FAILED, "there was nothing to check"))
+    verdict.checks += _check_replays(subject, request.options, verdict)
     return verdict
 
 
 def reproduce(target: Path, request: Request) -> Verdict:
     """Check a release's integrity, and recompute the numbers that it last froze."""
-    from verifier.engine import recomputing
-
-    verdict = Verdict()
+    verdict = Verdict(survey=Survey(request.options.level))
     with paths.inspected(target, request.manifest, request.label) as parts:
         if not parts:
             raise UsageError(f"{target} is not a release, and holds no frozen numbers")
         verdict.add(parts, request.demands)
-        for part in parts:
-            checks, numbers = recomputing.check_last_freeze(part, request.kinds())
-            verdict.checks += checks
-            verdict.numbers += numbers
-    if not (verdict.numbers or any_failed(verdict.checks) or checkout(parts[0], request.kinds)):
+        _check_results(target, parts, request, verdict, reproduces=True)
+    verdict.checks += _check_replays(str(target), request.options, verdict)
+    has_numbers = any("matches" in number for number in verdict.survey.numbers)
+    if not (has_numbers or any_failed(verdict.checks) or checkout(parts[0], request.kinds)):
         detail = "it has no frozen numbers"
         verdict.checks.append(Check(str(target), "number", Status.SKIPPED, detail))
     return verdict
@@ -118,31 +119,65 @@ def checkout(part: Part, kinds: Callable[[], Kinds]) -> tuple[ForeignFolder, Che
     return (form, Checkout(part.subject, part.objects.folder, part.manifest.path)) if form else None
 
 
-def _check_results(path: Path, parts: Sequence[Part], request: Request, verdict: Verdict) -> None:
-    if not request.options.full and not parts[0].proof:
-        return
-    from verifier.engine import full
-
-    kinds, entries = request.kinds(), request.entries
+def _check_results(
+    path: Path, parts: Sequence[Part], request: Request, verdict: Verdict, reproduces: bool = False
+) -> None:
+    options, entries = request.options, request.entries
     if entries and len(logs := [part.subject for part in parts if part.history]) > 1:
         raise UsageError(f"--entry goes with one log: choose among {', '.join(logs)}")
     for part in parts:
-        if part.proof:
-            verdict.checks.append(full.check_subject(part, part.proof, kinds))
-        if not request.options.full:
-            continue
-        if part.proof and (reason := full.why_unprovable(part.proof)):
-            verdict.checks.append(Check(part.subject, "full", Status.SKIPPED, reason))
-        elif part.records:
+        if part.records:
             only = entries(path if part.proof else part.objects.folder) if entries else None
-            verdict.checks += full.check(part, request.options, kinds, only)
+            verdict.checks += _examine(part, request, only, verdict.survey, reproduces)
         elif not entries and (foreign := checkout(part, request.kinds)):
-            form, folder = foreign
-            checks, facts = form.check(folder, request.options)
-            verdict.checks += checks
-            verdict.facts = {**facts, **verdict.facts}
-        else:
+            _check_checkout(*foreign, options, verdict)
+        elif options.full:
             verdict.checks += _explain_unchecked(part, request, alone=len(parts) == 1)
+
+
+def _examine(
+    part: Part,
+    request: Request,
+    only: Mapping[str, Record] | None,
+    survey: Survey,
+    reproduces: bool,
+) -> list[Check]:
+    from verifier.engine import examining
+
+    needs_kinds = request.options.full or reproduces or part.proof
+    kinds = request.kinds() if needs_kinds or any(r.kind != "ledger" for r in part.records) else {}
+    checks = [examining.check_subject(part, part.proof, kinds)] if part.proof else []
+    if part.proof and (reason := examining.why_unprovable(part.proof)):
+        examining.add_bare_proof(part.proof, survey)
+        if request.options.full:
+            checks.append(Check(part.subject, "full", Status.SKIPPED, reason))
+        return checks
+    task = examining.Task(kinds, request.options, reproduces, only)
+    return checks + examining.examine(part, task, survey)
+
+
+def _check_checkout(
+    form: ForeignFolder, folder: Checkout, options: Options, verdict: Verdict
+) -> None:
+    if not options.full:
+        link = Link(Standing.UNCHECKED, folder.subject, "it was not checked")
+        verdict.survey.results.append(Rated(folder.subject, link))
+        return
+    checks, facts = form.check(folder, options)
+    faults = [
+        c for c in verdict.checks if c.subject == folder.subject and c.status is Status.FAILED
+    ]
+    verdict.survey.add_subjects([*faults, *checks], options)
+    verdict.checks += checks
+    verdict.facts = {**facts, **verdict.facts}
+
+
+def _check_replays(subject: str, options: Options, verdict: Verdict) -> list[Check]:
+    """Warn if a replay was asked for and nothing ran, so that the level's name cannot mislead."""
+    if not options.mode or verdict.survey.replayed or exit_code(verdict.checks):
+        return []
+    detail = f"0 steps were replayed, so {options.mode} shows no more than --full"
+    return [Check(subject, "replays", Status.WARNING, detail)]
 
 
 def _explain_unchecked(part: Part, request: Request, *, alone: bool) -> Iterable[Check]:
@@ -156,11 +191,18 @@ def _explain_unchecked(part: Part, request: Request, *, alone: bool) -> Iterable
     return [Check(part.subject, "full", status, "it lists files, and no results")] if alone else []
 
 
-def _file_format(path: Path, request: Request) -> ForeignFiles:
+def _file_format(
+    path: Path, request: Request, verdict: Verdict, *, is_named: bool
+) -> ForeignFiles | None:
+    """Find the format of a file that is no proof. If it is too broken to tell, fail a check."""
     demands, form = request.demands, paths.file_format(path, request.kinds())
     if not form:
-        documents.parse(documents.read_bytes(path), str(path))  # Broken JSON gets its own message.
-        raise LedgerError(f"{path} is not a proof, an entry file or an archive")
+        fault = paths.why_unreadable(path) if path.suffix.lower() == ".json" else None
+        unknown = f"{path} is not a proof, an entry file or an archive"
+        if is_named and not fault:
+            raise LedgerError(unknown)
+        verdict.checks.append(Check(str(path), "files", Status.FAILED, fault or unknown))
+        return None
     if demands.since or demands.cosignatures or (demands.threshold or 1) > 1 or request.entries:
         raise UsageError("--since, --cosignature, --threshold and --entry need one of our releases")
     return form

@@ -22,12 +22,13 @@ from verifier.integrity.inspection import Part
 
 @dataclass(frozen=True)
 class Demands:
-    """The values of `--trust`, `--threshold`, `--since` and `--cosignature`."""
+    """The values of `--trust`, `--threshold`, `--since` and the options on co-signatures."""
 
     trusted: Sequence[PublicKey] | None = None
     threshold: int | None = None
     since: Path | None = None
     cosignatures: Sequence[Path] = ()
+    cosignature_level: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Signer:
     key: PublicKey
     role: str
     trusted: bool | None
+    level: str | None = None
+    """This is the level at which an auditor's co-signature counts."""
+
+
+def weakest_level(signers: Sequence[Signer]) -> str | None:
+    """Give the lowest level at which an auditor signed, or None if none did."""
+    levels = {signer.level for signer in signers}
+    return next((level for level in trust_rules.LEVELS if level in levels), None)
 
 
 def read_trust(trust: PathLike | Sequence[PathLike] | None) -> list[PublicKey] | None:
@@ -59,25 +68,51 @@ def check_demands(parts: Sequence[Part], demands: Demands) -> tuple[list[Check],
         if demands.trusted is not None or not any_failed(part.checks):
             checks += trust_rules.check_signers(part.subject, keys, trust)
     trust = trust_rules.Trust(demands.trusted, top.signatures.authority)
-    vouching = list(top.signatures.vouching[:1])
+    vouching, shallow = list(top.signatures.vouching[:1]), list[PublicKey]()
+    least = demands.cosignature_level or "integrity"
     for path in demands.cosignatures:
         try:
             cosignature = cosignatures.open_verified(documents.read_bytes(path), path.name)
         except LedgerError as error:
             checks.append(from_error(str(path), "cosignature", error))
             continue
-        check = trust_rules.check_cosignature(str(path), cosignature, top.manifest_sha256, trust)
+        check = trust_rules.check_cosignature(
+            str(path), cosignature, top.manifest_sha256, trust, least
+        )
+        key, level = cosignature.key, trust_rules.level_of(cosignature)
         checks.append(check)
         if check.status is not Status.FAILED:
-            signers.append(Signer(cosignature.key, "auditor", trust.covers(cosignature.key)))
+            signers.append(Signer(key, "auditor", trust.covers(key), level))
         if check.status is Status.OK:
-            vouching.append(cosignature.key)
+            (shallow if level == "integrity" else vouching).append(key)
     if demands.threshold:
-        test = partial(trust_rules.require_threshold, vouching, demands.threshold, trust)
-        checks.append(attempt(top.subject, "threshold", test))
+        checks += _check_threshold(top.subject, vouching, shallow, demands, trust)
     if demands.since:
         checks += _check_since(parts, demands.since)
     return checks, signers
+
+
+def _check_threshold(
+    subject: str,
+    vouching: Sequence[PublicKey],
+    shallow: Sequence[PublicKey],
+    demands: Demands,
+    trust: trust_rules.Trust,
+) -> list[Check]:
+    """Count the keys, and warn if the count needs the `shallow` auditors, who checked no result."""
+
+    def counting(keys: Sequence[PublicKey]) -> Check:
+        test = partial(trust_rules.require_threshold, keys, demands.threshold or 1, trust)
+        return attempt(subject, "threshold", test)
+
+    check = counting([*vouching, *shallow])
+    if demands.cosignature_level or check.status is counting(vouching).status:
+        return [check]
+    detail = (
+        "it is met only with a co-signature at level integrity, which checked no result: "
+        "demand more with --cosignature-level"
+    )
+    return [check, Check(subject, "threshold", Status.WARNING, detail)]
 
 
 def _check_since(parts: Sequence[Part], since: Path) -> list[Check]:

@@ -1,6 +1,6 @@
 """Checks the integrity of a ledger, a proof or a release: sizes, digests, signatures, the log."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +47,8 @@ class Part:
     history: History | None = None
     snapshot: Snapshot | None = None
     proof: proofs.Proof | None = None
+    damaged: Collection[str] = ()
+    """These are the digests of the objects that a check found damaged or missing."""
 
     @property
     def records(self) -> Sequence[Record]:
@@ -87,6 +89,7 @@ def of_ledger(folder: Path, label: Label) -> Part:
             if found != expected:
                 unreadable = isinstance(found, OSError)
                 faults[expected[0]] = "is missing or unreadable" if unreadable else "is damaged"
+    part.damaged = set(faults)
     advice = "Add the right bytes again, or pull them, to mend it."
     for digest, fault in _with_dependents(faults, history.records, part.objects, label).items():
         part.note("objects", Status.FAILED, f"object {digest} {fault} {advice}")
@@ -136,6 +139,7 @@ def of_release(
     if is_snapshot:
         _check_snapshot(part, found.listing)
         damaged = {p[-64:]: fault for p, fault in faults.items() if objects.place(p[-64:]) == p}
+        part.damaged = set(damaged)
         named = _with_dependents(damaged, part.records, part.objects, label)
         faults |= {objects.place(digest): fault for digest, fault in named.items()}
     for file, fault in faults.items():

@@ -6,6 +6,8 @@
    be trusted, and whatever is unsigned fails.
 3. A threshold counts chains, among the manifest's signer and the auditors whose checks all passed.
    A key that the log revoked or rotated away vouches for nothing.
+4. A reader may demand a level of the co-signatures. A replay with a looser tolerance than the
+   default counts only as `full`.
 """
 
 from collections.abc import Collection, Iterable
@@ -13,10 +15,19 @@ from dataclasses import dataclass
 
 from ledger.checks import Check, Status
 from ledger.errors import LedgerError
+from ledger.kinds import Options
 from ledger.output.text import count
 from ledger.release.cosignatures import Cosignature
 from ledger.signing.keys import PublicKey
 from ledger.store.authority import Authority
+
+LEVELS = {
+    "integrity": "it checked digests and signatures only",
+    "full": "it checked each result, and replayed nothing",
+    "certification": "it made the results again, to the same grade",
+    "strict": "it replayed the steps",
+}
+"""The levels of a co-signature, the weakest first."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +59,22 @@ def check_signers(subject: str, signers: Collection[PublicKey], trust: Trust) ->
     return [Check(subject, "trust", Status.OK, "every signer is trusted")]
 
 
+def level_of(cosignature: Cosignature) -> str:
+    """Give the level at which a co-signature counts."""
+    level: str = cosignature.audit["level"]
+    is_loose = cosignature.audit["tolerance"] > Options.tolerance
+    return "full" if is_loose and level != "integrity" else level
+
+
 def check_cosignature(
-    subject: str, cosignature: Cosignature, manifest_sha256: str | None, trust: Trust
+    subject: str,
+    cosignature: Cosignature,
+    manifest_sha256: str | None,
+    trust: Trust,
+    least: str = "integrity",
 ) -> Check:
-    """Prove that an auditor vouched for this very manifest, with a key that counts."""
-    key, audit = cosignature.key, cosignature.audit
+    """Prove that an auditor vouched for this very manifest, at the level, with a valid key."""
+    key, audit, level = cosignature.key, cosignature.audit, level_of(cosignature)
     who = f"{audit['auditor']} ({key.id})" if audit["auditor"] else key.id
     tenure = trust.authority.tenures.get(key)
     if cosignature.manifest_sha256 != manifest_sha256:
@@ -61,11 +83,15 @@ def check_cosignature(
         fault = f"{who} signed it with a key that record {tenure.until} had {tenure.ended}"
     elif trust.covers(key) is False:
         fault = f"{who} signed it, and is not trusted"
+    elif list(LEVELS).index(level) < list(LEVELS).index(least):
+        fault = f"{who} signed it at level {level}, and not {least}: {LEVELS[level]}"
     else:
         status = Status.OK if audit["result"] == "passed" else Status.WARNING
-        detail = (
-            f"{who} verified it at level {audit['level']} on {audit['time']}: {audit['result']}"
-        )
+        detail = f"{who} verified it at level {level} on {audit['time']}: {audit['result']}"
+        if audit["warnings"]:
+            detail += f", with {count(len(audit['warnings']), 'warning')}"
+        if "standing" in audit:
+            detail += f"; the weakest standing was {audit['standing']}"
         return Check(subject, "cosignature", status, detail)
     return Check(subject, "cosignature", Status.FAILED, fault)
 

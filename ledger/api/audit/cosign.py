@@ -1,5 +1,6 @@
 """An auditor's signed statement of what they checked."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ def cosign(
     jobs: int | None = None,
     scheduler: str | None = None,
     key: PathLike | None = None,
+    require: str | None = None,
 ) -> Cosigned:
     """Verify a release and sign the outcome, in a file beside it. A failure is never signed."""
     release, signer = files.existing(path).resolve(), own_key(key)
@@ -56,26 +58,45 @@ def cosign(
         acknowledge_code_execution=acknowledge_code_execution,
         jobs=jobs,
         scheduler=scheduler,
+        require=require,
     )
     if not report.valid:
         raise LedgerError(f"will not vouch for a release that fails: {report.errors[0]}")
     if not (digest := report.facts["manifest_sha256"]):
         raise UsageError(f"{path} has no manifest to co-sign: freeze it first")
+    if (tenure := report.authority.tenures.get(signer.public)) and tenure.ended:
+        raise UsageError(
+            f"record {tenure.until} of this release has {tenure.ended} the key {signer.public.id}, "
+            "so its co-signature would count for nothing: give another with --key"
+        )
 
+    # A replay in which nothing ran must not be signed under a replay's name.
+    level = "full" if mode and not report.survey.replayed else report.level
+    results = Counter(each.link.standing.value for each in report.survey.results)
+    numbers = Counter(number["standing"] for number in report.survey.numbers)
+    warned = [check for check in report.checks if check.status is Status.WARNING]
     audit = {
         "auditor": auditor,
-        "level": report.level,
+        "level": level,
+        "standing": report.standing.value,
+        "standings": {"results": dict(results), "numbers": dict(numbers)},
+        "extent": report.extent(),
         "tolerance": tolerance,
         "cross_check": cross_check,
         "result": "passed" if report.passed else "incomplete",
         "checks": report.tally(),
-        "warnings": [f"{c.check}: {c.detail}" for c in report.checks if c.status is Status.WARNING],
+        "warnings": [f"{c.check}: {c.detail}" for c in warned],
         "skipped": [f"{c.check}: {c.detail}" for c in report.checks if c.status is Status.SKIPPED],
         "versions": asdict(report.versions()),
         "environment": environment.describe(),
         "time": environment.now(),
     }
     files.write(destination, cosignatures.sign(digest, audit, signer))
-    line = f"Wrote {destination}: {audit['result']} at level {report.level}, by {signer.public.id}."
+    line = f"Wrote {destination}: {audit['result']} at level {level}, by {signer.public.id}."
+    closing = f"The weakest standing is {report.standing}. {report.extent()}".rstrip()
     facts = {"path": str(destination), "key": signer.public.id, "manifest_sha256": digest}
-    return Cosigned([line], facts | {"level": report.level, "result": audit["result"]})
+    stated = {name: audit[name] for name in ("level", "result", "standing", "standings", "extent")}
+    skipped = report.messages(Status.SKIPPED)
+    lines = [f"warning: {each}" for each in report.warnings] + [f"SKIPPED: {s}" for s in skipped]
+    doubts = {"warnings": report.warnings, "skipped": skipped}
+    return Cosigned([*lines, line, closing], facts | stated | doubts)

@@ -1,18 +1,23 @@
 """What `verify` and `reproduce` return."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from ledger.checks import Check, Status, exit_code
+from ledger.api.audit import wording
+from ledger.checks import Check, Standing, Status, exit_code
+from ledger.errors import UsageError
 from ledger.output.text import count
 from ledger.results import Result, Row, Section
+from ledger.store.authority import Authority
 from ledger.versions import Versions
-from verifier.integrity.demands import Signer
+from verifier.engine.survey import Survey, check_requirement, overall
+from verifier.integrity.demands import Signer, weakest_level
+from verifier.integrity.trust import LEVELS
 
 _FAULTS = {Status.WARNING: "warning", Status.SKIPPED: "SKIPPED", Status.FAILED: "FAILED"}
-_LEVELS = {"integrity": "integrity only; --full also checks the results"}
+_LEVELS = {"integrity": "integrity only"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,14 @@ class Verification(Result):
     facts: Row = field(default_factory=dict)
     """Further JSON keys, such as `manifest`."""
     made_with: Versions = field(default_factory=Versions)
+    survey: Survey = field(default_factory=Survey, kw_only=True)
+    authority: Authority = field(default_factory=Authority, kw_only=True, compare=False, repr=False)
+    """This is the log's account of its keys, if one log was verified."""
+
+    @property
+    def standing(self) -> Standing:
+        """The weakest standing among all that was verified."""
+        return Standing(self._weakest()["standing"])
 
     @property
     def valid(self) -> bool:
@@ -76,14 +89,25 @@ class Verification(Result):
             for s in self.signers
         ]
         verdict = {"passed": self.passed, "valid": self.valid, "complete": self.complete}
+        survey = self.survey
         return {**self.facts, **verdict, "level": self.level, "signers": signers} | {
+            **self._weakest(),
+            "results": [each.facts() for each in survey.results],
+            "numbers": [dict(number) for number in self._numbers()],
+            "replayed": survey.replayed,
+            "not_replayed": [{"id": name, "reason": why} for name, why in survey.not_replayed],
+            "left_out": [vars(each) for each in survey.left_out],
+            "notes": self.notes(),
+            "extent": self.extent(),
+            "cosignatures": [{"key": s.key.id, "level": s.level} for s in self.signers if s.level],
+            "weakest_cosignature": weakest_level(self.signers),
             "errors": self.errors,
             "warnings": self.warnings,
-            "checks": [_row(check) for check in self.checks],
+            "checks": [check.facts() for check in self.checks],
         }
 
     def rows(self) -> Sequence[Row]:
-        return [_row(check) for check in self.checks]
+        return [check.facts() for check in self.checks]
 
     def sections(self) -> Sequence[Section]:
         good: dict[str, list[Check]] = {}
@@ -95,27 +119,73 @@ class Verification(Result):
         return [Section(lines=lines), self.verdict()]
 
     def verdict(self) -> Section:
-        """List the faults in full, who signed, and the outcome."""
-        lines = [f"{word}: {m}" for status, word in _FAULTS.items() for m in self.messages(status)]
-        standing = {None: "", True: ", trusted", False: ", NOT trusted"}
-        lines += [f"Signed by {s.key.id} ({s.role}{standing[s.trusted]})." for s in self.signers]
+        """List the faults in full, the standings, who signed, and the outcome."""
+        lines = self._faults(_FAULTS)
+        lines += wording.standing_lines(self.survey.results, self._numbers())
+        lines += [*wording.replay_lines(self.survey), *self.notes()]
+        trust = {None: "", True: ", trusted", False: ", NOT trusted"}
+        lines += [f"Signed by {s.key.id} ({s.role}{trust[s.trusted]})." for s in self.signers]
+        if level := weakest_level(self.signers):
+            lines.append(f"The weakest co-signature is at level {level}: {LEVELS[level]}.")
         if self.valid and any(signer.trusted is None for signer in self.signers):
             lines.append(
                 "A key that comes with it shows only self-consistency; --trust pins yours."
             )
+        return Section(lines=[*lines, self._last_line()])
+
+    def notes(self) -> list[str]:
+        """Give what a reader should know, and that is no fault."""
+        return [*map(str, self.survey.left_out), *self.survey.notes]
+
+    def extent(self) -> str:
+        """Say in one sentence what was shown, and what was not done."""
+        return wording.extent(self.survey, self._numbers())
+
+    def asides(self, form: str) -> Sequence[str]:
+        if form in ("text", "markdown", "json"):
+            return self._faults([Status.WARNING])
+        # A table or a file of macros has no room for the verdict.
+        return [*self._faults(_FAULTS), *self.notes(), self._last_line()]
+
+    def requiring(self, required: Standing | None) -> Self:
+        """Add the check that each result and number has at least this standing."""
+        if required is None:
+            return self
+        rated = self._rated() or [(self.subject, self._weakest())]
+        added = check_requirement(required, self.subject, rated)
+        return replace(self, checks=[*self.checks, *added])
+
+    def _numbers(self) -> Sequence[Row]:
+        return self.survey.numbers
+
+    def _rated(self) -> list[tuple[str, Row]]:
+        results = [(each.id, each.link.facts()) for each in self.survey.results]
+        return [(number["name"], number) for number in self._numbers()] + results
+
+    def _weakest(self) -> Row:
+        return overall(self.subject, self._rated(), self.checks, is_signed=bool(self.signers))
+
+    def _faults(self, statuses: Iterable[Status]) -> list[str]:
+        return [f"{_FAULTS[status]}: {m}" for status in statuses for m in self.messages(status)]
+
+    def _last_line(self) -> str:
         outcome = {
             0: "Passed",
             1: f"Failed, with {count(len(self.errors), 'fault')}",
             3: "Incomplete: nothing failed, but a skipped check is not a pass",
         }[self.exit_code]
         level = _LEVELS.get(self.level, self.level)
-        return Section(lines=[*lines, f"{outcome}: {self.subject} ({level})."])
+        return f"{outcome}: {self.subject} ({level}). {self.extent()}".rstrip()
+
+
+def required_standing(name: str | None) -> Standing | None:
+    """Read the value of `--require`."""
+    names = [standing.value for standing in reversed(Standing)]
+    if name is not None and name not in names:
+        raise UsageError(f"a standing is one of {', '.join(names)}, not {name!r}")
+    return None if name is None else Standing(name)
 
 
 def _digest_of(checks: Sequence[Check]) -> str:
     details = list(dict.fromkeys(check.detail for check in checks))
     return "; ".join(details) if len(checks) < 3 else count(len(checks), "check")
-
-
-def _row(check: Check) -> Row:
-    return {name: getattr(check, name) for name in ("subject", "check", "status", "detail")}

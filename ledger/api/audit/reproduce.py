@@ -1,57 +1,82 @@
 """`ledger reproduce` reports every frozen number, as recomputed from the signed records."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ledger.api.audit import verify
-from ledger.api.audit.reports import Verification
+from ledger.api.audit.reports import Verification, required_standing
 from ledger.api.registry import kinds
-from ledger.checks import Status
+from ledger.checks import Standing, Status
 from ledger.disk.files import existing
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, UnavailableError
+from ledger.kinds import Mode, Options
 from ledger.output import text
-from ledger.release import numbers
+from ledger.release import macros, numbers
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
+from ledger.runtime.executor import Executor
 from verifier.engine import verdict
+from verifier.engine.survey import Survey, rate_stated
 from verifier.integrity.demands import Demands, read_trust
-
-_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
 @dataclass(frozen=True)
 class Reproduction(Verification):
     numbers: Sequence[Row] = ()
 
-    def data(self) -> dict[str, Any]:
-        return super().data() | {"numbers": [dict(number) for number in self.numbers]}
-
     def rows(self) -> Sequence[Row]:
-        shown = ("name", "frozen", "recomputed", "matches", "unit", "printed", "description")
+        shown = ["name", "frozen", "recomputed", "matches", "unit", "printed", "description"]
+        shown += ["standing", "weakest_link"]
         return [{key: number.get(key) for key in shown} for number in self.numbers]
 
     def sections(self) -> Sequence[Section]:
-        shown = ["name", "frozen", "recomputed", "matches"]
+        shown = ["name", "frozen", "recomputed", "matches", "standing"]
         shown += [key for key in ("unit", "printed") if any(n.get(key) for n in self.numbers)]
         rows = [{key: numbers.brief(number.get(key)) for key in shown} for number in self.numbers]
         return [Section(rows=rows), self.verdict()]
 
+    def _numbers(self) -> Sequence[Row]:
+        return self.numbers
+
+    def _rated(self) -> list[tuple[str, Row]]:
+        return [(number["name"], number) for number in self.numbers]
+
+    def to_markdown(self) -> str:
+        if not all("sql" in number for number in self.numbers):
+            return super().to_markdown()  # Another tool's release has a layout of its own.
+        lines = "  \n".join(map(text.for_markdown, self.verdict().lines))
+        return "\n\n".join(filter(None, [macros.markdown(self.numbers), lines]))
+
     def to_latex(self) -> str:
-        """Write one macro for each number, but only if every one of them was reproduced."""
-        if not self.passed:
+        """Write a LaTeX macro for each number that was reproduced, and none if a check failed."""
+        return self._macros("latex")
+
+    def to_quarto(self) -> str:
+        """Write Quarto's `_variables.yml`, by the rules of `to_latex`."""
+        return self._macros("quarto")
+
+    def to_typst(self) -> str:
+        """Write Typst definitions, by the rules of `to_latex`."""
+        return self._macros("typst")
+
+    def _macros(self, language: str) -> str:
+        """A skipped check blocks only the numbers that it concerns."""
+        skipped = [check for check in self.checks if check.status is Status.SKIPPED]
+        names = {number["name"] for number in self.numbers}
+        blocked = {check.subject: check.detail for check in skipped if check.subject in names}
+        if any(check.subject not in names for check in skipped):
+            unchecked = (n for n in self.numbers if n["standing"] == Standing.UNCHECKED)
+            blocked = {number["name"]: number["weakest_link"] for number in unchecked} | blocked
+        if not self.valid or (skipped and blocked.keys() == names):
             fault = (self.errors or self.messages(Status.SKIPPED))[0]
-            raise LedgerError(f"no macros are written from a release that does not pass: {fault}")
-        macros: dict[str, Row] = {}
-        for number in self.numbers:
-            other = macros.setdefault(_macro_name(number["name"]), number)
-            if other is not number:
-                raise LedgerError(f"{other['name']} and {number['name']} would be one LaTeX macro")
-        return "\n".join(
-            f"\\newcommand{{\\{macro}}}{{{_latex(number['frozen'], number.get('digits'))}}}"
-            for macro, number in macros.items()
-        )
+            error = UnavailableError if self.valid else LedgerError
+            raise error(f"no macros are written from a release that does not pass: {fault}")
+        notes = {
+            check.subject: f"Warning on {check.subject}: {check.detail}"
+            for check in self.checks
+            if check.status is Status.WARNING
+        }
+        return macros.write(self.numbers, language, blocked=blocked, notes=notes)
 
 
 def reproduce(
@@ -60,43 +85,40 @@ def reproduce(
     manifest: PathLike | None = None,
     trust: PathLike | Sequence[PathLike] | None = None,
     ledger: PathLike | None = None,
+    full: bool = False,
+    mode: Mode | None = None,
+    require: str | None = None,
+    tolerance: float = Options.tolerance,
+    cross_check: bool = False,
+    acknowledge_code_execution: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Reproduction:
-    """Check a release's digests and signatures, then recompute its numbers. No producer runs."""
+    """Check a release's digests and signatures, then recompute its numbers.
+
+    The results behind the numbers are checked only with `full`, and steps run again only with a
+    `mode`, as in `verify`. With `require`, each number must have at least that standing.
+    """
+    verify.require_valid(mode, tolerance)
+    required, full = required_standing(require), full or bool(mode or cross_check)
     target = verify.default_target(ledger) if release_dir is None else existing(release_dir)
     other = None if manifest is None else existing(manifest)
-    request = verdict.Request(kinds, demands=Demands(read_trust(trust)), manifest=other)
-    found = verdict.reproduce(target, request)
-    level = f"{text.count(len(found.numbers), 'number')} recomputed"
+    with Executor(jobs, scheduler) as executor:
+        options = Options(full, mode, tolerance, cross_check, acknowledge_code_execution, executor)
+        request = verdict.Request(kinds, options, Demands(read_trust(trust)), other)
+        found = verdict.reproduce(target, request)
+    rows = [number for number in found.survey.numbers if "matches" in number]
+    level = f"{text.count(len(rows), 'number')} recomputed"
     made_with = replace(verify.versions(found.parts, full=True), run_type="canonical_reproduction")
     report = Reproduction(
-        str(target), level, found.checks, found.signers, {}, made_with, found.numbers
+        str(target), level, found.checks, found.signers, {}, made_with, rows, survey=found.survey
     )
     if foreign := verdict.checkout(found.parts[0], kinds):
         form, checkout = foreign
-        return form.reproduce(checkout, replace(report, facts=verify.manifest_facts(found.parts)))
-    return report
-
-
-def _macro_name(name: str) -> str:
-    """Spell a name in letters, as TeX demands, with a prefix that no existing command has."""
-    words = re.findall("[A-Za-z]+|[0-9]", name)
-    return "ledger" + "".join(
-        _DIGITS[int(w)] if w.isdigit() else w[0].upper() + w[1:] for w in words
-    )
-
-
-def _latex(value: Any, digits: int | None) -> str:
-    if isinstance(value, dict):
-        lines = [
-            # The braces stop a cell that starts with [ or * from being read as an option of \\.
-            " & ".join(f"{{{_latex(cell, digits)}}}" for cell in row) + r" \\"
-            for row in (value["columns"], *value["rows"])
-        ]
-        start = f"\\begin{{tabular}}{{{'l' * len(value['columns'])}}}"
-        return "\n".join([start, lines[0] + r" \hline", *lines[1:], r"\end{tabular}"])
-    if type(value) not in (int, float):
-        return "" if value is None else text.for_latex(str(value))
-    printed = f"{value:.{digits}f}" if digits is not None and type(value) is float else repr(value)
-    mantissa, _, exponent = printed.partition("e")
-    power = f"\\times 10^{{{int(exponent)}}}" if exponent else ""
-    return f"\\ensuremath{{{mantissa}{power}}}"
+        report = form.reproduce(checkout, replace(report, facts=verify.manifest_facts(found.parts)))
+        rows = [rate_stated(n, checkout.subject, found.parts[0].checks) for n in report.numbers]
+        survey = found.survey if full else Survey()
+        report = replace(
+            report, checks=[*dict.fromkeys(report.checks)], numbers=rows, survey=survey
+        )
+    return report.requiring(required)

@@ -1,10 +1,11 @@
 """`ledger verify` finds the input, hands it to the verifier, and reports what was found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ledger.api.audit.reports import Verification
+from ledger.api.audit.reports import Verification, required_standing
 from ledger.api.registry import kinds
 from ledger.disk.files import existing
 from ledger.errors import UsageError
@@ -21,6 +22,7 @@ from verifier.engine import verdict
 from verifier.engine.paths import is_release
 from verifier.integrity.demands import Demands, read_trust
 from verifier.integrity.inspection import Part
+from verifier.integrity.trust import LEVELS
 
 
 def verify(
@@ -39,20 +41,25 @@ def verify(
     jobs: int | None = None,
     scheduler: str | None = None,
     ledger: PathLike | None = None,
+    require: str | None = None,
+    cosignature_level: str | None = None,
 ) -> Verification:
     """Check ledgers, snapshots, archives, proofs, entry files or folders with a manifest.
 
     With no path, check the working folder if it has a manifest, or else the ledger. A fault in the
     evidence is reported, not raised. `mode`, `cross_check` and `entries` each include `full`.
+    With `require`, each result and number must have at least that standing.
     """
-    if mode not in (None, "strict", "certification"):
-        raise UsageError(f"the mode is strict or certification, not {mode!r}")
-    if not 0 <= tolerance < float("inf"):
-        raise UsageError(f"the tolerance must be a number of at least 0, not {tolerance}")
+    require_valid(mode, tolerance)
+    required = required_standing(require)
+    if cosignature_level is not None and not (cosignature_level in LEVELS and cosignatures):
+        levels = ", ".join(LEVELS)
+        raise UsageError(f"--cosignature-level goes with --cosignature, and is one of {levels}")
     if threshold is not None and (threshold < 1 or not trust):
         raise UsageError("--threshold is at least 1, and counts the keys that --trust names")
     earlier = None if since is None else existing(since)
-    demands = Demands(read_trust(trust), threshold, earlier, [*map(existing, cosignatures)])
+    audits = [existing(path) for path in cosignatures]
+    demands = Demands(read_trust(trust), threshold, earlier, audits, cosignature_level)
     targets = [existing(path) for path in paths] or [default_target(ledger)]
     other_manifest = None if manifest is None else existing(manifest)
     if len(targets) > 1 and (entries or manifest or since or cosignatures):
@@ -68,7 +75,20 @@ def verify(
     digest = found.parts[0].manifest_sha256 if found.parts and len(targets) == 1 else None
     facts = {**manifest_facts(found.parts), **found.facts, "manifest_sha256": digest}
     made_with = versions(found.parts, full)
-    return Verification(subject, options.level, found.checks, found.signers, facts, made_with)
+    report = Verification(
+        subject, options.level, found.checks, found.signers, facts, made_with, survey=found.survey
+    )
+    if digest:
+        report = replace(report, authority=found.parts[0].signatures.authority)
+    return report.requiring(required)
+
+
+def require_valid(mode: str | None, tolerance: float) -> None:
+    """Refuse a mode or a tolerance that a replay cannot have."""
+    if mode not in (None, "strict", "certification"):
+        raise UsageError(f"the mode is strict or certification, not {mode!r}")
+    if not 0 <= tolerance < float("inf"):
+        raise UsageError(f"the tolerance must be a number of at least 0, not {tolerance}")
 
 
 def default_target(ledger: PathLike | None) -> Path:

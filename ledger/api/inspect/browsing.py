@@ -1,21 +1,20 @@
 """Looking at a ledger or release: its log, one result, and SQL."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from ledger import sql
+from ledger import records, sql
+from ledger.api.inspect import rating
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
-from ledger.checks import Check, Status, exit_code
-from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.kinds import Options
+from ledger.checks import Check, Status, contained, exit_code
+from ledger.errors import LedgerError, UsageError
 from ledger.records import Record
 from ledger.release.location import PathLike
 from ledger.results import Listing, Result, Row, Section
 from ledger.sql import confined
-from ledger.store.lineage import Lineage
-from verifier.engine import judging
+from verifier.engine import assessing
 
 _SHOWN_FILES = 50
 
@@ -27,13 +26,17 @@ class Shown(Result):
     checks: Sequence[Check]
 
     def data(self) -> dict[str, Any]:
-        return {**self.facts, "checks": [asdict(check) for check in self.checks]}
+        return {**self.facts, "checks": [check.facts() for check in self.checks]}
 
     def rows(self) -> Sequence[Row]:
         return list(self.facts["rows"] or self.facts["record"]["outputs"])
 
     def sections(self) -> Sequence[Section]:
         return self.parts
+
+    def asides(self, form: str) -> Sequence[str]:
+        warned = (check for check in self.checks if check.status is Status.WARNING)
+        return [f"warning: {check.subject}: {check.check}: {check.detail}" for check in warned]
 
     @property
     def exit_code(self) -> int:
@@ -90,25 +93,33 @@ def show(
     """Show a result's certificate, or a record. With `check`, the verifier judges it now."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve(target)
-        record, retraction = found.record, source.retraction(found.record)
-        kind = kinds().get(record.kind)
+        record, whole = found.record, rating.whole_case(source, found.label)
+        kind, retraction = kinds().get(record.kind), whole.lineage.retractions.get(record.digest)
         facts = _describe(record)
-        with failing_closed():
+        with contained():
             is_result = kind is not None and not retraction and bool(source.results(record))
             claims = list(kind.certificate(record, source.read)) if kind and is_result else []
             rows = [row for _, row in kind.rows(record, source.read)] if kind and is_result else []
-        checks: list[Check] = []
-        if is_result and check:
-            ancestors = source.with_ancestors(record)
-            case = judging.Case(found.label, ancestors, Lineage(ancestors), source.objects, kinds())
-            checks = judging.judge(case, Options(full=True))
+        rated = rating.of_target(whole, found, check=is_result and check)
+        doubts = list(assessing.check_premises(rated.case))
     reason = retraction.parameters["reason"] if retraction else None
-    parts = [Section(found.label, [f"RETRACTED: {reason}"] if reason else []), *claims]
+    heading = [f"RETRACTED: {reason}"] if reason else []
+    heading.append(f"Standing: {rated.link.standing} (weakest link: {rated.link}).")
+    parts = [Section(found.label, heading), *claims]
     if is_result:
-        parts.append(_checked(checks))
-    parts += _record_sections(record, facts)
+        parts.append(_checked(rated.checks))
+    if doubts:
+        parts.append(Section("Doubts", [f"{each.subject}: {each.detail}" for each in doubts]))
+    premises = [
+        {"name": name, "sha256": digest}
+        for added in rated.case.judged
+        for name, digest in added.outputs.items()
+        if added.step == records.ADD and added != record and rated.case.publishes(digest)
+    ]
+    parts += [*_record_sections(record, facts), *_listed("Premises", premises)]
     identity = {"id": found.label, "digest": found.digest, "retracted": reason}
-    return Shown(identity | {"record": facts, "rows": rows}, parts, checks)
+    facts = identity | rated.link.facts() | {"record": facts, "rows": rows, "premises": premises}
+    return Shown(facts, parts, [*rated.checks, *doubts])
 
 
 def query(
@@ -132,7 +143,7 @@ def summary(source: Source, record: Record, *, prefer_id: bool = False) -> str:
     """Describe a record in one line, or say why that cannot be done."""
     kind = kinds().get(record.kind)
     try:
-        with failing_closed():
+        with contained():
             ids = ", ".join(source.results(record)) if prefer_id else ""
             return ids or (kind.summary(record, source.read) if kind else "")
     except LedgerError as error:
@@ -173,10 +184,10 @@ def _record_sections(record: Record, facts: Row) -> list[Section]:
         *pairs("notes"),
         *pairs("environment"),
     ]
-    sections = [Section("Signed", lines)]
-    for name in ("inputs", "outputs"):
-        if listed := facts[name]:
-            cut = len(listed) > _SHOWN_FILES
-            more = [f"The first {_SHOWN_FILES} of {len(listed):,}:"] if cut else []
-            sections.append(Section(name.capitalize(), more, listed[:_SHOWN_FILES]))
-    return sections
+    files = [*_listed("Inputs", facts["inputs"]), *_listed("Outputs", facts["outputs"])]
+    return [Section("Signed", lines), *files]
+
+
+def _listed(title: str, files: Sequence[Row]) -> list[Section]:
+    more = [f"The first {_SHOWN_FILES} of {len(files):,}:"] if len(files) > _SHOWN_FILES else []
+    return [Section(title, more, files[:_SHOWN_FILES])] if files else []

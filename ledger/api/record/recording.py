@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ledger import records
 from ledger.api.record.retracting import has_retractions, refuse_retracted, retracted_among
-from ledger.api.record.retracting import retract as retract
 from ledger.api.workspace import Workspace
 from ledger.disk import files, names
 from ledger.errors import LedgerError, UsageError

@@ -1,19 +1,21 @@
 """`ledger dashboard` verifies a release, and writes what was found as one HTML page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from ledger.api.audit import verify
+from ledger.api.audit import verify, wording
 from ledger.api.audit.reports import Verification
 from ledger.api.audit.reproduce import reproduce
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
-from ledger.checks import Check, Status, from_error
+from ledger.checks import Check, Standing, Status, contained, from_error
 from ledger.disk import files
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.kinds import Level, ReportSection
+from ledger.records import Record
 from ledger.release import location, snapshots
 from ledger.release import manifest as manifests
 from ledger.release.archives import bag, citation
@@ -23,8 +25,11 @@ from ledger.report import findings
 from ledger.report.page import render
 from ledger.results import Row, Section
 from ledger.store.tables import Tables
+from verifier.engine.links import Cause
 from verifier.engine.paths import folder_format
 from verifier.engine.verdict import with_reproduction
+
+_VERDICTS = {Standing.UNSOUND: "failed", Standing.UNCHECKED: "unchecked"}
 
 
 @dataclass(frozen=True)
@@ -96,11 +101,16 @@ def page(
     content, checks = _Content(cited=cited), list(report.checks)
     with suppress(UsageError):  # It holds no frozen numbers.
         again = reproduce(target, manifest=manifest)
-        content.numbers = again.numbers
         checks = with_reproduction(checks, again.checks, bool(again.numbers))
+        # A verification that recomputed the numbers also checked the results behind them.
+        rated = [number for number in report.survey.numbers if "matches" in number]
+        content.numbers = rated or again.numbers
+        behind = (report if rated else again).survey.behind_numbers
+        survey = replace(report.survey, numbers=list(content.numbers), behind_numbers=behind)
+        report = replace(report, survey=survey)
     try:
         with failing_closed():
-            _read(target, manifest, replace(report, checks=checks), content)
+            checks += _read(target, manifest, replace(report, checks=list(checks)), content)
     except UsageError as error:  # Such as a folder of several snapshots.
         checks.append(Check(str(target), "report", Status.NOT_APPLICABLE, str(error)))
     except LedgerError as error:
@@ -109,19 +119,53 @@ def page(
     return render(_top(target, report, content), content.sections), report
 
 
-def _read(target: Path, manifest: Path | None, report: Verification, content: _Content) -> None:
+def _read(
+    target: Path, manifest: Path | None, report: Verification, content: _Content
+) -> Iterator[Check]:
+    """Fill in the content. A section that cannot be made gives a check, and spoils no other."""
     if form := folder_format(target, kinds()):
         content.title, content.release = form.title, report.made_with.benchmark_release or ""
         content.sections += filter(None, [form.report(target, manifest)])
         return
     with open_source(target) as source:
-        if not source.snapshot:  # Stored tables are only a cache, and nobody signed them.
-            source = replace(source, tables=Tables(source.log, kinds(), source.objects.read))
+        source = _with_readable_tables(source, report)
         _describe(source, content)
-        standings = findings.standings(report.checks)
+        verdicts = findings.verdicts(report.checks)
+        for each in report.survey.results:
+            # What a record says against itself is for its kind's section to show.
+            if each.link.standing in _VERDICTS and each.link.cause is not Cause.DOUBTED:
+                verdicts[each.id] = _VERDICTS[each.link.standing]
         for kind in kinds().values():
-            if kind.report and (section := kind.report(source, standings)):
-                content.sections.append(section)
+            try:
+                with contained():
+                    content.sections += filter(
+                        None, [kind.report and kind.report(source, verdicts)]
+                    )
+            except LedgerError as error:
+                yield from_error(str(target), "report", error)
+
+
+def _with_readable_tables(source: Source, report: Verification) -> Source:
+    """Derive the tables afresh, since nobody signed stored ones, and leave out what is damaged."""
+    selected = set(source.snapshot.records) if source.snapshot else None
+    damaged = {each.record for each in report.survey.results if each.link.cause is Cause.DAMAGED}
+
+    def is_shown(record: Record) -> bool:
+        if selected is not None and record.index not in selected:
+            return False
+        return record.index not in damaged or _has_readable_rows(record, source)
+
+    return replace(source, tables=Tables(source.log, kinds(), source.objects.read, is_shown))
+
+
+def _has_readable_rows(record: Record, source: Source) -> bool:
+    try:
+        with contained():
+            source.results(record)
+            list(kinds()[record.kind].rows(record, source.read))
+    except LedgerError:
+        return False
+    return True
 
 
 def _describe(source: Source, content: _Content) -> None:
@@ -143,7 +187,14 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, obj
         content.title, content.description = cited.title, cited.abstract
         content.release = cited.version
     meanings = {name: text for kind in kinds().values() for name, text in kind.meanings.items()}
+    plain = partial(_without_path, target=target)
+    results = [{"name": each.id} | each.link.facts() for each in report.survey.results]
     return vars(content) | {
+        "numbers": [{**n, "weakest_link": plain(n["weakest_link"])} for n in content.numbers],
+        "overall": report.standing,
+        "standings": findings.by_standing(results, content.numbers, plain),
+        "remarks": [*map(plain, wording.replay_lines(report.survey)), *report.notes()],
+        "extent": report.extent(),
         "manifest_sha256": report.facts.get("manifest_sha256"),
         "outcome": {0: "passed", 1: "failed", 3: "incomplete"}[report.exit_code],
         "level": report.level,
@@ -156,10 +207,12 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, obj
     }
 
 
-def _without_paths(check: Check, target: Path) -> Check:
-    def plain(text: str) -> str:
-        return text.replace(f"{target}/", "").replace(str(target), "this release")
+def _without_path(text: str, target: Path) -> str:
+    return text.replace(f"{target}/", "").replace(str(target), "this release")
 
+
+def _without_paths(check: Check, target: Path) -> Check:
+    plain = partial(_without_path, target=target)
     if check.check == "cosignature":
         name = Path(check.subject).name
         return replace(check, subject=name, detail=check.detail.replace(check.subject, name))

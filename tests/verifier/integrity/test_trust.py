@@ -143,7 +143,9 @@ def test_a_key_and_its_successor_count_once(study, new_key):
     private, public = new_key()
     ledger.rotate_key(private)
     ledger.freeze(out="second", key=private)
-    audit = ledger.cosign("second", key="default").facts["path"]
+    with pytest.raises(ledger.UsageError, match="has rotated the key"):
+        ledger.cosign("second", key="default")
+    audit = ledger.cosign("second", key=private).facts["path"]
     report = ledger.verify(
         "second", trust=["author.pub", public], threshold=2, cosignatures=[audit]
     )

@@ -52,8 +52,7 @@ def test_a_folder_stands_for_each_entry_file_in_it(study):
     assert (report.passed, report.tally()["lines"]) == (True, {"ok": 2})
     assert "summary.json" in report.warnings[0]
     Path(f"entries/{study.poem}.json").write_text("{}")
-    with pytest.raises(ledger.LedgerError, match="not a proof"):
-        ledger.verify("entries")
+    assert_fails(ledger.verify("entries"), "not a proof")
 
 
 def test_a_proof_cannot_be_relabelled(study):

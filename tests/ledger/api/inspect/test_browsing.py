@@ -9,7 +9,7 @@ import ledger
 
 def test_why_reaches_the_source_of_a_result_and_of_a_number(study, cli):
     lines = cli("why", study.poem).stdout.splitlines()
-    assert [line.split(" [")[0] for line in lines] == [study.poem, "└── text"]
+    assert [line.split(" [")[0] for line in lines[:2]] == [study.poem, "└── text"]
     assert lines[1].endswith("@1 ledger/add] 2 files added together")
     root = cli("why", "total_lines", "--release-dir", "release", "--format", "json").json["lineage"]
     assert root["name"] == "total_lines = 4"

@@ -100,7 +100,9 @@ def test_reproduce_shows_frozen_beside_recomputed_and_checks_what_it_reads(study
     report = cli("reproduce", "--release-dir", "release", "--format", "json")
     schemas.validate(report.json, "reproduce-report", "it")
     assert (report.exit_code, report.json["valid"]) == (0, True)
-    assert ["total_lines", "4", "4", "true"] in map(str.split, cli("reproduce").stdout.splitlines())
+    assert ["total_lines", "4", "4", "true", "unchecked"] in map(
+        str.split, cli("reproduce").stdout.splitlines()
+    )
     assert "total_lines,4,4,true" in cli("reproduce", "--format", "csv").stdout
     flip(object_file(study.release, ledger.get(study.poem)))
     assert cli("reproduce", "--release-dir", "release").exit_code == 1

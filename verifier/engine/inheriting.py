@@ -1,0 +1,110 @@
+"""Gives each frozen number the weakest standing of the rows and files that it reads.
+
+The files that a query reads are known. To learn whether weaker rows matter to it, the query runs
+again without them, the weakest first, and the values are compared.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ledger.checks import Standing
+from ledger.errors import LedgerError
+from ledger.output.text import count
+from ledger.records import Record
+from ledger.release import numbers
+from ledger.store import rows
+from verifier.engine.links import Link, weakest
+from verifier.engine.standing import Standings
+
+Outcomes = Mapping[str, numbers.Computed | LedgerError]
+Recompute = Callable[[Collection[str], Collection[int]], Outcomes]
+"""Computes the named numbers without the rows of the records that have these indexes."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one query reads: the files and the records behind its tables, and the log's tables."""
+
+    files: Mapping[str, str]
+    rows: Mapping[str, Sequence[Record]]
+    history: Sequence[str]
+
+    @property
+    def records(self) -> list[Record]:
+        return list({r.index: r for found in self.rows.values() for r in found}.values())
+
+
+def reading(
+    tables: Collection[str],
+    frozen: numbers.Frozen,
+    evidence: numbers.Evidence,
+    standings: Standings,
+) -> Reading:
+    """Find what lies behind some tables. An author's table hides a built-in one of its name."""
+    files = {table.name: table.sha256 for table in frozen.tables if table.name.lower() in tables}
+    built_in = set(tables) - {name.lower() for name in files}
+
+    def has_rows(record: Record, table: str) -> bool:
+        if table == rows.RESULTS:
+            profile = standings.profiles.get(record.index)
+            return bool(profile.results) if profile else record.kind != "ledger"
+        kind = evidence.kinds.get(record.kind)
+        return kind is not None and table in kind.tables_of(record.step)
+
+    selected = [evidence.history[index] for index in sorted(evidence.selected)]
+    behind = {
+        table: [record for record in selected if has_rows(record, table)]
+        for table in sorted(built_in - rows.HISTORY.keys())
+    }
+    return Reading(files, behind, sorted(built_in & rows.HISTORY.keys()))
+
+
+def from_files(read: Reading, standings: Standings) -> list[Link]:
+    """Give the standing of each file that a query reads, and of the log if it reads that."""
+    found = [standings.of_file(f"table {name}", digest) for name, digest in read.files.items()]
+    reason = "it lists what the author signed"
+    return found + [Link(Standing.RECORDED, f"table {name}", reason) for name in read.history]
+
+
+def from_rows(
+    readings: Mapping[str, Reading], outcomes: Outcomes, standings: Standings, again: Recompute
+) -> dict[str, Link]:
+    """Give, for each number that reads rows, the weakest standing among those that matter to it."""
+    used = {record.index: record for read in readings.values() for record in read.records}
+    stands = {index: standings.of_record(record) for index, record in used.items()}
+    ladders = {name: _ladder(read.records, stands) for name, read in readings.items()}
+    pending, found, height = [name for name in ladders if ladders[name]], dict[str, Link](), 0
+    while pending:
+        trials: defaultdict[frozenset[int], list[str]] = defaultdict(list)
+        for name in pending:
+            rungs = ladders[name][: height + 1]
+            found[name] = _named([stands[index] for index in rungs[-1]])
+            if len(rungs) < len(ladders[name]):
+                trials[frozenset(index for rung in rungs for index in rung)].append(name)
+        pending, height = [], height + 1
+        for without, names in trials.items():
+            values = again(names, without)
+            pending += [name for name in names if _is_same(outcomes[name], values[name])]
+    return found
+
+
+def _ladder(used: Sequence[Record], stands: Mapping[int, Link]) -> list[list[int]]:
+    """Group the records by how strongly they stand, the weakest first."""
+    rungs = defaultdict(list)
+    for record in used:
+        rungs[stands[record.index].strength].append(record.index)
+    return [rungs[strength] for strength in sorted(rungs)]
+
+
+def _named(rung: Sequence[Link]) -> Link:
+    first, subjects = weakest(rung), {link.subject for link in rung}
+    if len(subjects) == 1:
+        return first
+    return replace(first, subject=f"{first.subject} and {count(len(subjects) - 1, 'other')}")
+
+
+def _is_same(one: numbers.Computed | LedgerError, other: numbers.Computed | LedgerError) -> bool:
+    if isinstance(one, LedgerError) or isinstance(other, LedgerError):
+        return False
+    return numbers.agree(one.value, other.value, 0)
