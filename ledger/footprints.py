@@ -22,11 +22,17 @@ class Footprint:
     """This maps the name of each file that it wrote to the file's digest."""
     identity: Hashable = None
     """Two records with one identity are the same step, even if they wrote different files."""
+    incidental: Collection[str] = ()
+    """Other steps may write these files too, such as a shared log, and not replace this step."""
     executable: Collection[str] = ()
     folders: Sequence[str] = ()
     """These folders must exist, even if they hold no file."""
     spellings: Mapping[str, str] = field(default_factory=dict)
     """These names were in another Unicode form on the author's disk."""
+    command_line: str = ""
+    """This line makes a shell run the step again."""
+    software: Sequence[str] = ()
+    """It ran with these interpreters and packages, as `ledger.runtime.packages` reads them."""
 
 
 def folder_of(record: Record) -> str:

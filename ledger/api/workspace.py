@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ledger import records
+from ledger import footprints, records
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, Target
 from ledger.disk import documents, files, names, schemas
@@ -22,9 +22,16 @@ from ledger.signing import dsse
 from ledger.signing.keys import SigningKey
 from ledger.store import lock
 from ledger.store.authority import Authority
+from ledger.store.lineage import Lineage
 from ledger.store.log import Log, read_folder_head
 from ledger.store.staging import Staging
 from ledger.store.tables import StoredTables
+from verifier.engine import premises, staleness
+
+_ASK_TO_WRITE = (
+    "give another with --key, or send your public key (ledger keys new, ledger keys export) to an "
+    "author, and ask them to run ledger keys authorize"
+)
 
 
 class Workspace:
@@ -56,28 +63,23 @@ class Workspace:
         """Find the named key, or else a stored key that the ledger accepts, or else the default."""
         from ledger.signing import keyring
 
-        if self._named_key:
-            return keyring.locate(Path(self._named_key))
-        active = self.source.log.authority.active if self.exists else []
-        accepted = [name for name, key in keyring.stored().items() if key in active]
-        name = accepted[0] if accepted and keyring.DEFAULT not in accepted else keyring.DEFAULT
-        return keyring.folder() / name
+        known = self.exists and not self._named_key
+        return keyring.choose(self._named_key, self.source.log.authority.active if known else ())
 
     @cached_property
     def key(self) -> SigningKey:
-        if self.key_path.exists():
-            return own_key(self.key_path)
-        if self.exists and not self.key_path.exists():  # Another writer may just have made both.
-            raise UsageError(f"none of your keys may write to {self.folder}: give --key")
-        return own_key(None)
+        from ledger.signing import keyring
+
+        # Another writer may just have made the key and the ledger, so the key is looked for last.
+        if self.exists and not self.key_path.exists():
+            raise UsageError(f"none of your keys may write to {self.folder}: {_ASK_TO_WRITE}")
+        return keyring.signing_key(self.key_path)
 
     def require_writable(self) -> None:
         """Fail if the key may not write here. Call it before long work, whose result needs it."""
         if self.exists and self.key.public not in self.source.log.authority.active:
-            raise UsageError(
-                f"the key {self.key.public.id} may not write to this ledger: "
-                "give another with --key, or have its owner run ledger keys authorize"
-            )
+            fault = f"the key {self.key.public.id} may not write to this ledger"
+            raise UsageError(f"{fault}: {_ASK_TO_WRITE}")
         if self._named_key:
             _ = self.key  # Reading the key fails now if it cannot be opened.
 
@@ -111,6 +113,8 @@ class Workspace:
                     staging.commit()
                 log.append([first], authority, self.key)
                 location.mark(folder)
+                if self.folder.name == location.FOLDER:
+                    location.keep_from_git(folder)
         except (OSError, UsageError):
             if self.exists and self.source.record(0).origin != origin:
                 return False
@@ -130,6 +134,7 @@ class Workspace:
 
         `successor` is the new key of a rotation, which signs too.
         """
+        steps = [self.placed(step) if _adds_from_disk(step) else step for step in steps]
         for step in steps:
             _validate(step)
         if not steps:
@@ -155,6 +160,25 @@ class Workspace:
                 self.log.append(fresh, authority, signers[-1])
             self.tables.store()
         return recorded
+
+    def placed(self, step: Step) -> Step:
+        """Note the working folder in a step that names its files from there."""
+        folder = location.working_folder(self.folder)
+        return replace(step, notes={**step.notes, footprints.FOLDER: folder}) if folder else step
+
+    def _is_latest(self, twin: Record, step: Step) -> bool:
+        """Tell whether a record still says all that recording its step again would say.
+
+        It does not if a later record replaced one of its files, as when an edit is undone.
+        """
+        if footprints.folder_of(twin) != step.notes.get(footprints.FOLDER, ""):
+            return False
+        if premises.REINSTATES in step.notes:
+            return False
+        if not staleness.footprint(twin, kinds()):
+            return True
+        later = Lineage(list(self.log.records(twin.index)))
+        return staleness.Timeline(later, kinds()).is_latest(twin)
 
     def _require_inputs(self, steps: Sequence[Step], made: Sequence[Mapping[str, Hashed]]) -> None:
         available, needed = set[str](), dict[str, str]()
@@ -189,6 +213,8 @@ class Workspace:
                 note(f"Recording {twin.label} again, though it was retracted.")
                 step = replace(step, notes={**step.notes, "reinstates": retraction.digest})
                 twin = None
+            if twin and twin.index < self.log.size and not self._is_latest(twin, step):
+                twin = None
             if not twin or step.name in records.KEY_STEPS:
                 twins[identity] = _sign(step, outputs, index, authority, signers, staging)
                 index += 1
@@ -198,12 +224,13 @@ class Workspace:
 
 def own_key(key: PathLike | None) -> SigningKey:
     """Read the named key, or else the default one, which is made when it is first needed."""
-    from ledger.signing import keyfiles, keyring
+    from ledger.signing import keyring
 
-    named = key or os.environ.get("LEDGER_KEY")
-    if not named and keyring.make_default():
-        note(f"Made a signing key in {keyring.folder()}. Keep it private, and back it up.")
-    return keyfiles.read_private(keyring.locate(Path(named or keyring.DEFAULT)))[0]
+    return keyring.signing_key(keyring.choose(key))
+
+
+def _adds_from_disk(step: Step) -> bool:
+    return step.name == records.ADD and premises.KEEPS not in step.notes
 
 
 def _validate(step: Step) -> None:

@@ -18,12 +18,14 @@ from ledger.cli import options
 @click.option(
     "--env", "variables", metavar="NAME[=VALUE]", multiple=True, help="It needs this variable."
 )
+@options.flag("--check", "Replay it at once in the sandbox, and say how to mend what differs.")
 @options.writing
 def exec_(**given: Any) -> Any:
     """Run your own command, and record it as a step.
 
     This stores its inputs, its outputs, what it printed and the versions of its software. Declare
     scripts as inputs too, because verify --mode strict runs the command again in a sandbox that
-    holds nothing else. If the command fails, nothing is recorded.
+    holds nothing else. If the command fails, nothing is recorded. A step that is recorded again
+    supersedes the earlier record.
     """
     return ledger.record_command(**given)

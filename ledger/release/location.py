@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ledger.disk import documents, schemas
+from ledger.disk import documents, files, names, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.release.snapshots import is_snapshot
 from ledger.store.log import CHECKPOINT, LOG
@@ -11,6 +11,8 @@ from ledger.versions import FORMAT
 
 FOLDER = ".ledger"
 MARKER = "ledger.json"
+
+_IGNORE_ALL = b"# Git cannot merge two signed logs. Share this with ledger push and pull.\n*\n"
 
 PathLike = str | os.PathLike[str]
 
@@ -36,6 +38,24 @@ def is_ledger(folder: Path) -> bool:
     """Tell whether a folder is a ledger, even a damaged one, which must not be overwritten."""
     marks = sum((folder / name).exists() for name in (MARKER, CHECKPOINT, LOG, "objects"))
     return marks >= (1 if folder.name == FOLDER else 3) and not is_snapshot(folder)
+
+
+def top_folder(ledger: Path) -> Path:
+    """Return the project's top folder: the one that holds `.ledger`, or else the working one."""
+    here, around = Path.cwd(), ledger.parent.resolve()
+    return around if ledger.name == FOLDER and here.is_relative_to(around) else here
+
+
+def working_folder(ledger: Path) -> str:
+    """Give the way from the project's top folder to the working one, or "" if they are the same."""
+    way = Path.cwd().relative_to(top_folder(ledger))
+    return names.normalise(way.as_posix()) if way.parts else ""
+
+
+def keep_from_git(folder: Path) -> None:
+    """Make git ignore a project's ledger, since git cannot merge two signed logs."""
+    if not (folder / ".gitignore").exists():
+        files.write(folder / ".gitignore", _IGNORE_ALL)
 
 
 def mark(folder: Path) -> None:

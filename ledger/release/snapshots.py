@@ -29,6 +29,32 @@ ATTRIBUTES = ".gitattributes"
 TOP_FILES = (DESCRIPTION, NUMBERS, SIGNERS, SIGNER_PEM, GUIDE, ATTRIBUTES, LOG, CHECKPOINT)
 PRINCIPAL = "ledger"
 
+_OPTIONAL = ("figures", "earlier", "stale_reason")
+"""These keys are left out when empty, so that readers which do not know them can still read."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A file that a manuscript shows as it is."""
+
+    name: str
+    file: str
+    """This is its path as the suite gives it."""
+    sha256: str
+    description: str = ""
+    printed: str = ""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What an earlier freeze gave, where that differs from this one, as the author states it."""
+
+    record: int
+    release: str
+    values: Mapping[str, Any]
+    figures: Mapping[str, str]
+    """This maps the name of a figure to the digest that it had."""
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -45,6 +71,10 @@ class Snapshot:
     tables: Mapping[str, Sequence[str]]
     """This names the columns of each Parquet table."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    figures: Sequence[Figure] = ()
+    earlier: Sequence[Earlier] = ()
+    stale_reason: str = ""
+    """The author's reason for freezing what rests on a superseded file."""
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
@@ -52,10 +82,13 @@ class Snapshot:
         del document["format"]
         document["log_size"] = int(document["log_size"])  # To JSON Schema, 1.0 is an integer.
         document["records"] = sorted({*map(int, document["records"])})
+        document["figures"] = tuple(Figure(**figure) for figure in document.get("figures", ()))
+        document["earlier"] = tuple(Earlier(**freeze) for freeze in document.get("earlier", ()))
         return cls(**document)
 
     def dump(self) -> bytes:
-        return documents.dump({"format": FORMAT} | asdict(self))
+        stated = {key: v for key, v in asdict(self).items() if v or key not in _OPTIONAL}
+        return documents.dump({"format": FORMAT} | stated)
 
     def in_scope(self, history: Iterable[Record]) -> dict[str, int]:
         """Give the size of each object that belongs to the snapshot, withheld or not, by digest."""

@@ -17,6 +17,14 @@ MAX_BYTES = 2**20
 
 
 @dataclass(frozen=True)
+class StatedFigure:
+    name: str
+    file: str
+    description: str = ""
+    printed: str = ""
+
+
+@dataclass(frozen=True)
 class Suite:
     path: Path
     name: str
@@ -27,6 +35,8 @@ class Suite:
     metadata: Mapping[str, Any]
     numbers: Sequence[Number]
     tables: Sequence[Mapping[str, Any]]
+    steps: Sequence[Mapping[str, Any]] = ()
+    figures: Sequence[StatedFigure] = ()
 
 
 def load(suite: str | Path) -> Suite:
@@ -39,6 +49,9 @@ def load(suite: str | Path) -> Suite:
         path = packaged
     document = _parse(documents.read_text(path, MAX_BYTES), str(path))
     schemas.validate(document, "suite", str(path))
+    figures = [StatedFigure(**{"name": f["file"]} | f) for f in document.get("figure", ())]
+    if repeated := [name for name, n in Counter(f.name for f in figures).items() if n > 1]:
+        raise LedgerError(f"{path} has two of [[figure]] named {repeated[0]}")
     for section in ("number", "table"):
         counts = Counter(item["name"].lower() for item in document.get(section, ()))
         if repeated := [name for name, count in counts.items() if count > 1]:
@@ -54,6 +67,8 @@ def load(suite: str | Path) -> Suite:
         metadata=document.get("metadata", {}),
         numbers=[Number(**number) for number in document.get("number", ())],
         tables=document.get("table", []),
+        steps=document.get("step", []),
+        figures=figures,
     )
 
 

@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.errors import LedgerError, UsageError
+from ledger.formats.command.commands import AMBIENT
 from ledger.signing import leaks
 
-_KEPT = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|PYTHONHASHSEED|SOURCE_DATE_EPOCH|\w+_NUM_THREADS")
-"""These variables can change a result, and say nothing of the user."""
 _SECRET_NAME = re.compile(
     r"(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|COOKIE)(_|$)|(^|_)(PASS|AUTH|PAT)(_|$)",
     re.IGNORECASE,
@@ -36,7 +35,7 @@ def secrets() -> dict[str, str]:
 
 def variables(asked: Sequence[str]) -> dict[str, str]:
     """Return the variables to record: the harmless ones, and those that the user asked for."""
-    kept = {n: v for n, v in os.environ.items() if _KEPT.fullmatch(n) and not _absolute_path(v)}
+    kept = {n: v for n, v in os.environ.items() if AMBIENT.fullmatch(n) and not _absolute_path(v)}
     for given in asked:
         name, stated, value = given.partition("=")
         if not stated and name not in os.environ:

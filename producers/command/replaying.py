@@ -58,15 +58,16 @@ def rerun(
             private=private_folders({path.parent.parent for path in inputs.values()}),
             processes=True,
         )
-        code, outputs, words = _watch(bubblewrap.command(view, ["/bin/sh", _SCRIPT]), seconds)
-    return Rerun(code, outputs, words, found.software())
+        code, outputs, printed = _watch(bubblewrap.command(view, ["/bin/sh", _SCRIPT]), seconds)
+    return Rerun(code, outputs, _last_line(printed), found.software(), printed)
 
 
 def _stage(command: Command, inputs: Mapping[str, Path], folder: Path) -> dict[str, Path]:
     """Copy the small inputs to a folder. Return the mounts for that and for each large input."""
-    placed, executable = {_INPUTS: folder}, set(command.executable)
+    placed, executable = {_INPUTS: folder}, set(map(command.spelled, command.executable))
+    inputs = {command.spelled(name): stored for name, stored in inputs.items()}
     try:
-        for name in ("", *command.folders):
+        for name in ("", *map(command.spelled, command.folders)):
             (folder / name).mkdir(parents=True, exist_ok=True)
         for name, stored in inputs.items():
             large = stored.stat().st_size > _LARGE_BYTES and len(placed) < _MOST_MOUNTS
@@ -83,13 +84,14 @@ def _stage(command: Command, inputs: Mapping[str, Path], folder: Path) -> dict[s
 
 def _script(command: Command, memory: int) -> str:
     exports = [f"export {shlex.quote(f'{n}={value}')}" for n, value in command.variables.items()]
+    outputs = [f"./{command.spelled(path)}" for path in command.outputs]
     lines = [
         f"cp -R {_INPUTS}/. . && command -v tar >/dev/null && ulimit -d {memory // 1024} || exit",
         f"ulimit -u {MAX_PROCESSES} 2>/dev/null || ulimit -p {MAX_PROCESSES}",  # bash, then dash
         f"printf %s {shlex.quote(_READY.decode())} >&2",
         f"({'; '.join([*exports, f'exec {shlex.join(command.argv)}'])}) >&2 || exit",
         # An output that is missing shows by its absence from the stream.
-        f"tar -chf - {shlex.join(f'./{path}' for path in command.outputs)} 2>/dev/null",
+        f"tar -chf - {shlex.join(outputs)} 2>/dev/null",
         "exit 0",
     ]
     return "\n".join(lines)
@@ -118,20 +120,24 @@ def _watch(line: Sequence[str], seconds: float) -> tuple[int | None, dict[str, s
         finally:
             timer.cancel()
             process.kill()
-    ready, words = said.result()
+    ready, printed = said.result()
     if not ready:
-        raise UnavailableError(f"the sandbox did not start: {words}")
-    return None if late.is_set() else code, outputs, words
+        raise UnavailableError(f"the sandbox did not start: {_last_line(printed)}")
+    return None if late.is_set() else code, outputs, printed
 
 
 def _listen(errors: IO[bytes]) -> tuple[bool, str]:
-    """Return whether the sandbox started the command, and the last line that was printed."""
+    """Return whether the sandbox started the command, and the end of what was printed."""
     first = errors.readline(4096)
     tail = deque([b"" if first == _READY else first], maxlen=2)
     tail.extend(iter(lambda: errors.read(4096), b""))
-    lines = b"".join(tail).decode(errors="replace").strip().splitlines()
+    return first == _READY, b"".join(tail).decode(errors="replace")
+
+
+def _last_line(printed: str) -> str:
+    lines = printed.strip().splitlines()
     telling = [line for line in lines if line != "Execution halted"]  # R ends each error so.
-    return first == _READY, "".join(telling[-1:])[:_LAST_WORDS]
+    return "".join(telling[-1:])[:_LAST_WORDS]
 
 
 def _hash_stream(stream: IO[bytes]) -> dict[str, str]:

@@ -3,8 +3,7 @@
 import codecs
 import os
 import subprocess
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +26,9 @@ class Program:
         return None if "/" in self.name else self.file
 
 
-def locate(typed: str) -> Program:
-    found = Path(os.path.abspath(typed)) if os.sep in typed else toolchain.on_path(typed)  # noqa: PTH100 (a venv's python is a link)
+def locate(typed: str, first: Sequence[str] = ()) -> Program:
+    """Find a program as a shell would, but look in the folders `first` before those of PATH."""
+    found = Path(os.path.abspath(typed)) if os.sep in typed else toolchain.on_path(typed, first)  # noqa: PTH100 (a venv's python is a link)
     if not found or not found.is_file():
         raise UsageError(f"there is no program {typed}")
     if not os.access(found, os.X_OK):
@@ -39,12 +39,19 @@ def locate(typed: str) -> Program:
     return Program(found, found.name)
 
 
-def run(program: Program, arguments: Sequence[str], variables: Mapping[str, str]) -> bytes:
-    """Run a program, copy what it prints to stderr, and return that. Raise if it fails."""
+def run(
+    program: Program,
+    arguments: Sequence[str],
+    variables: Mapping[str, str],
+    folder: Path,
+    show: Callable[[str], object],
+) -> bytes:
+    """Run a program in a folder, show what it prints, and return that. Raise if it fails."""
     own = {name: value for name, value in os.environ.items() if not name.startswith("LEDGER_KEY")}
     log, decode = bytearray(), codecs.getincrementaldecoder("utf-8")("replace").decode
     with subprocess.Popen(
         [program.installed or program.name, *arguments],
+        cwd=folder,
         env=own | dict(variables),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -53,7 +60,7 @@ def run(program: Program, arguments: Sequence[str], variables: Mapping[str, str]
     ) as process:
         assert process.stdout
         while chunk := process.stdout.read(_CHUNK):
-            print(decode(chunk), end="", file=sys.stderr, flush=True)
+            show(decode(chunk))
             if len(log) <= MAX_LOG_BYTES:
                 log += chunk
     if code := process.returncode:

@@ -69,11 +69,11 @@ class Toolchain:
         return sorted(found)
 
 
-def discover(program: Path | None, folder: Path) -> Toolchain:
+def discover(program: Path | None, folder: Path, first: Sequence[str] = ()) -> Toolchain:
     """Find the software around a program on PATH. `program` is None for a script of the project.
 
     A Python or an R is asked where it lies, since what PATH holds may be only a shim. A shell or
-    `make` may call either, so both are asked.
+    `make` may call either, so both are asked. The folders `first` come before those of PATH.
     """
     found, name = Toolchain(), program.name if program else ""
     beside = [str(program.parent)] if program and program.parent.name == "bin" else []
@@ -81,7 +81,7 @@ def discover(program: Path | None, folder: Path) -> Toolchain:
         _ask(found, str(program), "-c", _ASK_PYTHON, folder)
         found.path.append(str(program.parent))
     else:
-        search = [*(f for f in beside if f not in SYSTEM_PATH), *_search_path()]
+        search = [*(f for f in beside if f not in SYSTEM_PATH), *first, *_search_path()]
         if python := name not in ("R", "Rscript") and _which(search, "python", "python3"):
             _ask(found, python, "-c", _ASK_PYTHON, folder)
         if rscript := _which(search, "Rscript"):
@@ -94,8 +94,8 @@ def discover(program: Path | None, folder: Path) -> Toolchain:
     return found
 
 
-def on_path(name: str) -> Path | None:
-    found = _which(_search_path(), name)
+def on_path(name: str, first: Sequence[str] = ()) -> Path | None:
+    found = _which([*first, *_search_path()], name)
     return Path(found) if found else None
 
 
@@ -103,17 +103,23 @@ def remember(program: str, toolchain: Toolchain) -> None:
     files.write(_note(program, toolchain.software()), documents.dump(asdict(toolchain)))
 
 
+def remembered(program: str, software: Sequence[str]) -> Toolchain | None:
+    """Return the environment in which a command was recorded, if it is still on this machine."""
+    if not (note := _note(program, software)).exists():
+        return None
+    noted = Toolchain(**schemas.load(documents.read_bytes(note), "command-toolchain", str(note)))
+    there = all(Path(folder).exists() for folder in noted.path)
+    runs = "/" in program or shutil.which(program, path=noted.search_path)
+    return noted if there and runs else None
+
+
 def recall(program: str, software: Sequence[str]) -> Toolchain:
     """Return the remembered or the active environment, whichever lacks less of the software."""
-    candidates, note, is_script = [], _note(program, software), "/" in program
-    if note.exists():
-        fields = schemas.load(documents.read_bytes(note), "command-toolchain", str(note))
-        noted = Toolchain(**fields)
-        there = all(Path(folder).exists() for folder in noted.path)
-        if there and (is_script or shutil.which(program, path=noted.search_path)):
-            candidates.append(noted)
-            if noted.software() == list(software):
-                return noted
+    candidates, is_script = [], "/" in program
+    if noted := remembered(program, software):
+        candidates.append(noted)
+        if noted.software() == list(software):
+            return noted
     active = None if is_script else on_path(program)
     if active or is_script:
         # Ask in an empty folder, because the working one may hold a stranger's .Rprofile.

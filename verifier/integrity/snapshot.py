@@ -2,7 +2,8 @@
 
 1. The log ends at the checkpoint, with a `ledger/freeze` record.
 2. `snapshot.json` and `numbers.json` are that record's outputs.
-3. What it selects is earlier and unretracted; its single objects were added as files.
+3. What it selects is earlier and unretracted; its single objects were added as files; its
+   figures are among its objects.
 4. The manifest lists exactly the fixed files, the tables, every record's envelope and the objects
    in scope that are not withheld, each under its own digest and with the size that was recorded.
 5. The key files state the log's active keys and the manifest's signer, who is one of them.
@@ -47,6 +48,10 @@ def selection_faults(
             added.difference_update(record.outputs.values())
     for digest in sorted(added):
         yield f"{DESCRIPTION} publishes object {digest}, which was not added as a file"
+    scope = snapshot.in_scope(seen) if snapshot.figures else {}
+    for figure in snapshot.figures:
+        if figure.sha256 not in scope:
+            yield f"{DESCRIPTION} names the figure {figure.name}, which is none of its objects"
 
 
 def content_faults(

@@ -14,6 +14,17 @@ def _summary(record: Record, read: Read) -> str:
 
 
 _rerun = deferred("producers.command.replaying:rerun")
-_check = partial(deferred("verifier.command.audit:check"), runner=_rerun)
 
-PARTS = (Kind(name="command", steps={commands.STEP: {}}, check=_check, summary=_summary),)
+PARTS = (
+    Kind(
+        name="command",
+        steps={commands.STEP: {}},
+        check=partial(deferred("verifier.command.audit:check"), runner=_rerun),
+        summary=_summary,
+        report=deferred("ledger.api.command.section:of_source"),
+        recorded_steps={commands.STEP},
+        doubts=deferred("verifier.command.audit:doubts"),
+        footprint=commands.footprint,
+        outdated=deferred("ledger.api.command.study:outdated"),
+    ),
+)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +11,16 @@ import duckdb
 
 from ledger import records, sql
 from ledger.api.registry import kinds
-from ledger.api.release import selection
+from ledger.api.release import quoting, selection
 from ledger.api.workspace import Workspace
 from ledger.checks import exit_code
 from ledger.disk import files
-from ledger.disk.packaged import TEMPLATES
-from ledger.errors import LedgerError, UnavailableError, failing_closed
+from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
 from ledger.kinds import Number
 from ledger.output.progress import track
 from ledger.output.text import count
 from ledger.records import Record, Step
-from ledger.release import manifest, numbers, snapshots, suites
+from ledger.release import guide, manifest, numbers, snapshots, suites
 from ledger.release.location import PathLike
 from ledger.release.snapshots import Snapshot
 from ledger.results import Outcome
@@ -29,9 +29,9 @@ from ledger.sql.tabular import Table
 from ledger.store import log, objects, rows
 from ledger.store.lineage import Lineage
 from ledger.store.objects import Objects
+from verifier.engine import premises
+from verifier.engine.staleness import Timeline
 from verifier.integrity import inspection
-
-_GUIDE = TEMPLATES / snapshots.GUIDE
 
 
 def freeze(
@@ -44,19 +44,31 @@ def freeze(
     dry_run: bool = False,
     ledger: PathLike | None = None,
     key: PathLike | None = None,
+    everything: bool = False,
+    allow_stale: str | None = None,
 ) -> Outcome:
-    """Write a snapshot of what `select` and the suite's runs name, or else of all that stands.
+    """Write a snapshot of what `select` names, and of what the suite's results rest on.
 
-    `exclude` withholds objects, by digest or by a glob on their names. Their digests stay public.
+    If they name nothing, or with `everything`, it holds all that is neither retracted nor
+    superseded. `exclude` withholds objects, by digest or by a glob on their names. Their digests
+    stay public. A stale number or figure is refused, unless `allow_stale` gives a public reason.
     """
+    if allow_stale is not None and not allow_stale.strip():
+        raise UsageError("--allow-stale needs a reason, which reviewers will see")
     plan = suites.load(Path(suite)) if suite else None
     if not snapshots.is_snapshot(Path(out)):
         files.require_vacant(Path(out))
     workspace = Workspace(ledger, key)
     with workspace.locked(), tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
         lineage = Lineage(list(workspace.log.records()))
-        tables = selection.tables(plan, workspace) if plan else []
-        chosen = selection.choose(workspace, lineage, plan, select, exclude, tables)
+        timeline = Timeline(lineage, kinds())
+        quoted = quoting.find(plan, workspace, timeline) if plan else quoting.Quoted({}, {})
+        tables = selection.tables(plan, quoted) if plan else []
+        request = selection.Request(plan, quoted, select, exclude, everything)
+        chosen = selection.choose(workspace, timeline, request)
+        stale = quoting.stale(plan, quoted, workspace, timeline) if plan else {}
+        if stale and not allow_stale:
+            raise LedgerError(_refusal(stale))
         evidence = numbers.Evidence(
             lineage.history,
             frozenset(r.index for r in chosen.records),
@@ -73,6 +85,8 @@ def freeze(
             withheld=chosen.withheld,
             tables={},
             metadata=plan.metadata if plan else {},
+            figures=quoting.figures(plan, quoted) if plan else (),
+            stale_reason=allow_stale if stale and allow_stale else "",
         )
         stated = plan.numbers if plan else ()
         wanted = stated or _default_numbers(chosen.records, workspace)
@@ -89,12 +103,65 @@ def freeze(
         ]
         listed = selection.published(snapshot, lineage.history)
         warnings += selection.cautions(chosen, workspace)
+        warnings += _doubts(stale, chosen, listed, timeline)
+        public = {n.name: values[n.name] for n in stated if n.name not in revealing}
+        past = _earlier_freezes(lineage, exclude) if plan else []
+        snapshot = replace(
+            snapshot, earlier=quoting.earlier(past, public, snapshot.figures, workspace)
+        )
         frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
         if not dry_run and not _is_done(Path(out), workspace, snapshot, frozen):
             workspace.require_writable()
             with files.new_folder(Path(out)) as folder:
-                _write(folder, workspace, snapshot, frozen, evidence, Path(scratch))
-    return _outcome(Path(out), snapshot, listed, values, chosen.left_out, warnings, dry_run)
+                _write(folder, workspace, snapshot, frozen, evidence, chosen, Path(scratch))
+    # A suite with neither was perhaps written when a snapshot held everything.
+    if plan and chosen.narrowed and not (plan.steps or plan.figures):
+        warnings += _unused(chosen, timeline)
+    return _outcome(Path(out), snapshot, listed, values, chosen, warnings, dry_run)
+
+
+def _refusal(stale: Mapping[str, str]) -> str:
+    first = next(iter(stale))
+    others = f" So it is with {selection.first_few(list(stale)[1:])}." if len(stale) > 1 else ""
+    return (
+        f"{first} is stale: it rests on {stale[first]}.{others} Bring the steps up to date with "
+        "ledger status --rerun, or sign a reason that reviewers will see with --allow-stale REASON"
+    )
+
+
+def _doubts(
+    stale: Mapping[str, str],
+    chosen: selection.Selection,
+    listed: Sequence[selection.Published],
+    timeline: Timeline,
+) -> list[str]:
+    """Warn of what is published though it is stale, or was edited outside any step."""
+    found = [f"{name} is stale: it rests on {fault}" for name, fault in stale.items()]
+    found = found or [
+        f"{record.label} is stale: it read {superseded[0]}"
+        for record in chosen.records
+        if (superseded := timeline.stale_inputs(record))
+    ]
+    published = {file["sha256"] for file in listed}
+    edits = premises.edits(timeline.lineage.history, kinds())
+    return found + [edit.message for edit in edits if edit.added_digest in published]
+
+
+def _unused(chosen: selection.Selection, timeline: Timeline) -> list[str]:
+    unused = [file["name"] for file in chosen.omitted if not file["superseded"]]
+    unused += [r.label for r in chosen.left_out if r.index not in timeline.footprints]
+    if not unused:
+        return []
+    return [
+        f"no number rests on {selection.first_few(unused)}, which the snapshot therefore leaves "
+        "out. To publish more, list it as a [[figure]], or give --select or --all"
+    ]
+
+
+def _earlier_freezes(lineage: Lineage, exclude: Sequence[str]) -> list[Record]:
+    """List the unretracted freezes, without those that `exclude` names as @INDEX."""
+    freezes = [record for record in lineage.live if record.step == records.FREEZE]
+    return [record for record in freezes if f"@{record.index}" not in exclude]
 
 
 def _default_numbers(selected: Sequence[Record], workspace: Workspace) -> list[Number]:
@@ -156,6 +223,7 @@ def _write(
     snapshot: Snapshot,
     frozen: numbers.Frozen,
     evidence: numbers.Evidence,
+    chosen: selection.Selection,
     scratch: Path,
 ) -> None:
     """All that can fail on bad data comes before the record, so a refusal changes nothing."""
@@ -166,14 +234,16 @@ def _write(
     public = replace(evidence, objects=snapshot.view(folder, history))
     snapshot = replace(snapshot, tables=_write_tables(public, folder, scratch))
     outputs = {snapshots.DESCRIPTION: snapshot.dump(), snapshots.NUMBERS: frozen.dump()}
-    [record] = workspace.append([Step(records.FREEZE, outputs)])
+    left_out = dict(Counter(record.step for record in chosen.left_out))
+    notes = {"left_out": left_out} if left_out else {}
+    [record] = workspace.append([Step(records.FREEZE, outputs, notes=notes)])
     for digest in (record.digest, *record.outputs.values()):
         _copy(digest, store, folder)
     fixed = outputs | snapshots.key_files(workspace.log.authority, workspace.key.public)
     fixed[log.LOG], fixed[log.CHECKPOINT] = workspace.log.lines, workspace.log.signed_checkpoint
     fixed[snapshots.ATTRIBUTES] = b"* -text\n"
-    guide = _GUIDE.read_bytes().replace(b"FREEZE_RECORD", objects.place(record.digest).encode())
-    for name, data in (fixed | {snapshots.GUIDE: guide}).items():
+    how_to_check = guide.render(workspace.log.records(), record, workspace.key.public)
+    for name, data in (fixed | {snapshots.GUIDE: how_to_check}).items():
         (folder / name).write_bytes(data)
     (folder / manifest.SIGNATURE).write_bytes(sshsig.sign(manifest.write(folder), workspace.key))
 
@@ -207,7 +277,7 @@ def _outcome(
     snapshot: Snapshot,
     listed: Sequence[selection.Published],
     values: Mapping[str, object],
-    left_out: int,
+    chosen: selection.Selection,
     warnings: Sequence[str],
     dry_run: bool,
 ) -> Outcome:
@@ -217,14 +287,22 @@ def _outcome(
         for file in listed
         if dry_run or file["withheld"]
     ]
+    lines += [f"omit     {f['sha256'][:12]} {f['name']}" for f in chosen.omitted if dry_run]
     lines += [f"{name} = {numbers.brief(value)}" for name, value in values.items() if dry_run]
     size = sum(file["bytes"] for file in public)
+    figures = f" and {count(len(snapshot.figures), 'figure')}" if snapshot.figures else ""
     lines.append(
-        f"{'Would freeze' if dry_run else 'Froze'} {count(len(values), 'number')} with "
+        f"{'Would freeze' if dry_run else 'Froze'} {count(len(values), 'number')}{figures} with "
         f"{count(len(public), 'object')} ({size:,} bytes) in {out}."
     )
-    if left_out:
-        lines.append(f"The log shows {count(left_out, 'step')} whose files are left out.")
+    if chosen.left_out:
+        lines.append(
+            f"The log shows {count(len(chosen.left_out), 'step')} whose files are left out."
+        )
+    for superseded, why in ((True, "as superseded"), (False, "as nothing published rests on it")):
+        named = [file["name"] for file in chosen.omitted if file["superseded"] == superseded]
+        if named:
+            lines.append(f"Left out, {why}: {selection.first_few(list(dict.fromkeys(named)))}.")
     lines += [f"Warning: {warning}" for warning in warnings]
     facts = {
         "out": str(out),
@@ -232,7 +310,9 @@ def _outcome(
         "log_size": snapshot.log_size,
         "numbers": [{"name": name, "value": value} for name, value in values.items()],
         "objects": listed,
-        "left_out": left_out,
+        "figures": list(map(vars, snapshot.figures)),
+        "left_out": len(chosen.left_out),
+        "left_out_files": chosen.omitted,
         "warnings": warnings,
     }
     return Outcome(lines, facts)

@@ -6,20 +6,42 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
-from ledger import records
+from ledger import records, sql
 from ledger.api.registry import kinds
+from ledger.api.release.quoting import Quoted
 from ledger.api.workspace import Workspace
-from ledger.disk import files, names
+from ledger.disk import names
 from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.footprints import path_of
 from ledger.records import Record
 from ledger.release.snapshots import Snapshot
 from ledger.release.suites import Suite
 from ledger.sql import tabular
-from ledger.store.lineage import Lineage, unsupported
+from ledger.store import rows
+from ledger.store.lineage import unsupported
+from verifier.engine.staleness import Timeline
 
 _SYNONYMS = {"TEXT": "VARCHAR", "STRING": "VARCHAR", "FLOAT": "DOUBLE", "BOOL": "BOOLEAN"}
 _SYNONYMS |= {"INT": "BIGINT", "INTEGER": "BIGINT"}
 _FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl", "parquet": "parquet"}
+
+
+class Omitted(TypedDict):
+    """A working file that stands in the log, and whose bytes the snapshot does not hold."""
+
+    name: str
+    sha256: str
+    record: int
+    superseded: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    suite: Suite | None
+    quoted: Quoted
+    select: Sequence[str]
+    exclude: Sequence[str]
+    everything: bool
 
 
 @dataclass(frozen=True)
@@ -27,7 +49,11 @@ class Selection:
     records: Sequence[Record]
     single: Sequence[str]
     withheld: Sequence[str]
-    left_out: int
+    left_out: Sequence[Record]
+    """None of the files of these unretracted steps is needed."""
+    omitted: Sequence[Omitted]
+    narrowed: bool
+    """Only the suite's numbers and figures decided what is published."""
 
 
 class Published(TypedDict):
@@ -37,33 +63,37 @@ class Published(TypedDict):
     withheld: bool
 
 
-def choose(
-    workspace: Workspace,
-    lineage: Lineage,
-    suite: Suite | None,
-    select: Sequence[str],
-    exclude: Sequence[str],
-    tables: Sequence[tabular.Table],
-) -> Selection:
+def choose(workspace: Workspace, timeline: Timeline, request: Request) -> Selection:
     """Choose what the suite and `select` name, or else all that stands, with what it rests on."""
+    lineage, suite, quoted = timeline.lineage, request.suite, request.quoted.files
     standing = [record for record in lineage.live if records.is_work(record)]
-    roots, digests = [], [table.sha256 for table in tables]
     named = [d for kind in kinds().values() for d in kind.select(suite, workspace)] if suite else []
-    digests += named
-    if not named and not select:
-        roots += standing
-    makers = [maker for digest in digests for maker in lineage.made_by(digest)]
-    for target in map(workspace.resolve, select):
+    digests, roots = [*(file.digest for file in quoted), *named], list[Record]()
+    makers = [maker for file in quoted for maker in timeline.makers(file.path, file.digest)]
+    makers += [maker for digest in named for maker in lineage.made_by(digest)]
+    unnamed, narrowed = not (named or request.select), False
+    if suite and unnamed and not request.everything:
+        if _reads_results(suite):
+            roots += [record for record in standing if record.index not in timeline.footprints]
+        narrowed = bool(roots or quoted)
+    if request.everything or (unnamed and not narrowed):
+        whole_records, files = _current(standing, timeline)
+        roots += whole_records
+        digests += [digest for _, digest in files]
+        makers += [record for record, _ in files]
+    for target in map(workspace.resolve, request.select):
         if target.record not in standing:
             raise UsageError(f"{target.label} is retracted, or is no result or file")
         if target.is_record:
             roots.append(target.record)
             continue
         digests.append(target.digest)
-        for name, digest in target.record.outputs.items():
-            if digest == target.digest:
-                makers += lineage.suppliers(name, digest)
-    needed = lineage.with_ancestors([*roots, *makers])
+        for name in (n for n, digest in target.record.outputs.items() if digest == target.digest):
+            if target.record.index in timeline.footprints:
+                makers += timeline.makers(path_of(target.record, name), target.digest)
+            else:
+                makers += lineage.suppliers(name, target.digest)
+    needed = timeline.with_ancestors([*roots, *makers])
     if faults := unsupported(needed):
         index, lacking = next(iter(faults.items()))
         raise LedgerError(
@@ -77,14 +107,56 @@ def choose(
         raise UsageError("there is nothing to freeze: run or add something first")
     outputs = {digest for record in chosen for digest in record.outputs.values()}
     single = {*digests, *(d for record in chosen for d in record.inputs.values())} - outputs
-    withheld = _withheld(workspace, needed, outputs | single, exclude)
+    withheld = _withheld(workspace, needed, outputs | single, request.exclude)
     indexes = {record.index for record in needed}
-    left_out = sum(record.index not in indexes for record in standing)
-    return Selection(chosen, sorted(single), withheld, left_out)
+    left_out = [record for record in standing if record.index not in indexes]
+    omitted = _omitted(timeline, outputs | single)
+    return Selection(chosen, sorted(single), withheld, left_out, omitted, narrowed)
 
 
-def tables(suite: Suite, workspace: Workspace) -> list[tabular.Table]:
-    return [_table(table, suite.path, workspace) for table in suite.tables]
+def tables(suite: Suite, quoted: Quoted) -> list[tabular.Table]:
+    return [_table(t, quoted.tables[t["name"]].digest, suite.path) for t in suite.tables]
+
+
+def _reads_results(suite: Suite) -> bool:
+    """Tell whether a number is read from a table of some kind's results, and not from a file."""
+    own = {table["name"].lower() for table in suite.tables}
+    built_in = rows.layout(kinds()).keys() - own
+    return any(sql.mentioned(number.sql, built_in) for number in suite.numbers)
+
+
+def _current(
+    standing: Sequence[Record], timeline: Timeline
+) -> tuple[list[Record], list[tuple[Record, str]]]:
+    """Leave out the superseded steps, and the replaced files that were added only for those.
+
+    Return the records that remain whole, and the remaining files of the other adds.
+    """
+    spent = {
+        (stale.path, stale.digest)
+        for index in timeline.superseded
+        for stale in timeline.stale_inputs(timeline.lineage.history[index])
+    }
+    whole, files = [], []
+    for record in standing:
+        added = timeline.files(record).items() if spent and record.step == records.ADD else ()
+        if not spent.isdisjoint(added):
+            files += [(record, digest) for path, digest in added if (path, digest) not in spent]
+        elif record.index not in timeline.superseded:
+            whole.append(record)
+    return whole, files
+
+
+def _omitted(timeline: Timeline, public: set[str]) -> list[Omitted]:
+    history, found = timeline.lineage.history, dict[tuple[str, str], Omitted]()
+    for index in timeline.footprints:
+        for path, digest in timeline.files(history[index]).items():
+            if digest not in public:
+                old = index in timeline.superseded or bool(timeline.replaced(path, digest))
+                found[path, digest] = Omitted(
+                    name=path, sha256=digest, record=index, superseded=old
+                )
+    return list(found.values())
 
 
 def published(snapshot: Snapshot, history: Sequence[Record]) -> list[Published]:
@@ -107,12 +179,12 @@ def cautions(chosen: Selection, workspace: Workspace) -> list[str]:
     for digest in sorted(reasons.keys() - set(chosen.withheld)):
         grouped.setdefault(reasons[digest], []).append(named.get(digest, digest[:12]))
     return [
-        f"{_first_few(found)}: {reason}. To withhold it, use --exclude."
+        f"{first_few(found)}: {reason}. To withhold it, use --exclude."
         for reason, found in grouped.items()
     ]
 
 
-def _first_few(found: Sequence[str]) -> str:
+def first_few(found: Sequence[str]) -> str:
     return ", ".join(found[:3]) + (f" and {len(found) - 3} more" if len(found) > 3 else "")
 
 
@@ -135,14 +207,8 @@ def _withheld(
     return sorted(withheld)
 
 
-def _table(table: Mapping[str, Any], suite: Path, workspace: Workspace) -> tabular.Table:
+def _table(table: Mapping[str, Any], digest: str, suite: Path) -> tabular.Table:
     what, beside = f"{suite}, table {table['name']}", suite.parent / table["file"]
-    if beside.is_file():
-        digest = files.hash_file(beside)[0]
-    else:
-        digest = workspace.resolve(table["file"]).digest
-    if not workspace.made_by(digest):
-        raise UsageError(f"{what}: {table['file']} is not recorded as it now is: ledger add it")
     form = table.get("format") or _FORMATS.get(beside.suffix.lower().lstrip("."))
     if not form:
         raise UsageError(f"{what}: state its format, as csv, tsv, jsonl or parquet")

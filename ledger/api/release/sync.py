@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ledger import records
+from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
 from ledger.checks import Status
 from ledger.disk import documents, files, schemas
@@ -20,10 +21,12 @@ from ledger.results import Outcome
 from ledger.signing import note
 from ledger.signing.keys import PublicKey, SigningKey
 from ledger.store import checkpoints, lock, log, merkle, objects, remotes
+from ledger.store.lineage import Lineage
 from ledger.store.objects import Objects
 from ledger.store.remotes import Remote
 from ledger.store.staging import Staging
 from ledger.versions import FORMAT
+from verifier.engine.staleness import Timeline
 from verifier.integrity.demands import read_trust
 from verifier.integrity.history import History, check_log
 from verifier.integrity.trust import Trust, check_signers
@@ -53,6 +56,8 @@ class _Moved:
     ahead: int = 0
     """Only the receiving side has this many records."""
     dropped: int = 0
+    contested: Sequence[str] = ()
+    """Both sides wrote these paths, with different bytes."""
 
 
 @dataclass(frozen=True)
@@ -108,8 +113,13 @@ def pull(
         lines.append(f"The remote lacks {unpushed} of this copy: run ledger push.")
     if moved.dropped:
         lines.append("A freeze counts the records before it, so none was moved: freeze again.")
+    warnings = [
+        f"both copies wrote {path}, with different bytes. This copy's version is now the latest, "
+        "and supersedes the remote's: run ledger status to see what rests on that"
+        for path in moved.contested
+    ]
     facts = {"records": moved.records, "objects": moved.objects, "ahead": moved.ahead}
-    return Outcome(lines, facts)
+    return Outcome(lines, facts | ({"warnings": warnings} if warnings else {}))
 
 
 def _head(remote: Remote) -> _Head:
@@ -139,6 +149,8 @@ def _receive(folder: Path, request: _Request) -> _Moved:
         try:
             with files.new_folder(folder) as partial:
                 location.mark(partial)
+                if folder.name == location.FOLDER:
+                    location.keep_from_git(partial)
                 return _take(partial, _Head(), request)
         except OSError:
             if not location.is_ledger(folder):  # If it is one now, another process made it first.
@@ -165,15 +177,27 @@ def _take(folder: Path, ours: _Head, request: _Request) -> _Moved:
         for digest, size in sizes.items():
             if staging.size(digest) not in (None, size):
                 raise LedgerError(f"object {digest} does not have the size that its record states")
-        head, ahead, dropped = theirs, ours.size - shared, 0
+        head, ahead, dropped, contested = theirs, ours.size - shared, 0, list[str]()
         if diverged and rebaser:
             own = log.split(ours.lines)[shared:]
             head, dropped = _rebased(theirs, history, own, store, rebaser.key)
+            rebaser.log.refresh()
+            contested = _contested(list(rebaser.log.records()), history.records)
             ahead = head.size - theirs.size
         staging.commit()
     if theirs.size > shared:
         log.publish(folder, ours.lines, head.lines, head.signed)
-    return _Moved(theirs.size - shared, copied, ahead, dropped)
+    return _Moved(theirs.size - shared, copied, ahead, dropped, contested)
+
+
+def _contested(ours: Sequence[records.Record], theirs: Sequence[records.Record]) -> list[str]:
+    """List the paths to which each side's own records gave different bytes."""
+    common = {record.digest for record in ours} & {record.digest for record in theirs}
+    mine, other = (
+        Timeline(Lineage([r for r in side if r.digest not in common]), kinds()).latest
+        for side in (ours, theirs)
+    )
+    return sorted(p for p in mine.keys() & other.keys() if mine[p].digest != other[p].digest)
 
 
 def _verified(head: _Head, staging: Staging, trusted: Sequence[PublicKey] | None) -> History:

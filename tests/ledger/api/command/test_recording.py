@@ -75,9 +75,8 @@ def test_a_chain_of_commands_replays_from_a_snapshot_with_the_files_gone(cli, sh
     assert_refused(cli("verify", "release", "--mode", "strict"), 2, "--acknowledge-code-execution")
     report = strict("release")
     assert (report.passed, report.tally()["strict"]) == (True, {"ok": 2})
-    assert ledger.verify("release", mode="certification").tally()["certification"] == {
-        "not_applicable": 2
-    }
+    certified = ledger.verify("release", mode="certification", acknowledge_code_execution=True)
+    assert certified.tally()["certification"] == {"ok": 2}
 
 
 @pytest.mark.parametrize("place", ["extra", '"$(cat data.csv)"'])
@@ -170,7 +169,10 @@ def test_a_venv_is_found_again_and_no_path_or_secret_is_stored(cli, tmp_path, mo
     venv.create("bare", symlinks=True)
     system = os.environ["PATH"]
     monkeypatch.setenv("PATH", f"{tmp_path}/bare/bin:{system}")
-    assert_fails(strict(), "No module named 'only_here'", "recorded with only_here 1.0")
+    report = strict()
+    [skipped] = [check.detail for check in report.checks if check.status == "skipped"]
+    assert report.exit_code == 3
+    assert "`pip install only-here==1.0`" in skipped and "No module named 'only_here'" in skipped
     monkeypatch.setenv("PATH", f"{tmp_path}/env/bin:{system}")
     assert strict().passed
 
