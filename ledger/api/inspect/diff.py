@@ -1,16 +1,18 @@
-"""What moved between two releases: entries, files and frozen numbers."""
+"""What moved between two releases: entries, files, outputs, figures, numbers and their cells."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ledger import records
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
-from ledger.release import numbers
+from ledger.release import numbers, snapshots
 from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
+from ledger.store.lineage import Lineage
+from verifier.engine.staleness import Timeline
 
 Things = Mapping[str, Any]
 
@@ -33,13 +35,13 @@ class Difference(Result):
             for what, rows in self.changes.items()
             if rows
         ]
-        return found or [Section(lines=["No entry, file or frozen number differs."])]
+        return found or [Section(lines=["No entry, file, figure or frozen number differs."])]
 
     def _brief(self, what: str, row: Row) -> Row:
         def cell(value: Any) -> Any:
-            if value is None or what == "numbers":
+            if value is None or what in ("numbers", "cells"):
                 return numbers.brief(value)
-            if what == "files":
+            if what in ("files", "outputs", "figures"):
                 return value[:16]
             ids = [result["id"] for result in value]
             return "; ".join(f"{i[-16:]} {self.captions.get(i, '')}".strip() for i in ids)
@@ -51,11 +53,9 @@ def diff(old: PathLike, new: PathLike) -> Difference:
     """Compare two snapshots, archives or ledgers. Use `verify` to learn whether either is sound."""
     with open_source(old) as before, open_source(new) as after:
         captions: dict[str, str] = {}
-        was, now = (
-            _results(source, captions) | {"files": _files(source), "numbers": _numbers(source)}
-            for source in (before, after)
-        )
+        was, now = (_results(source, captions) | _study(source) for source in (before, after))
     changes = {what: _compare(was.get(what, {}), now.get(what, {})) for what in was | now}
+    changes["cells"] = [cell for row in changes["numbers"] for cell in _cells(row)]
     return Difference(changes, captions)
 
 
@@ -75,16 +75,69 @@ def _results(source: Source, captions: dict[str, str]) -> dict[str, Things]:
     return dict(grouped)
 
 
-def _files(source: Source) -> Things:
-    query = """select name, objects.digest from objects join records using (record)
-               where step = ? and records.digest not in (select digest from retractions)
-               order by record"""
-    return {row["name"]: row["digest"] for row in source.query(query, [records.ADD])}
-
-
-def _numbers(source: Source) -> Things:
+def _study(source: Source) -> dict[str, Things]:
+    """Give the latest version of each working file that a source holds, and what it last froze."""
+    timeline = Timeline(Lineage(list(source.log.records())), kinds())
+    current = (record.index for record in timeline.current_steps())
+    shown = set(source.snapshot.records if source.snapshot else current)
+    added, written = dict[str, str](), dict[str, str]()
+    for record in map(source.record, timeline.footprints):
+        files = timeline.files(record).items()
+        held = {path: digest for path, digest in files if not source.objects.absence(digest)}
+        if record.step == records.ADD:
+            added |= held
+        elif record.index in shown:
+            written |= held
     found = source.frozen()
-    return found[1].values if found else {}
+    described = source.read(found[0].outputs[snapshots.DESCRIPTION]) if found else None
+    figures = snapshots.Snapshot.parse(described).figures if described else ()
+    return {
+        "files": {path: digest for path, digest in added.items() if written.get(path) != digest},
+        "outputs": written,
+        "figures": {figure.name: figure.sha256 for figure in figures},
+        "numbers": found[1].values if found else {},
+    }
+
+
+def _cells(number: Row) -> Iterator[Row]:
+    """List the cells in which two versions of a frozen table differ."""
+    tables = number["old"], number["new"]
+    if not all(isinstance(table, dict) for table in tables):
+        return
+    width = _key_width(*tables)
+    before, after = (
+        {
+            (_row_name(row[:width]) if width else f"row {place}", column): (value,)
+            for place, row in enumerate(table["rows"], 1)
+            for column, value in zip(table["columns"], row, strict=False)
+        }
+        for table in tables
+    )
+    for row, column in before | after:
+        old, new = before.get((row, column)), after.get((row, column))
+        if not (old and new and numbers.agree(old[0], new[0], 0)):
+            change = "added" if not old else "removed" if not new else "changed"
+            values = {"old": old[0] if old else None, "new": new[0] if new else None}
+            yield {"name": number["name"], "row": row, "column": column, "change": change, **values}
+
+
+def _key_width(old: Row, new: Row) -> int:
+    """Count the leading columns that name each row in both tables, or give 0 if none do.
+
+    Rows that are matched by name do not all seem changed when one is put in between them.
+    """
+    for width in range(1, len(old["columns"])):
+        keys = [[row[:width] for row in table["rows"]] for table in (old, new)]
+        is_label = all(isinstance(c, str | int) for rows in keys for row in rows for c in row)
+        if old["columns"][:width] != new["columns"][:width] or not is_label:
+            break
+        if all(len(set(map(_row_name, rows))) == len(rows) for rows in keys):
+            return width
+    return 0
+
+
+def _row_name(cells: Sequence[object]) -> str:
+    return ", ".join(map(str, cells))
 
 
 def _compare(before: Things, after: Things) -> list[Row]:
