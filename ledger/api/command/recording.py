@@ -14,7 +14,7 @@ from ledger.api.command.study import timeline_of
 from ledger.api.record.retracting import refuse_retracted
 from ledger.api.workspace import Workspace
 from ledger.checks import Check, exit_code
-from ledger.disk import digests, files, names, walking
+from ledger.disk import digests, documents, files, names, walking
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.command import commands
 from ledger.formats.command.commands import Command, within
@@ -29,6 +29,7 @@ from producers.command import privacy, running, toolchain
 from verifier.engine.staleness import Timeline
 
 _MOST_LISTED = 20
+_EMPTY = documents.sha256(b"")
 
 
 @dataclass(frozen=True)
@@ -194,15 +195,16 @@ class Recorder:
         for name, digest in hashed.items():
             path = f"{folder}/{name}" if folder else name
             latest, stale = timeline.latest.get(path), timeline.replaced(path, digest)
-            makers = timeline.makers(path, digest)
-            from_step = any(maker.step != records.ADD for maker in makers)
-            writer = timeline.writers.get(path)
-            if stale and from_step and timeline.givers(path, digest):
+            is_output = any(r.step != records.ADD for r in timeline.givers(path, digest))
+            # A copy of an output keeps its lineage. All empty files are alike, so none is a copy.
+            makers = timeline.makers(path, digest) if digest != _EMPTY else []
+            is_copy = not latest and any(maker.step != records.ADD for maker in makers)
+            if stale and is_output:
                 remedy = "run that step again" if stale.latest.digest else "delete the file"
                 warnings.append(f"the command reads {stale}: {remedy}, or the result is stale")
-            elif stale or not (latest or from_step):
+            elif stale or not (latest or is_copy):
                 to_add.append(name)
-            if writer and not (from_step and timeline.givers(path, digest)):
+            if (writer := timeline.writers.get(path)) and not is_output:
                 warnings.append(
                     f"{name} was changed outside any recorded step: record {writer.index} wrote "
                     f"{timeline.files(writer)[path][:12]}, and the command reads {digest[:12]}. "

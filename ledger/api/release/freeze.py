@@ -63,7 +63,7 @@ def freeze(
         lineage = Lineage(list(workspace.log.records()))
         timeline = Timeline(lineage, kinds())
         quoted = quoting.find(plan, workspace, timeline) if plan else quoting.Quoted({}, {})
-        tables = selection.tables(plan, quoted) if plan else []
+        tables = selection.tables(plan, workspace, quoted) if plan else []
         request = selection.Request(plan, quoted, select, exclude, everything)
         chosen = selection.choose(workspace, timeline, request)
         stale = quoting.stale(plan, quoted, workspace, timeline) if plan else {}

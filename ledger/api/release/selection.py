@@ -2,12 +2,13 @@
 
 import fnmatch
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
 from ledger import records, sql
 from ledger.api.registry import kinds
+from ledger.api.release import quoting
 from ledger.api.release.quoting import Quoted
 from ledger.api.workspace import Workspace
 from ledger.disk import names
@@ -18,7 +19,7 @@ from ledger.release.snapshots import Snapshot
 from ledger.release.suites import Suite
 from ledger.sql import tabular
 from ledger.store import rows
-from ledger.store.lineage import unsupported
+from ledger.store.lineage import Lineage, unsupported
 from verifier.engine.staleness import Timeline
 
 _SYNONYMS = {"TEXT": "VARCHAR", "STRING": "VARCHAR", "FLOAT": "DOUBLE", "BOOL": "BOOLEAN"}
@@ -114,7 +115,11 @@ def choose(workspace: Workspace, timeline: Timeline, request: Request) -> Select
     return Selection(chosen, sorted(single), withheld, left_out, omitted, narrowed)
 
 
-def tables(suite: Suite, quoted: Quoted) -> list[tabular.Table]:
+def tables(suite: Suite, workspace: Workspace, quoted: Quoted | None = None) -> list[tabular.Table]:
+    """Give a suite's tables, whose files are looked for unless `quoted` has them already."""
+    if not quoted:
+        timeline = Timeline(Lineage(list(workspace.source.log.records())), kinds())
+        quoted = quoting.find(replace(suite, figures=()), workspace, timeline)
     return [_table(t, quoted.tables[t["name"]].digest, suite.path) for t in suite.tables]
 
 
