@@ -12,6 +12,7 @@ from ledger.disk import documents, schemas
 from ledger.disk.packaged import MANIFESTS
 from ledger.errors import LedgerError, UsageError
 from ledger.kinds import Number
+from ledger.release import statements
 
 MAX_BYTES = 2**20
 
@@ -52,10 +53,9 @@ def load(suite: str | Path) -> Suite:
     figures = [StatedFigure(**{"name": f["file"]} | f) for f in document.get("figure", ())]
     if repeated := [name for name, n in Counter(f.name for f in figures).items() if n > 1]:
         raise LedgerError(f"{path} has two of [[figure]] named {repeated[0]}")
-    for section in ("number", "table"):
-        counts = Counter(item["name"].lower() for item in document.get(section, ()))
-        if repeated := [name for name, count in counts.items() if count > 1]:
-            raise LedgerError(f"{path} has two of [[{section}]] named {repeated[0]}")
+    numbers, tables = statements.read(
+        document.get("number", []), document.get("table", []), str(path)
+    )
     heading = document.get("suite", {})
     return Suite(
         path=path,
@@ -65,8 +65,8 @@ def load(suite: str | Path) -> Suite:
         runs=document.get("run", []),
         guard=document.get("guard", {}),
         metadata=document.get("metadata", {}),
-        numbers=[Number(**number) for number in document.get("number", ())],
-        tables=document.get("table", []),
+        numbers=numbers,
+        tables=tables,
         steps=document.get("step", []),
         figures=figures,
     )

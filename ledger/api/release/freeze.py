@@ -102,6 +102,7 @@ def freeze(
             if name in revealing
         ]
         listed = selection.published(snapshot, lineage.history)
+        warnings += numbers.printing_warnings(wanted, values)
         warnings += selection.cautions(chosen, workspace)
         warnings += _doubts(stale, chosen, listed, timeline)
         public = {n.name: values[n.name] for n in stated if n.name not in revealing}

@@ -1,10 +1,9 @@
 """What a freeze publishes, and what it withholds."""
 
 import fnmatch
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from ledger import records, sql
 from ledger.api.registry import kinds
@@ -15,16 +14,13 @@ from ledger.disk import names
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.footprints import path_of
 from ledger.records import Record
+from ledger.release import statements
 from ledger.release.snapshots import Snapshot
 from ledger.release.suites import Suite
 from ledger.sql import tabular
 from ledger.store import rows
 from ledger.store.lineage import Lineage, unsupported
 from verifier.engine.staleness import Timeline
-
-_SYNONYMS = {"TEXT": "VARCHAR", "STRING": "VARCHAR", "FLOAT": "DOUBLE", "BOOL": "BOOLEAN"}
-_SYNONYMS |= {"INT": "BIGINT", "INTEGER": "BIGINT"}
-_FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl", "parquet": "parquet"}
 
 
 class Omitted(TypedDict):
@@ -120,7 +116,11 @@ def tables(suite: Suite, workspace: Workspace, quoted: Quoted | None = None) -> 
     if not quoted:
         timeline = Timeline(Lineage(list(workspace.source.log.records())), kinds())
         quoted = quoting.find(replace(suite, figures=()), workspace, timeline)
-    return [_table(t, quoted.tables[t["name"]].digest, suite.path) for t in suite.tables]
+    found = []
+    for table in suite.tables:
+        digest, what = quoted.tables[table["name"]].digest, f"{suite.path}, table {table['name']}"
+        found.append(statements.table(table, digest, workspace.log.objects.path, what))
+    return found
 
 
 def _reads_results(suite: Suite) -> bool:
@@ -210,18 +210,3 @@ def _withheld(
             matched = set(target.record.outputs.values()) if target.is_record else {target.digest}
         withheld |= matched & public
     return sorted(withheld)
-
-
-def _table(table: Mapping[str, Any], digest: str, suite: Path) -> tabular.Table:
-    what, beside = f"{suite}, table {table['name']}", suite.parent / table["file"]
-    form = table.get("format") or _FORMATS.get(beside.suffix.lower().lstrip("."))
-    if not form:
-        raise UsageError(f"{what}: state its format, as csv, tsv, jsonl or parquet")
-    columns = {n: _SYNONYMS.get(t.upper(), t.upper()) for n, t in table["columns"].items()}
-    for name, kind in columns.items():
-        if kind not in tabular.TYPES or not name:
-            raise UsageError(
-                f"{what}: the type of {name!r} must be one of {', '.join(tabular.TYPES)}"
-            )
-    options = {name: table[name] for name in ("decimal", "missing", "totals") if name in table}
-    return tabular.Table(table["name"], digest, form, columns, **options)
