@@ -1,6 +1,6 @@
 """Times `ledger run` on each simulator, as whole processes, and verifies every entry.
 
-    python benchmarks/backends.py portable lightning.qubit lightning.gpu
+Name the simulators: python benchmarks/backends.py portable lightning.qubit lightning.gpu
 """
 
 import json
