@@ -184,7 +184,10 @@ def add_one_spin(
             emptied, filled = changed & string, changed & ~string
             p, q = trailing_zeros(emptied), trailing_zeros(filled)
             if emptied & (emptied - 1):
-                r, s = trailing_zeros(emptied & (emptied - 1)), trailing_zeros(filled & (filled - 1))
+                r, s = (
+                    trailing_zeros(emptied & (emptied - 1)),
+                    trailing_zeros(filled & (filled - 1)),
+                )
                 element = _double(string, p, r, q, s, two)
             else:
                 element = _single(string, rows.strings[row], p, q, one, two)

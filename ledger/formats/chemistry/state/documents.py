@@ -10,7 +10,6 @@ from ledger.formats.chemistry.ids import basis_label
 from ledger.formats.chemistry.state.steps import BOUND_FILE, BOUND_STEP
 from ledger.records import Record
 
-MAX_ORBITALS = 64
 MAX_DETERMINANTS = 20_000_000
 MAX_SOLVED_ORBITALS = 12
 """The verifier finds the exact energy of a problem with at most this many orbitals."""

@@ -1,0 +1,1 @@
+"""Upper bounds on the energy: submitting a state, searching for one, and showing the results."""
