@@ -18,6 +18,7 @@ from ledger.footprints import Footprint
 from ledger.output.style import Style
 from ledger.records import Record
 from ledger.results import Result, Row, Section
+from ledger.runtime import shadowing
 from ledger.runtime.executor import Executor
 from ledger.signing.keys import PublicKey
 from ledger.versions import Versions
@@ -222,4 +223,5 @@ def deferred(name: str) -> Callable[..., Any]:
 
 
 def _call(name: str, *arguments: object, **keywords: object) -> Any:
-    return resolve_name(name)(*arguments, **keywords)
+    with shadowing.explained():
+        return resolve_name(name)(*arguments, **keywords)

@@ -13,7 +13,7 @@ from ledger.records import Record
 from ledger.release import numbers, snapshots
 from ledger.release.proofs import Proof
 from ledger.store.lineage import Lineage
-from verifier.engine import assessing, damage, freezes, judging, tabulating
+from verifier.engine import assessing, damage, freezes, judging, staleness, tabulating
 from verifier.engine.freezes import Freeze
 from verifier.engine.judging import Case
 from verifier.engine.links import Cause, Link
@@ -48,6 +48,8 @@ def examine(part: Part, task: Task, survey: Survey) -> list[Check]:
     if not options.full:
         checks += _warn_of_retracted(rated)
     if task.only is None and not part.proof:
+        read = part.objects.read
+        checks += staleness.check(part.subject, part.records, part.snapshot, task.kinds, read)
         recomputer = Recomputer(case, standings)
         if options.full:
             checks += _check_tables(part, task.kinds)
@@ -122,7 +124,9 @@ def _case(part: Part, task: Task) -> Case:
     if task.only is not None:
         _require_results(task.only, case.judged, lineage)
         return case.narrowed(task.only.values())
-    return case
+    if part.snapshot or part.proof:
+        return case
+    return replace(case, abandoned=staleness.abandoned(lineage, task.kinds, part.objects.read))
 
 
 def _unpublished_inputs(case: Case, scope: Mapping[str, int]) -> list[Check]:

@@ -1,26 +1,21 @@
 """Making a ledger, and adding files to it."""
 
-import fnmatch
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger import records
 from ledger.api.record.retracting import has_retractions, refuse_retracted, retracted_among
 from ledger.api.workspace import Workspace
-from ledger.disk import files, names
-from ledger.errors import LedgerError, UsageError
-from ledger.output.progress import note
+from ledger.disk import files
+from ledger.disk.walking import IGNORED, collect
+from ledger.errors import UsageError
 from ledger.output.text import count
 from ledger.records import Step
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Outcome
 from verifier.engine import premises
-
-MAX_FILES = 200_000
-IGNORED = (".git", location.FOLDER, ".venv", "__pycache__", ".DS_Store", f"{files.PARTIAL}*")
 
 
 def init(
@@ -38,7 +33,15 @@ def init(
     signer = first.signers[0].id
     line = f"{start} {first.origin} in {workspace.folder}, with the key {signer}."
     facts = {"ledger": str(workspace.folder), "origin": first.origin, "key": signer}
-    return Outcome([line], {"created": created, **facts})
+    lines = [line]
+    if workspace.folder.name == location.FOLDER:
+        location.keep_from_git(workspace.folder)
+        lines.append(
+            "Git ignores it, since two signed logs cannot be merged. Commit your scripts and "
+            "suite, and share the ledger with ledger push and pull. If git tracks it already: "
+            "git rm -r --cached .ledger"
+        )
+    return Outcome(lines, {"created": created, **facts})
 
 
 def add(
@@ -68,24 +71,6 @@ def add(
     return Outcome(lines, {"record": record.digest, "index": record.index, "files": listed})
 
 
-def collect(paths: Sequence[PathLike], ignore: Sequence[str], ledger: Path) -> dict[str, Path]:
-    """Find the files to add. Each is named relative to the working folder, if it lies under it."""
-    ignored = re.compile("|".join(fnmatch.translate(glob.rstrip("/")) for glob in ignore))
-    found: dict[str, Path] = {}
-    for given in paths:
-        top = Path(os.path.abspath(files.existing(given)))  # noqa: PTH100 (a link keeps its name)
-        prefix = top.relative_to(Path.cwd() if top.is_relative_to(Path.cwd()) else top.parent)
-        for name, path in _walk(top, prefix.as_posix(), ignored, str(ledger)):
-            if found.setdefault(name, path) is not path and found[name] != path:
-                raise UsageError(f"{found[name]} and {path} would both be named {name}")
-            if len(found) > MAX_FILES:
-                raise UsageError(f"one record holds at most {MAX_FILES:,} files: add them in parts")
-    if not found:
-        raise UsageError("there are no files to add")
-    names.check_all(found, "cannot add these files")
-    return found
-
-
 def _reinstatement(
     workspace: Workspace, found: Mapping[str, Path], reason: str | None
 ) -> dict[str, object]:
@@ -102,26 +87,3 @@ def _reinstatement(
     if not retracted:
         raise UsageError("none of these files is retracted: leave out --reinstate")
     return {premises.REINSTATES: retracted, premises.REASON: reason}
-
-
-def _walk(
-    top: Path, prefix: str, ignored: re.Pattern[str], ledger: str
-) -> Iterator[tuple[str, Path]]:
-    if not top.is_dir():
-        if not top.is_file():
-            raise LedgerError(f"{top} is not a regular file")
-        yield prefix, top
-        return
-    entries = list(os.scandir(top))
-    if not entries:
-        note(f"The folder {prefix} is empty, and only files are recorded.")
-    for entry in entries:
-        name = f"{prefix}/{entry.name}".removeprefix("./")
-        if ignored.match(entry.name) or ignored.match(name) or entry.path == ledger:
-            continue
-        if entry.is_symlink():
-            raise LedgerError(f"{name} is a link: add what it points to, or give --ignore")
-        if entry.is_file():
-            yield name, top / entry.name
-        else:
-            yield from _walk(top / entry.name, name, ignored, ledger)

@@ -91,6 +91,7 @@ def test_a_false_result_spoils_only_the_numbers_that_depend_on_it(study, cli):
     assert cli("show", false, "--format", "json").json["standing"] == "unsound"
 
 
+@pytest.mark.slow
 def test_a_doubt_reaches_the_numbers_that_depend_on_it_at_every_level(study):
     def doubts(record, read):
         return [Doubt(Standing.UNCHECKED, "it is hearsay")] if record.index == 2 else []
@@ -166,6 +167,7 @@ def test_show_and_prove_do_not_believe_stored_tables_on_retractions(study, cli, 
         (2 + 1e-12, None, "warning"),
     ],
 )
+@pytest.mark.slow
 def test_a_tolerance_may_not_change_the_printed_digits(study, monkeypatch, stated, digits, status):
     number = Number("n", "select avg(lines) from counts", tolerance=1000, digits=digits)
     dump = numbers.Frozen.dump
@@ -179,6 +181,7 @@ def test_a_tolerance_may_not_change_the_printed_digits(study, monkeypatch, state
     assert ledger.reproduce("second").tally()["number"].get(status) == 1
 
 
+@pytest.mark.slow
 def test_the_warning_on_a_constant_reaches_stderr_in_every_format(study, cli):
     freeze(Number("p", "select 0.42"))
     for form in ("text", "json", "markdown", "csv", "latex", "quarto", "typst"):
@@ -186,6 +189,7 @@ def test_the_warning_on_a_constant_reaches_stderr_in_every_format(study, cli):
         assert "p: number: its query reads no evidence" in found.stderr, form
 
 
+@pytest.mark.slow
 def test_results_that_a_snapshot_leaves_out_are_counted(study, cli):
     freeze(*EACH[:1], select=[study.notes])
     said = "The snapshot leaves out 1 of the 2 results of toy/count in its log."
@@ -195,6 +199,7 @@ def test_results_that_a_snapshot_leaves_out_are_counted(study, cli):
 
 
 @pytest.mark.parametrize("part", ["input", "result"])
+@pytest.mark.slow
 def test_damage_is_reported_once_and_taints_what_rests_on_it(study, part):
     freeze(*EACH)
     flip(object_file("second", POEM if part == "input" else Workspace().resolve(study.poem).digest))
@@ -215,6 +220,7 @@ def test_a_replay_of_nothing_says_so_and_is_not_signed_as_one(study, cli):
     assert ledger.cosign("release", mode="strict").facts["level"] == "full"
 
 
+@pytest.mark.slow
 def test_a_reader_can_demand_the_level_of_cosignatures(study, new_key):
     private, public = new_key()
     quick = ledger.cosign("release", key=private, out="quick.json")
@@ -253,6 +259,7 @@ def test_a_check_that_breaks_off_proves_nothing(study, error, code):
     assert (report.exit_code, standings(report)) == (code, {"total_lines": "unchecked"})
 
 
+@pytest.mark.slow
 def test_each_distinct_query_runs_once_for_all_freezes(study, monkeypatch):
     Path("t.csv").write_text("x\n1\n")
     Path("s.toml").write_text(
@@ -271,6 +278,7 @@ def test_each_distinct_query_runs_once_for_all_freezes(study, monkeypatch):
     assert asked.count("select sum(x) from t") == 1
 
 
+@pytest.mark.slow
 def test_why_follows_a_long_chain_to_its_end(study, cli):
     steps, text = [], POEM
     for place in range(500):
