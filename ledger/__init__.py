@@ -8,6 +8,7 @@ import ast
 from importlib import import_module
 from pathlib import Path
 
+from ledger.runtime import shadowing
 from ledger.versions import PACKAGE
 
 __version__ = PACKAGE
@@ -22,7 +23,8 @@ __all__ = list(_MODULES)
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'ledger' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    with shadowing.explained():
+        return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

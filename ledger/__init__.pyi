@@ -10,6 +10,9 @@ from ledger.api.chemistry.run.producing import run as run
 from ledger.api.chemistry.score import score as score
 from ledger.api.chemistry.submit import submit as submit
 from ledger.api.command.recording import record_command as record_command
+from ledger.api.command.status import StudyStatus as StudyStatus
+from ledger.api.command.status import run_steps as run_steps
+from ledger.api.command.status import status as status
 from ledger.api.inspect.browsing import history as history
 from ledger.api.inspect.browsing import query as query
 from ledger.api.inspect.browsing import show as show

@@ -10,11 +10,12 @@ import click
 
 from ledger.errors import LedgerError
 from ledger.output.text import for_terminal
+from ledger.runtime import shadowing
 from ledger.versions import PACKAGE
 
 # Under each heading of the help, the modules of this package and the commands that each defines.
 COMMANDS = {
-    "Record": {"record": "init add import retract", "command": "exec"},
+    "Record": {"record": "init add import retract", "command": "exec", "steps": "status"},
     "Inspect": {"inspect": "log show why diff", "sql": "sql", "get": "get"},
     "Release": {"freeze": "freeze", "publish": "archive deposit dashboard push pull"},
     "Audit": {"audit": "verify reproduce prove cosign"},
@@ -65,7 +66,8 @@ def group() -> None:
 def execute(arguments: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit code. A fault is printed as one line on stderr."""
     try:
-        return int(group.main(arguments, "ledger", standalone_mode=False) or 0)
+        with shadowing.explained():
+            return int(group.main(arguments, "ledger", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return error.exit_code
