@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -87,7 +88,7 @@ def replay_now(record: Record, workspace: Workspace) -> Trial:
 def _remedies(record: Record, command: Command, rerun: Rerun) -> Iterator[str]:
     undeclared = _undeclared(record, command, rerun.printed)[:_MOST_ADVISED]
     for name in undeclared:
-        yield f"it seems to read {name}, so declare that with --in {name}"
+        yield f"it seems to read {name}, so declare that with --in {shlex.quote(name)}"
     if rerun.exit_code:
         if not undeclared:
             yield (
@@ -102,7 +103,8 @@ def _remedies(record: Record, command: Command, rerun: Rerun) -> Iterator[str]:
     ]
     for name in differing[:_MOST_ADVISED]:
         cause = _CAUSES.get(Path(name).suffix.lower(), _OTHER_CAUSES)
-        yield f"{name} {cause}. If it must differ from run to run, give --not-compared {name}"
+        option = f"--not-compared {shlex.quote(name)}"
+        yield f"{name} {cause}. If it must differ from run to run, give {option}"
     if rerun.outputs.keys() - record.outputs.keys():
         yield "it skips outputs that exist already, so delete those and record it again"
 

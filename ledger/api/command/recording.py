@@ -257,6 +257,7 @@ def _outcome(record: Record, prepared: Prepared, timeline: Timeline) -> Outcome:
     lines.append(f"Record {record.index} holds {shlex.join(command.argv)}, with {sizes}.")
     superseded = [index for index, by in timeline.superseded.items() if by.index == record.index]
     lines += [f"It supersedes record {index}." for index in superseded]
+    lines += [f"Warning: {warning}." for warning in prepared.warnings]
     facts = {
         "record": record.digest,
         "index": record.index,

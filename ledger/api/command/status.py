@@ -1,5 +1,6 @@
 """`ledger status`: which steps are out of date and why, down to the numbers that would move."""
 
+import shlex
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -56,7 +57,10 @@ class Progress:
 
 @dataclass(frozen=True)
 class StudyStatus(Result):
-    """The state of each step, number and figure. The exit code is 1 if one of them is stale."""
+    """The state of each step, number and figure.
+
+    The exit code is 1 if one of them is stale. After a run, only the steps count.
+    """
 
     steps: Sequence[StepState]
     numbers: Sequence[NumberState]
@@ -64,6 +68,8 @@ class StudyStatus(Result):
     """If steps were to be run first, this says what became of each."""
     warnings: Sequence[str] = ()
     dry_run: bool = False
+    suite: str = ""
+    """This is the suite file that the user named, if any."""
 
     @property
     def up_to_date(self) -> bool:
@@ -72,7 +78,11 @@ class StudyStatus(Result):
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.up_to_date or self.dry_run else 1
+        have_run = bool(self.progress) and all(step.state == "fresh" for step in self.steps)
+        return 0 if self.up_to_date or self.dry_run or have_run else 1
+
+    def asides(self, form: str) -> Sequence[str]:
+        return [f"warning: {warning}" for warning in self.warnings]
 
     def data(self) -> dict[str, Any]:
         return {
@@ -96,6 +106,7 @@ class StudyStatus(Result):
             for step in self.progress
             if step.outcome != "fresh"
         ]
+        done += [f"Warning: {warning}." for warning in self.warnings]
         told = {step.name for step in self.progress if step.outcome not in ("ran", "fresh")}
         steps = [
             {"step": step.name, "state": step.state, "why": in_short(step.reasons)}
@@ -120,7 +131,9 @@ class StudyStatus(Result):
         else:
             waiting = states.count("waiting")
             more = f", and {waiting} more may follow" if waiting else ""
-            advice = "" if self.progress else " To run them: ledger status --rerun"
+            rerun = shlex.join(filter(None, ["ledger", "status", "--rerun", self.suite]))
+            is_told = any(step.outcome in ("failed", "would run") for step in self.progress)
+            advice = "" if is_told else f" To run them: {rerun}"
             lines = [f"{stale} of {total} {'is' if stale == 1 else 'are'} stale{more}.{advice}"]
         if any(number.state == "moved" for number in self.numbers):
             lines.append("What has moved since the last freeze needs a new one.")
@@ -208,7 +221,8 @@ def _assess(study: Study, workspace: Workspace) -> StudyStatus:
         states[task] = StepState(task.name, state, reasons, index, task.stated.argv, task.outputs)
     numbers = _numbers(study, states, workspace)
     study.project.disk.save()
-    return StudyStatus(list(states.values()), numbers)
+    named = str(study.suite.path) if study.suite and study.was_named else ""
+    return StudyStatus(list(states.values()), numbers, suite=named)
 
 
 def _numbers(
@@ -234,7 +248,7 @@ def _fault(path: str, study: Study, states: Mapping[Task, StepState]) -> str:
     """Say why what is read from a path is stale, or give "" if it is not."""
     for task in study.writers.of(path):
         if states[task].state != "fresh":
-            return f"{path} comes from {task.name}, which is {states[task].state}"
+            return f"the step that writes {path} is {states[task].state}"
     project = study.project
     found, latest = project.disk.of(project.top / path), project.timeline.latest.get(path)
     if not latest:

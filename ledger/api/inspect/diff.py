@@ -1,11 +1,12 @@
 """What moved between two releases: entries, files, outputs, figures, numbers and their cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ledger import records
+from ledger.api.inspect import cells
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.release import numbers, snapshots
@@ -15,6 +16,8 @@ from ledger.store.lineage import Lineage
 from verifier.engine.staleness import Timeline
 
 Things = Mapping[str, Any]
+
+_MOST_CELLS = 50
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,9 @@ class Difference(Result):
             for what, rows in self.changes.items()
             if rows
         ]
+        if (more := len(self.changes.get("cells", ())) - _MOST_CELLS) > 0:
+            found[-1] = replace(found[-1], rows=found[-1].rows[:_MOST_CELLS])
+            found.append(Section(lines=[f"{more:,} more cells differ: see --format json."]))
         return found or [Section(lines=["No entry, file, figure or frozen number differs."])]
 
     def _brief(self, what: str, row: Row) -> Row:
@@ -54,8 +60,10 @@ def diff(old: PathLike, new: PathLike) -> Difference:
     with open_source(old) as before, open_source(new) as after:
         captions: dict[str, str] = {}
         was, now = (_results(source, captions) | _study(source) for source in (before, after))
+        in_files = list(cells.of_files(before, after))
     changes = {what: _compare(was.get(what, {}), now.get(what, {})) for what in was | now}
-    changes["cells"] = [cell for row in changes["numbers"] for cell in _cells(row)]
+    frozen = [c for n in changes["numbers"] for c in cells.changed(n["name"], n["old"], n["new"])]
+    changes["cells"] = frozen + in_files
     return Difference(changes, captions)
 
 
@@ -97,47 +105,6 @@ def _study(source: Source) -> dict[str, Things]:
         "figures": {figure.name: figure.sha256 for figure in figures},
         "numbers": found[1].values if found else {},
     }
-
-
-def _cells(number: Row) -> Iterator[Row]:
-    """List the cells in which two versions of a frozen table differ."""
-    tables = number["old"], number["new"]
-    if not all(isinstance(table, dict) for table in tables):
-        return
-    width = _key_width(*tables)
-    before, after = (
-        {
-            (_row_name(row[:width]) if width else f"row {place}", column): (value,)
-            for place, row in enumerate(table["rows"], 1)
-            for column, value in zip(table["columns"], row, strict=False)
-        }
-        for table in tables
-    )
-    for row, column in before | after:
-        old, new = before.get((row, column)), after.get((row, column))
-        if not (old and new and numbers.agree(old[0], new[0], 0)):
-            change = "added" if not old else "removed" if not new else "changed"
-            values = {"old": old[0] if old else None, "new": new[0] if new else None}
-            yield {"name": number["name"], "row": row, "column": column, "change": change, **values}
-
-
-def _key_width(old: Row, new: Row) -> int:
-    """Count the leading columns that name each row in both tables, or give 0 if none do.
-
-    Rows that are matched by name do not all seem changed when one is put in between them.
-    """
-    for width in range(1, len(old["columns"])):
-        keys = [[row[:width] for row in table["rows"]] for table in (old, new)]
-        is_label = all(isinstance(c, str | int) for rows in keys for row in rows for c in row)
-        if old["columns"][:width] != new["columns"][:width] or not is_label:
-            break
-        if all(len(set(map(_row_name, rows))) == len(rows) for rows in keys):
-            return width
-    return 0
-
-
-def _row_name(cells: Sequence[object]) -> str:
-    return ", ".join(map(str, cells))
 
 
 def _compare(before: Things, after: Things) -> list[Row]:

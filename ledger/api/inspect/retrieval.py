@@ -89,7 +89,10 @@ def _restore_tree(tree: trees.Tree, top: Path, source: Source) -> Outcome:
     for name in tree.folders:
         (top / name).mkdir(parents=True, exist_ok=True)
     derived = [path for name, text in tree.derived.items() if (path := _derive(top, name, text))]
-    lines = [f"Restored {count(len(wanted), 'file')} to {top}."]
+    lines = [
+        f"Restored {count(len(wanted), 'file')} to {top if top.parts else 'the working folder'}."
+    ]
+    lines += [f"Warning: {warning}." for warning in tree.warnings]
     if derived:
         lines.append(f"From the records, wrote {', '.join(path.name for path in derived)}.")
     if withheld:

@@ -67,8 +67,8 @@ def freeze(
         request = selection.Request(plan, quoted, select, exclude, everything)
         chosen = selection.choose(workspace, timeline, request)
         stale = quoting.stale(plan, quoted, workspace, timeline) if plan else {}
-        if stale and not allow_stale:
-            raise LedgerError(_refusal(stale))
+        if plan and stale and not allow_stale:
+            raise LedgerError(_refusal(stale, plan.path))
         evidence = numbers.Evidence(
             lineage.history,
             frozenset(r.index for r in chosen.records),
@@ -121,12 +121,13 @@ def freeze(
     return _outcome(Path(out), snapshot, listed, values, chosen, warnings, dry_run)
 
 
-def _refusal(stale: Mapping[str, str]) -> str:
+def _refusal(stale: Mapping[str, str], suite: Path) -> str:
     first = next(iter(stale))
-    others = f" So it is with {selection.first_few(list(stale)[1:])}." if len(stale) > 1 else ""
+    others = f" Also stale: {selection.first_few(list(stale)[1:])}." if len(stale) > 1 else ""
     return (
         f"{first} is stale: it rests on {stale[first]}.{others} Bring the steps up to date with "
-        "ledger status --rerun, or sign a reason that reviewers will see with --allow-stale REASON"
+        f"ledger status --rerun {suite}, or sign a reason that reviewers will see with "
+        "--allow-stale REASON"
     )
 
 

@@ -123,7 +123,7 @@ def _file(name: str, what: str, suite: Suite, workspace: Workspace, timeline: Ti
         raise UsageError(
             f"{what}: {name} is not recorded as it now is, and differs from what record "
             f"{writer.index} wrote. Make the change in that step, and record the step again: "
-            "ledger status --rerun"
+            f"ledger status --rerun {suite.path}"
         )
     if timeline.lineage.made_by(digest):
         return File(timeline.path_with(digest), digest)

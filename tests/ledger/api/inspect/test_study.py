@@ -82,8 +82,10 @@ def test_diff_names_outputs_figures_and_cells_and_nothing_that_is_not_held(relea
         what: [row["name"] for row in changes[what]] for what in ("files", "outputs", "figures")
     }
     assert named == {"files": ["raw.txt"], "outputs": ["map.svg", "res.csv"], "figures": ["map"]}
-    cells = {(c["row"], c["column"], c["old"], c["new"]) for c in changes["cells"]}
-    assert cells == {("c", "v", 3, 4), ("a", "site", None, "a"), ("a", "v", None, 1)}
+    for table in ("sites", "table res"):
+        own = [cell for cell in changes["cells"] if cell["name"] == table]
+        cells = {(cell["row"], cell["column"], cell["old"], cell["new"]) for cell in own}
+        assert cells == {("c", "v", 3, 4), ("a", "site", None, "a"), ("a", "v", None, 1)}
 
 
 def test_the_report_shows_the_steps_and_the_figures(releases, tmp_path):
