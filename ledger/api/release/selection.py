@@ -103,7 +103,11 @@ def choose(workspace: Workspace, timeline: Timeline, request: Request) -> Select
     if not needed:
         raise UsageError("there is nothing to freeze: run or add something first")
     outputs = {digest for record in chosen for digest in record.outputs.values()}
-    single = {*digests, *(d for record in chosen for d in record.inputs.values())} - outputs
+    # A step may write the very bytes that it read. The file must still be published as added.
+    partial = [r for r in needed if r.step == records.ADD and r.index not in whole]
+    added = {digest for record in partial for digest in record.outputs.values()}
+    wanted = {*digests, *(digest for record in chosen for digest in record.inputs.values())}
+    single = {digest for digest in wanted if digest in added or digest not in outputs}
     withheld = _withheld(workspace, needed, outputs | single, request.exclude)
     indexes = {record.index for record in needed}
     left_out = [record for record in standing if record.index not in indexes]
