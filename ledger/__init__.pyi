@@ -8,6 +8,8 @@ from ledger.api.chemistry.export.exporting import export_hamiltonian as export_h
 from ledger.api.chemistry.leaderboard.boards import leaderboard as leaderboard
 from ledger.api.chemistry.run.producing import run as run
 from ledger.api.chemistry.score import score as score
+from ledger.api.chemistry.state.large_problem import LargeProblem as LargeProblem
+from ledger.api.chemistry.state.report import BoundReport as BoundReport
 from ledger.api.chemistry.submit import submit as submit
 from ledger.api.command.recording import record_command as record_command
 from ledger.api.command.status import StudyStatus as StudyStatus
