@@ -1,6 +1,7 @@
 """Checks the integrity of an archive: that of its snapshot, and that of the bag's own files.
 
-1. The tag manifest is signed by a key that is active in the snapshot's log.
+1. The tag manifest is signed by a key that is active in the snapshot's log, or else by a packer
+   whom the bag declares. A packer vouches for the bag's own files, and not for the snapshot.
 2. It lists the payload manifest; between them they list every other file, with its digest.
 """
 
@@ -17,7 +18,7 @@ from ledger.release import manifest, snapshots
 from ledger.release.archives import bag
 from ledger.signing import sshsig
 from ledger.store.objects import Objects
-from verifier.integrity import inspection
+from verifier.integrity import inspection, roles
 from verifier.integrity.inspection import Label, Part
 from verifier.integrity.listing import Hashes
 
@@ -72,12 +73,18 @@ def _of_bag(folder: Path, path: Path, label: Label) -> Part:
 def _check_signature(part: Part, folder: Path, hashes: Hashes) -> None:
     listed = documents.read_bytes(folder / bag.TAG_MANIFEST)
     signer = sshsig.signer(documents.read_bytes(folder / bag.SIGNATURE), listed, bag.SIGNATURE)
-    if signer not in part.signatures.authority.active:
+    authority, part.signatures.bag = part.signatures.authority, signer
+    if signer in authority.active:
+        part.signatures.signers.append(signer)
+        part.note("bag-signature", Status.OK, f"the bag is signed by {signer.id}")
+        return
+    labels = documents.read_text(folder / bag.INFO).splitlines()
+    if signer in authority.tenures or f"{bag.PACKER}: {signer.id}" not in labels:
         raise LedgerError(
             f"the bag is signed by {signer.id}, which is not an active key of the snapshot's log"
         )
-    part.signatures.signers.append(signer)
-    part.note("bag-signature", Status.OK, f"the bag is signed by {signer.id}")
+    detail = f"{signer.id} packed it, and is no author: {roles.PACKERS_WORD}"
+    part.note("bag-signature", Status.OK, detail)
 
 
 def _check_files(part: Part, folder: Path, hashes: Hashes) -> None:

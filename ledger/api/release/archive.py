@@ -1,7 +1,6 @@
 """`ledger archive` packs a snapshot, its citation and its report as one signed ZIP file."""
 
 import json
-import os
 import re
 import zipfile
 from collections.abc import Mapping
@@ -11,7 +10,6 @@ from pathlib import Path
 
 from ledger.api.audit import verify
 from ledger.api.release import dashboard
-from ledger.api.workspace import own_key
 from ledger.checks import Status
 from ledger.disk import documents, files, schemas
 from ledger.disk.packaged import TEMPLATES
@@ -29,8 +27,6 @@ from ledger.signing.keys import SigningKey
 from verifier.integrity import inspection
 from verifier.integrity.inspection import Part
 
-_README = TEMPLATES / "ARCHIVE.md"
-
 
 def archive(
     snapshot: PathLike,
@@ -43,7 +39,7 @@ def archive(
     scheduler: str | None = None,
     key: PathLike | None = None,
 ) -> Outcome:
-    """Verify a snapshot in full, and pack it. The key must be active in the snapshot's log.
+    """Verify a snapshot in full, and pack it. Whoever is not its author signs as its packer.
 
     `metadata` is a CITATION.cff or a suite file. Without it, the `[metadata]` that was frozen
     serves, or else the CITATION.cff in the working folder.
@@ -62,6 +58,7 @@ def archive(
     cited = _citation(part.snapshot, metadata, frozen_at, doi)
     terms = documents.read_bytes(files.existing(license_file)) if license_file else None
     signer = _signer(part, key)
+    is_author = signer.public in part.signatures.authority.active
     report = verify.verify(folder, full=True, jobs=jobs, scheduler=scheduler)
     html, report = dashboard.page(folder, report, cited=cited)
     if not report.valid:
@@ -70,7 +67,7 @@ def archive(
     described = cited.to_zenodo()
     schemas.validate(described, "zenodo", bag.ZENODO)
     own = {
-        bag.README: _README.read_bytes(),
+        bag.README: _readme(is_author),
         bag.CITATION: cited.to_cff(),
         bag.LICENSE: terms or cited.license_notice(),
         bag.ZENODO: json.dumps(described, indent=2).encode() + b"\n",
@@ -81,6 +78,7 @@ def archive(
         "Bagging-Date": frozen_at.date().isoformat(),
         "External-Description": cited.title,
         "External-Identifier": cited.doi or "",
+        bag.PACKER: "" if is_author else signer.public.id,
     }
     title = f"{part.snapshot.name}-{part.snapshot.release}"
     top = re.sub(r"[^A-Za-z0-9_.]+", "-", title)[:64].strip("-.") or "release"
@@ -90,11 +88,13 @@ def archive(
     digest, size = files.hash_file(out)
     skipped = report.messages(Status.SKIPPED)
     lines = [f"Wrote {out}: {count(total, 'file')}, {size:,} bytes, SHA-256 {digest}."]
+    if not is_author:
+        lines.append(f"It is signed by {signer.public.id} as its packer, who is not an author.")
     if skipped:
         lines.append(f"Warning: its report shows {count(len(skipped), 'check')} as skipped.")
     facts = {"path": str(out), "sha256": digest, "bytes": size, "files": total, "doi": cited.doi}
     facts |= {"manifest_sha256": part.manifest_sha256, "key": signer.public.id, "skipped": skipped}
-    return Outcome(lines, facts)
+    return Outcome(lines, facts | {"role": "author" if is_author else "packer"})
 
 
 def _pack(
@@ -139,17 +139,20 @@ def _citation(
 
 def _signer(part: Part, named: PathLike | None) -> SigningKey:
     """Choose the key. The manifest's is preferred, so the bytes do not depend on other keys."""
-    active = part.signatures.authority.active
-    if not (named := named or os.environ.get("LEDGER_KEY")):
-        stored = {key: name for name, key in keyring.stored().items()}
-        preferred = (*part.signatures.vouching, *active)
-        named = next((stored[key] for key in preferred if key in stored), None)
-    if named and (key := own_key(named)).public in active:
-        return key
-    raise UsageError(
-        f"an archive is signed by an active key of the snapshot's log, such as {active[0].id}: "
-        "give it with --key"
-    )
+    authority, stored = part.signatures.authority, keyring.stored()
+    own = [key for key in part.signatures.vouching if key in stored.values()]
+    key = keyring.signing_key(keyring.choose(named, own or authority.active))
+    if key.public in authority.tenures and key.public not in authority.active:
+        raise UsageError(
+            f"{key.public.id} is no longer an active key of the snapshot's log: "
+            "give another with --key"
+        )
+    return key
+
+
+def _readme(is_author: bool) -> bytes:
+    signature = "ARCHIVE-author.md" if is_author else "ARCHIVE-packer.md"
+    return b"".join((TEMPLATES / name).read_bytes() for name in ("ARCHIVE.md", signature))
 
 
 def _require_replaceable(out: Path, folder: Path) -> None:

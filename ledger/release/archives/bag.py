@@ -31,6 +31,9 @@ LICENSE = "data/LICENSE"
 REPORT = "data/report.html"
 README = "data/README.md"
 
+PACKER = "Packed-By"
+"""This label of `bag-info.txt` gives the fingerprint of a packer who is not an author."""
+
 _LINE = re.compile(r"([0-9a-f]{64})  (.+)")
 
 

@@ -16,16 +16,18 @@ from support.mutations import mutants
 from support.study import NOTES, POEM
 
 import ledger
-from ledger.api.workspace import own_key
 from ledger.disk import files, schemas
 from ledger.release.archives import bag
+from ledger.signing import keyfiles, keyring
 
 
 def rebag(folder, key):
     """Redo the bag's manifests and signature, as anyone with some key can."""
     paths = (path for path in (folder / "data").rglob("*") if path.is_file())
     payload = {path.relative_to(folder).as_posix(): files.hash_file(path) for path in paths}
-    for name, data in bag.tag_files(payload, {}, own_key(key)).items():
+    for name, data in bag.tag_files(
+        payload, {}, keyfiles.read_private(keyring.choose(key))[0]
+    ).items():
         (folder / name).write_bytes(data)
 
 
@@ -143,7 +145,7 @@ def test_the_bag_s_signer_must_be_trusted_and_still_active(cli, archive, study, 
     assert_fails(ledger.verify("shared.zip", trust="author.pub"), "is not trusted")
     ledger.revoke_key(public, reason="lost")
     ledger.freeze(out="after")
-    assert_refused(cli("archive", "after", "--out", "a.zip", "--key", second), 2, "active key")
+    assert_refused(cli("archive", "after", "--out", "a.zip", "--key", second), 2, "you revoked")
     ledger.archive("after", out="a.zip")
     rebag(folder := unpacked("a.zip"), second)
     assert_fails(ledger.verify(folder), "not an active key")
@@ -196,10 +198,10 @@ def test_refusals_change_nothing(cli, archive, study, monkeypatch, tmp_path_fact
     ]:
         assert_refused(cli("archive", *arguments), 2, words)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(keyless := tmp_path_factory.mktemp("keyless")))
-    assert_refused(cli("archive", study.release, "--out", "a.zip"), 2, "active key")
-    assert (contents("."), contents(keyless)) == (before, {})
+    assert contents(".") == before
     Path("CITATION.cff").unlink()
     assert_refused(cli("archive", study.release, "--out", "a.zip"), 2, "authors and a license")
+    assert contents(keyless) == {}
 
 
 def test_a_private_key_is_never_packed(cli, archive, new_key):
