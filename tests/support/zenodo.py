@@ -1,4 +1,8 @@
-"""A loopback server with the calls of Zenodo's API documentation that we use, and its faults.
+"""A loopback server that behaves as the source of Zenodo (zenodo-rdm) and of InvenioRDM says.
+
+A deposit is kept as an InvenioRDM record. The deposit API shows a lossy view of it, and a PUT there
+replaces the whole record. The server is a sandbox: it promises DOIs with the live prefix, and
+issues them with 10.5072. Without `records_api`, it has only the deposit API.
 
 `fail(method, path pattern, fault, ...)` spoils the next matching requests. A fault is a status,
 given without acting; ("after", status) or "drop", once it has acted; "cut", half-way through a
@@ -10,11 +14,80 @@ import json
 import re
 import threading
 from contextlib import contextmanager
+from copy import deepcopy
+from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "made-up-token-of-the-tests"
-REQUIRED = ("upload_type", "title", "creators", "description", "publication_date", "access_right")
+REQUIRED = ("resource_type", "title", "creators", "publication_date")
+LICENSES = ("cc-by-4.0", "cc0-1.0", "mit", "apache-2.0", "gpl-3.0-only")
+WHOLE = "application/vnd.inveniordm.v1+json"
+SAME = ("title", "description", "publication_date", "version")
+
+
+def loaded(view):
+    """The record that the deposit API makes of its own form of metadata."""
+    metadata = {key: view[key] for key in SAME if key in view} | {"publisher": "Zenodo"}
+    if "upload_type" in view:
+        metadata["resource_type"] = {"id": view["upload_type"]}
+    for creator in view.get("creators", ()):
+        family, _, given = creator["name"].partition(", ")
+        person = {"type": "personal", "family_name": family, "given_name": given}
+        metadata.setdefault("creators", []).append({"person_or_org": person})
+    if "license" in view:
+        if view["license"] not in LICENSES:
+            raise RefusalError(400, "Invalid license provided.")
+        metadata["rights"] = [{"id": view["license"]}]
+    if any("start" not in each for each in view.get("dates", ())):
+        raise RefusalError(400, "Invalid date provided.")
+    metadata["subjects"] = [{"subject": keyword} for keyword in view.get("keywords", ())]
+    if view.get("notes"):
+        metadata["additional_descriptions"] = [note(view["notes"])]
+    right = view.get("access_right", "open")
+    access = {"record": "public", "files": "public" if right == "open" else "restricted"}
+    if right == "embargoed":
+        access["embargo"] = {"active": True, "until": view["embargo_date"]}
+    pids = {"doi": {"identifier": view["doi"], "provider": "external"}} if "doi" in view else {}
+    return checked({"metadata": metadata, "access": access, "pids": pids})
+
+
+def shown(record):
+    """The deposit API's view: no vocabulary subjects, further titles, or funders without awards."""
+    metadata, access = record["metadata"], record["access"]
+    view = {key: metadata[key] for key in SAME if key in metadata}
+    for each in (creator["person_or_org"] for creator in metadata.get("creators", ())):
+        name = each.get("name") or f"{each['family_name']}, {each.get('given_name', '')}"
+        view.setdefault("creators", []).append({"name": name.removesuffix(", ")})
+    if "resource_type" in metadata:
+        view["upload_type"] = metadata["resource_type"]["id"]
+    if metadata.get("rights"):
+        view["license"] = metadata["rights"][0].get("id")
+    if keywords := [s["subject"] for s in metadata.get("subjects", ()) if "id" not in s]:
+        view["keywords"] = keywords
+    if "dates" in metadata:
+        view["dates"] = [{"type": each["type"]["id"]} for each in metadata["dates"]]
+    for each in metadata.get("additional_descriptions", ()):
+        if each["type"]["id"] == "other":
+            view["notes"] = each["description"]
+    view["access_right"] = "open" if access["files"] == "public" else "restricted"
+    if access.get("embargo", {}).get("active"):
+        view |= {"access_right": "embargoed", "embargo_date": access["embargo"]["until"]}
+    return view
+
+
+def checked(record):
+    embargo = record["access"].get("embargo", {})
+    if embargo.get("active") and embargo["until"] <= date.today().isoformat():
+        raise RefusalError(400, "Embargo end date must be set to a future date.")
+    doi = record["pids"].get("doi", {})
+    if doi.get("provider") == "external" and doi["identifier"].startswith("10.5072/"):
+        raise RefusalError(400, "The prefix 10.5072 is administrated locally.")
+    return record
+
+
+def note(text):
+    return {"description": text, "type": {"id": "other"}}
 
 
 class RefusalError(Exception):
@@ -25,6 +98,7 @@ class Zenodo:
     def __init__(self, url):
         self.url = self.links_to = url
         self.deposits, self.requests, self.faults = {}, [], []
+        self.records_api, self.unlisted = True, set()
 
     def fail(self, method, pattern, *faults):
         self.faults += [(method, pattern, fault) for fault in faults]
@@ -35,7 +109,7 @@ class Zenodo:
     def add(self, metadata=(), files=(), *, concept=None, submitted=False):
         number = 100 + 2 * len(self.deposits)
         self.deposits[number] = {
-            "metadata": dict(metadata),
+            "record": loaded(dict(metadata)),
             "files": dict(files),
             "concept": concept or number - 1,
             "submitted": submitted,
@@ -47,12 +121,12 @@ class Zenodo:
 
     def deposition(self, number):
         kept, doi = self.deposits[number], f"10.5072/zenodo.{number}"
-        latest = self.versions(kept["concept"])[-1]
+        promised = {"doi": f"10.5281/zenodo.{number}", "recid": number}
         return {
             "id": number,
             "conceptrecid": str(kept["concept"]),
             "submitted": kept["submitted"],
-            "metadata": kept["metadata"] | {"prereserve_doi": {"doi": doi, "recid": number}},
+            "metadata": shown(kept["record"]) | {"prereserve_doi": promised},
             "files": [
                 {"id": _md5(name.encode()), "filename": name, "filesize": len(data)}
                 | {"checksum": _md5(data)}
@@ -60,21 +134,24 @@ class Zenodo:
             ],
             "links": {
                 "bucket": f"{self.links_to}/api/files/{number}",
-                "latest_draft": f"{self.links_to}/api/deposit/depositions/{latest}",
                 "html": f"{self.url}/deposit/{number}",
             },
         } | ({"doi": doi} if kept["submitted"] else {})
 
-    def answer(self, method, path, query, body, authorization):
+    def answer(self, method, path, query, body, authorization, accept=None):
         if match := re.fullmatch(r"/api/records/(\d+)(?:/files/(.+)/content)?", path):
             return self._public(int(match[1]), match[2])
         if authorization != f"Bearer {TOKEN}":
             raise RefusalError(401, f"Bad credentials: {authorization}")
+        if self.records_api and (match := re.fullmatch(r"/api/records/(\d+)/draft", path)):
+            assert accept == WHOLE, "Zenodo answers in yet another form unless it is asked"
+            return 200, self._whole(self.deposits[int(match[1])], method, body)
         if path == "/api/deposit/depositions":
             if method == "POST":
-                return 201, self.deposition(self.add(self._metadata(body)))
+                return 201, self.deposition(self.add(json.loads(body)["metadata"]))
             size, page = int(query["size"][0]), int(query["page"][0])
-            latest = sorted(self.deposits, reverse=True)[size * (page - 1) : size * page]
+            latest = sorted(self.deposits.keys() - self.unlisted, reverse=True)
+            latest, self.unlisted = latest[size * (page - 1) : size * page], set()
             return 200, [self.deposition(number) for number in latest]
         match = re.fullmatch(r"/api/(deposit/depositions|files)/(\d+)/?(.*)", path)
         if not match or int(match[2]) not in self.deposits:
@@ -95,27 +172,44 @@ class Zenodo:
             del kept["files"][name]
             return 204, b""
         if rest == "actions/publish":
-            if not kept["files"] or not all(map(kept["metadata"].get, (*REQUIRED, "license"))):
+            if not kept["files"] or not all(map(kept["record"]["metadata"].get, REQUIRED)):
                 raise RefusalError(400, "Validation error.")
             kept["submitted"] = True
             return 202, self.deposition(number)
-        kept["metadata"] = self._metadata(body)
+        kept["record"] = loaded(json.loads(body)["metadata"])
         return 200, self.deposition(number)
 
-    def _metadata(self, body):
-        metadata = json.loads(body)["metadata"]
-        if metadata.get("doi", "").startswith("10.5072/"):
-            raise RefusalError(400, "The prefix 10.5072 is administrated locally.")
-        return metadata
+    def _whole(self, kept, method, body):
+        """A PUT keeps what is valid, and lists the rest. A known licence is sent with its title."""
+        errors = []
+        if method == "PUT":
+            record = {"pids": {}} | json.loads(body)
+            rights = record["metadata"].get("rights", ())
+            if any("id" in r and (len(r) > 1 or r["id"] not in LICENSES) for r in rights):
+                errors.append({"field": "metadata.rights.0", "messages": ["Invalid value."]})
+                del record["metadata"]["rights"]
+            kept["record"] = checked(record)
+        if not kept["files"]:
+            errors.append({"field": "files.enabled", "messages": ["Missing uploaded files."]})
+        record = deepcopy(kept["record"])
+        for right in record["metadata"].get("rights", ()):
+            right.setdefault("title", {"en": "A licence"})
+        return record | {"files": {"enabled": True, "count": len(kept["files"])}, "errors": errors}
 
     def _new_version(self, number):
-        kept = self.deposits[number]
-        versions = self.versions(kept["concept"])
-        if [n for n in versions if self.deposits[n]["submitted"]][-1:] != [number]:
-            raise RefusalError(400, "Only the latest version has a new version.")
-        if versions[-1] == number:
-            self.add(kept["metadata"], kept["files"], concept=kept["concept"])
-        return self.deposition(number)
+        """It gives the open draft if there is one, and always imports the latest files into it."""
+        versions = self.versions(self.deposits[number]["concept"])
+        latest = [self.deposits[n] for n in versions if self.deposits[n]["submitted"]][-1]
+        draft = versions[-1]
+        if self.deposits[draft]["submitted"]:
+            draft = self.add(concept=latest["concept"])
+            self.deposits[draft]["record"] = record = deepcopy(latest["record"]) | {"pids": {}}
+            for key in ("publication_date", "version"):
+                record["metadata"].pop(key, None)
+        if self.deposits[draft]["files"]:
+            raise RefusalError(400, "Please remove all files first.")
+        self.deposits[draft]["files"] = dict(latest["files"])
+        return self.deposition(draft)
 
     def _public(self, number, name):
         if versions := [n for n in self.versions(number) if self.deposits[n]["submitted"]]:
@@ -150,7 +244,7 @@ class Handler(BaseHTTPRequestHandler):
         body = body[::-1] if fault == "corrupt" else body
         asked = unquote(target.path), parse_qs(target.query), body, self.headers["Authorization"]
         try:
-            status, content = zenodo.answer(self.command, *asked)
+            status, content = zenodo.answer(self.command, *asked, self.headers["Accept"])
         except RefusalError as refusal:
             status, content = refusal.args[0], {"message": refusal.args[1]}
         if isinstance(fault, tuple):

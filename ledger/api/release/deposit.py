@@ -3,8 +3,8 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,28 +13,27 @@ from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification
 from ledger.checks import Status
 from ledger.disk import documents, files, names, schemas
-from ledger.errors import LedgerError, UsageError
-from ledger.release.archives import bag, citation, zenodo
-from ledger.release.archives.transport import Server
+from ledger.errors import LedgerError, UsageError, failing_closed
+from ledger.output.progress import note
+from ledger.release.archives import bag, citation, description, licenses, zenodo
+from ledger.release.archives.description import MARK, Description
+from ledger.release.archives.transport import RefusedError, Server
 from ledger.release.archives.zenodo import Deposit, Zenodo
 from ledger.release.location import PathLike
 from ledger.results import Outcome
+from verifier.integrity import inspection
 from verifier.integrity.archive import check_doi, renamed
 from verifier.integrity.demands import read_trust
 
 TOKEN_VARIABLE = "ZENODO_TOKEN"
 
-_MARK = "ledger deposit "
-_OLD_MARK = re.compile(rf"\s*{_MARK}[0-9a-f]{{64}}")
-
 
 @dataclass(frozen=True)
 class _Release:
-    mark: str
-    """This goes in the deposit's notes, so that a later run on any machine can find it."""
-    metadata: Mapping[str, Any]
-    reserved: int | None = None
-    """This is the number of the deposit whose DOI the archive names."""
+    description: Description
+    doi: str | None = None
+    """This is the DOI that the archive names, if Zenodo reserved it."""
+    md5: str | None = None
 
 
 def deposit(
@@ -59,11 +58,12 @@ def deposit(
         raise UsageError("name the ZIP file that ledger archive wrote, or give --reserve")
     previous = None if new_version_of is None else _number(str(new_version_of))
     with closing(Server(_address(sandbox, url), _token())) as server:
-        release, api = _release(target), Zenodo(server)
+        live = not sandbox and str(server.url).rstrip("/") == zenodo.LIVE
+        release, api = _release(target), Zenodo(server, live)
         draft = _draft(api, release, previous)
-        if reserve or not target:
+        if reserve or not (target and release.md5):
             return _reserved(api, draft, release)
-        md5 = zenodo.md5_of(target)
+        md5 = release.md5
         if draft.published:
             if md5 not in (file.md5 for file in draft.files):
                 raise UsageError(
@@ -71,17 +71,23 @@ def deposit(
                     f"give --new-version-of {draft.id}, after --reserve if it is to hold its DOI"
                 )
             return _outcome(draft, target, md5, f"{target} is already published as {draft.doi}.")
-        draft = api.upload(_describe(api, draft, release), target, md5)
+        draft = api.upload(api.describe(draft, release.description), target, md5)
+        if not draft.metadata.get("license"):
+            note(f"Draft {draft.id} names no licence that Zenodo knows: add one on the website.")
         if not (publish and confirm):
             line = f"Uploaded {target} to draft {draft.id}, and the checksums agree."
-            return _outcome(draft, target, md5, line, "It is not public: --publish makes it so.")
+            later = f"It is not public: --publish makes it so, with its files {draft.access}."
+            return _outcome(draft, target, md5, line, later)
         held = ", ".join(file.name for file in draft.files)
-        question = f"Publish {held} on {server.url.host} as {draft.doi}? It cannot be undone."
+        question = (
+            f"Publish {held} on {server.url.host} as {draft.doi}, with its files {draft.access}? "
+            "It cannot be undone."
+        )
         if not confirm(question):
             raise UsageError(f"not confirmed, so draft {draft.id} is unpublished: --yes confirms")
         record = api.publish(draft)
-    lines = [f"Published {target} as {record.doi}."]
-    if release.reserved and record.doi != draft.doi:
+    lines = [f"Published {target} as {record.doi}, with its files {record.access}."]
+    if release.doi and record.doi != draft.doi:
         lines.append(f"Warning: the server had reserved {draft.doi}, which the archive names.")
     return _outcome(record, target, md5, *lines)
 
@@ -115,7 +121,7 @@ def pull_doi(
             report = verify.verify(copy, full=full, trust=trust)
             checks = renamed(report.checks, copy, doi)
             if report.valid:
-                checks.append(check_doi(doi, _described(copy).get("doi"), record.dois))
+                checks.append(check_doi(doi, _described(copy).get("doi"), [record.doi or doi]))
             kept = all(check.status is not Status.FAILED for check in checks)
             if kept:
                 files.sync([copy])
@@ -149,7 +155,7 @@ def _number(text: str) -> int:
 
 def _release(path: Path | None) -> _Release:
     if path is None:
-        return _Release(_MARK + os.urandom(32).hex(), {})
+        return _Release(Description(MARK + os.urandom(32).hex()))
     if path.stat().st_size > zenodo.MAX_BYTES:
         raise UsageError(f"{path} is larger than a record may be, {zenodo.MAX_BYTES:,} bytes")
     report = verify.verify(path)
@@ -158,11 +164,30 @@ def _release(path: Path | None) -> _Release:
         raise LedgerError(f"will not deposit a release that fails: {fault}")
     if not (digest := report.facts["manifest_sha256"]):
         raise UsageError(f"{path} is neither an archive nor a snapshot")
-    metadata = _described(path) if bag.is_archive(path) else {}
-    reserved = zenodo.record_id(metadata.get("doi", ""))
-    if reserved is not None:
-        del metadata["doi"]  # That field is for another registrar's DOI.
-    return _Release(_MARK + digest, metadata, reserved)
+    if not bag.is_archive(path):
+        return _Release(_frozen_description(path, MARK + digest))
+    metadata = _described(path)
+    with bag.opened(path) as folder:
+        cited = citation.read(folder / bag.CITATION)
+    # The field of a deposit is for another registrar's DOI.
+    doi = metadata.pop("doi") if zenodo.record_id(metadata.get("doi", "")) is not None else None
+    if "license" in metadata:  # An archive may name a licence that Zenodo has renamed, or lacks.
+        known = licenses.on_zenodo(licenses.identifier(metadata.pop("license"), bag.ZENODO))
+        metadata |= {"license": known} if known else {}
+    with failing_closed():
+        wanted = Description(MARK + digest, metadata, citation.authors_of(cited, bag.CITATION))
+    return _Release(wanted, doi, zenodo.md5_of(path) if path.is_file() else None)
+
+
+def _frozen_description(folder: Path, mark: str) -> Description:
+    """Describe a snapshot as its archive will, so that the draft needs no second description."""
+    with suppress(LedgerError):  # The archive may get its metadata from elsewhere.
+        part = inspection.of_release(folder)[0]
+        if part.snapshot:
+            day = part.records[-1].finished[:10]
+            cited = citation.of(part.snapshot.metadata, part.snapshot, day, None, "[metadata]")
+            return Description(mark, cited.to_zenodo(), cited.authors)
+    return Description(mark)
 
 
 def _described(archive: Path) -> dict[str, Any]:
@@ -171,8 +196,8 @@ def _described(archive: Path) -> dict[str, Any]:
 
 
 def _draft(api: Zenodo, release: _Release, previous: int | None) -> Deposit:
-    if release.reserved is not None:
-        draft = api.get(release.reserved)
+    if release.doi:
+        draft = _reserving(api, release.doi)
         if previous is not None and not draft.published:
             if api.get(previous).concept != draft.concept:
                 raise UsageError(
@@ -183,25 +208,34 @@ def _draft(api: Zenodo, release: _Release, previous: int | None) -> Deposit:
             raise UsageError(f"the archive holds the DOI of {previous} itself: reserve a new one")
         return draft
     if previous is None:
-        return api.find_or_create(release.mark, release.metadata)
+        return api.find_or_create(release.description, release.md5)
     old = api.get(previous)
     if not old.published:
         raise UsageError(f"{previous} is a draft, and only a published record has new versions")
-    done = api.find(release.mark)
+    done = api.find(release.description.mark, release.md5)
     if done and done.published and done.concept == old.concept and done.id > old.id:
         return done
     return api.new_version(old)
 
 
-def _describe(api: Zenodo, draft: Deposit, release: _Release) -> Deposit:
-    notes = _OLD_MARK.sub("", draft.metadata.get("notes") or "")
-    return api.describe(draft, {**release.metadata, "notes": f"{notes} {release.mark}".strip()})
+def _reserving(api: Zenodo, doi: str) -> Deposit:
+    """Fetch the deposit that reserved a DOI. The same number on another server is a stranger's."""
+    remedy = "reserve a DOI on this server with --reserve, and archive again with it"
+    try:
+        found = api.get(_number(doi))
+    except RefusedError as error:
+        raise UsageError(f"{doi} is not reserved here ({error}): {remedy}") from error
+    if found.doi and found.doi.lower() != doi.lower():
+        raise UsageError(f"the archive names {doi}, but this server gives {found.doi}: {remedy}")
+    return found
 
 
 def _reserved(api: Zenodo, draft: Deposit, release: _Release) -> Outcome:
     if draft.published:
         raise UsageError(f"it is published as {draft.doi}: give --new-version-of {draft.id}")
-    draft = _describe(api, draft, release)
+    # A later --reserve with less to say must not make the archive's description look unwritten.
+    if release.description.metadata or not description.was_written_to(draft.id, draft.notes):
+        draft = api.describe(draft, release.description)
     if not draft.doi:
         raise LedgerError(f"the server reserved no DOI for draft {draft.id}")
     advice = f"Put it in the archive with: ledger archive SNAPSHOT --doi {draft.doi} --out FILE"
@@ -213,6 +247,7 @@ def _outcome(found: Deposit, path: Path | None, md5: str | None, *lines: str) ->
     page = page if isinstance(page, str) else None
     others = [file.name for file in found.files if file.md5 != md5]
     facts = {"id": found.id, "doi": found.doi, "published": found.published, "url": page}
+    facts |= {"access": found.access.right, "embargo_date": found.access.until}
     more = [f"It also holds {', '.join(others)}." if others else None, page]
     upload = {"file": path and path.name, "md5": md5, "other_files": others}
     return Outcome([*lines, *filter(None, more)], {**facts, **upload})

@@ -7,18 +7,18 @@ import html
 import json
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 import yaml
-from packaging.licenses import canonicalize_license_expression
 
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.release import suites
+from ledger.release.archives import licenses
+from ledger.release.archives.access import EMBARGOED, OPEN, Access
 from ledger.release.snapshots import Snapshot
 
 FILE = "CITATION.cff"
@@ -29,9 +29,19 @@ _DOI = re.compile(
     re.I | re.A,
 )
 _ORCID = re.compile(r"(?:(?:https?://)?orcid\.org/)?((?:[0-9]{4}-){3}[0-9]{3}[0-9X])", re.I)
-_SPELLINGS = {"licence": "license", "description": "abstract"}
+_SPELLINGS = {
+    "licence": "license",
+    "licence-url": "license-url",
+    "description": "abstract",
+    "access-right": "access",
+    "embargo": "embargo-date",
+    "embargo-until": "embargo-date",
+}
 _NAME_PARTS = ("given-names", "name-particle", "family-names", "name-suffix")
 _CARRIED = ("keywords", "repository-code", "url", "preferred-citation", "references")
+_TERMS = ("license", "license-url", "access", "embargo-date")
+_READ = {*_CARRIED, *_TERMS, "title", "abstract", "authors", "version", "date-released"}
+_URL = re.compile(r"https?://\S+")
 
 
 @dataclass(frozen=True)
@@ -72,12 +82,16 @@ class Citation:
     doi: str | None
     carried: Mapping[str, Any]
     """These further keys of CITATION.cff are copied into the archive's unchanged."""
+    access: Access = field(default_factory=Access)
+    license_url: str | None = None
+    """If this is set, the licences are too new for CITATION.cff or Zenodo, and it stands in."""
 
     def to_cff(self) -> bytes:
         authors = [
             {**a.parts, "affiliation": None if a.is_group else a.affiliation, "orcid": a.orcid_url}
             for a in self.authors
         ]
+        named = self.licenses[0] if len(self.licenses) == 1 else list(self.licenses)
         document = {
             "cff-version": "1.2.0",
             "message": "If you use these results, please cite them as below.",
@@ -85,7 +99,8 @@ class Citation:
             "title": self.title,
             "abstract": self.abstract,
             "authors": list(map(_filled, authors)),
-            "license": self.licenses[0] if len(self.licenses) == 1 else list(self.licenses),
+            "license": None if self.license_url else named,
+            "license-url": self.license_url,
             "version": self.version,
             "date-released": self.date,
             "doi": self.doi,
@@ -103,14 +118,18 @@ class Citation:
             _filled({"name": a.family_first, "affiliation": a.affiliation, "orcid": a.orcid})
             for a in self.authors
         ]
+        paragraphs = [self.abstract]
+        if self.license_url:
+            paragraphs.append(f"Licence: {' or '.join(self.licenses)}, at {self.license_url}")
         document = {
             "upload_type": "dataset",
             "title": self.title,
             "creators": creators,
-            "description": f"<p>{html.escape(self.abstract)}</p>",  # Zenodo reads it as HTML.
+            # Zenodo reads this as HTML.
+            "description": "".join(f"<p>{html.escape(text)}</p>" for text in paragraphs),
             "publication_date": self.date,
-            "access_right": "open",
-            "license": self.licenses[0].lower(),
+            **self.access.fields(),
+            "license": licenses.on_zenodo(self.licenses[0]),
             "version": self.version,
             "keywords": self.carried.get("keywords"),
             "related_identifiers": related,
@@ -120,15 +139,11 @@ class Citation:
 
     def license_notice(self) -> bytes:
         holders = "; ".join(author.name for author in self.authors)
-        terms = "\n".join(f"  {name}: {license_url(name)}" for name in self.licenses)
+        terms = "\n".join(f"  {name}: {licenses.url(name)}" for name in self.licenses)
         return (
             f"SPDX-License-Identifier: {' OR '.join(self.licenses)}\n\n{self.title}\n"
             f"Copyright {self.date[:4]} {holders}\n\nThe terms of use are at:\n{terms}\n"
         ).encode()
-
-
-def license_url(identifier: str) -> str:
-    return f"https://spdx.org/licenses/{identifier}"
 
 
 def is_doi(text: str) -> bool:
@@ -163,26 +178,52 @@ def of(metadata: Any, snapshot: Snapshot, frozen_on: str, doi: str | None, what:
     """Validate the metadata, and take from the snapshot whatever it leaves out."""
     given = _respelled(metadata, what)
     schemas.validate(given, "citation", what)
-    released = given.get("date-released", frozen_on)
-    try:
-        date.fromisoformat(released)
-    except ValueError as error:
-        raise LedgerError(f"{what}: {released} is not a date") from error
+    released = _date(given.get("date-released", frozen_on), what)
     title = " ".join(given.get("title", snapshot.name).split()) or "Untitled"
-    licenses = [given["license"]] if isinstance(given["license"], str) else given["license"]
-    authors = [_author(author, what) for author in given["authors"]]
+    authors = authors_of(given, what)
     if len({author.orcid or repr(author) for author in authors}) < len(authors):
         raise LedgerError(f"{what}: two authors are the same, or have one ORCID iD")
+    named = [given["license"]] if isinstance(given["license"], str) else given["license"]
+    spdx = list(dict.fromkeys(licenses.identifier(name, what) for name in named))
+    unknown = [name for name in spdx if not licenses.on_zenodo(name)]
+    if unknown and not _URL.fullmatch(str(given.get("license-url"))):
+        raise LedgerError(
+            f"{what}: Zenodo or CITATION.cff would refuse the license {unknown[0]}: "
+            f'choose another, or add license-url = "{licenses.url(unknown[0])}"'
+        )
     return Citation(
         title=title,
         abstract=given.get("abstract", snapshot.description).strip() or title,
         authors=authors,
-        licenses=list(dict.fromkeys(_license(name, what) for name in licenses)),
+        licenses=spdx,
         version=snapshot.release or given.get("version", ""),
         date=released,
         doi=doi,
         carried={key: given[key] for key in _CARRIED if key in given},
+        access=_access(given, what),
+        license_url=given["license-url"] if unknown else None,
     )
+
+
+def check_before_freezing(snapshot: Snapshot, what: str) -> list[str]:
+    """Refuse a value in a snapshot's metadata that `archive` would refuse, and return warnings.
+
+    A key that is missing or unknown is only a warning, as `archive --metadata` can still serve.
+    """
+    if not snapshot.metadata:
+        return []
+    given, today = _respelled(snapshot.metadata, what), date.today().isoformat()
+    stand_ins = {"authors": [{"name": "Somebody"}], "license": "CC0-1.0"}
+    of(stand_ins | {key: given[key] for key in given.keys() & _READ}, snapshot, today, None, what)
+    try:
+        of(snapshot.metadata, snapshot, today, None, what)
+    except LedgerError as error:
+        return [f"archive will refuse this metadata unless --metadata replaces it: {error}"]
+    return []
+
+
+def authors_of(metadata: Mapping[str, Any], what: str) -> list[Author]:
+    return [_author(author, what) for author in metadata["authors"]]
 
 
 class _Loader(yaml.BaseLoader):
@@ -227,11 +268,19 @@ def _orcid(text: str, what: str) -> str:
     raise LedgerError(f"{what}: {text!r} is not an ORCID iD, or has a mistyped digit")
 
 
-def _license(name: str, what: str) -> str:
-    with suppress(ValueError):
-        if re.fullmatch(r"(?i)(?!LicenseRef)[\w.-]+", name.strip()):
-            return canonicalize_license_expression(name)
-    raise LedgerError(f"{what}: the license {name!r} is not an SPDX identifier, like CC-BY-4.0")
+def _access(given: Mapping[str, str], what: str) -> Access:
+    until = _date(given["embargo-date"], what) if "embargo-date" in given else None
+    right = given.get("access", EMBARGOED if until else OPEN)
+    if (right == EMBARGOED) != bool(until):
+        raise LedgerError(f'{what}: access = "{EMBARGOED}" and embargo-date go together')
+    return Access(right, until)
+
+
+def _date(text: str, what: str) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError as error:
+        raise LedgerError(f"{what}: {text} is not a date") from error
 
 
 def _filled(document: Mapping[str, object]) -> dict[str, object]:

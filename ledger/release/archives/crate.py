@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ledger import records
 from ledger.records import Record
 from ledger.release import snapshots
-from ledger.release.archives import bag
-from ledger.release.archives.citation import Author, Citation, license_url
+from ledger.release.archives import bag, licenses
+from ledger.release.archives.citation import Author, Citation
 from ledger.release.snapshots import Snapshot
 from ledger.store import objects
 
@@ -46,8 +46,8 @@ def describe(citation: Citation, snapshot: Snapshot, history: Sequence[Record]) 
     tools = {(r.step, r.version): _tool(r) for r in steps}
     actions = [_action(r, tools[r.step, r.version], stored) for r in steps]
     authors = [_author(number, author) for number, author in enumerate(citation.authors, 1)]
-    licenses = [
-        {"@id": license_url(name), "@type": "CreativeWork", "name": name}
+    terms = [
+        {"@id": licenses.url(name), "@type": "CreativeWork", "name": name}
         for name in citation.licenses
     ]
     root = {
@@ -61,7 +61,7 @@ def describe(citation: Citation, snapshot: Snapshot, history: Sequence[Record]) 
         "identifier": citation.doi and f"https://doi.org/{citation.doi}",
         "keywords": ", ".join(citation.carried.get("keywords", ())),
         "author": _links(authors),
-        "license": _links(licenses),
+        "license": _links(terms),
         "hasPart": _links([folder, *own]),
         "mentions": _links(actions),
     }
@@ -72,7 +72,7 @@ def describe(citation: Citation, snapshot: Snapshot, history: Sequence[Record]) 
         "about": {"@id": "./"},
     }
     profile = {"@id": _PROFILE, "@type": "CreativeWork", "name": "Process Run Crate"}
-    graph: list[Entity] = [descriptor, root, profile | {"version": "0.5"}, *authors, *licenses]
+    graph: list[Entity] = [descriptor, root, profile | {"version": "0.5"}, *authors, *terms]
     graph += [folder, *own, *tools.values(), *actions, *stored.values()]
     document = {
         "@context": "https://w3id.org/ro/crate/1.1/context",

@@ -15,6 +15,14 @@ from ledger.runtime.http import PassingError
 _TIMEOUT = httpx.Timeout(300, connect=30)
 
 
+class RefusedError(LedgerError):
+    """The server understood a request, and will not carry it out."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class Server:
     """A connection that raises `PassingError` for a fault that is worth another try."""
 
@@ -72,7 +80,7 @@ class Server:
         if status in (401, 403) and self._token:
             scopes = "the token must be this server's, with deposit:write and deposit:actions"
             return UsageError(f"{message} ({scopes})")
-        return LedgerError(message)
+        return RefusedError(message, status)
 
     def _redacted(self, text: str) -> str:
         return text.replace(self._token, "[token]") if self._token else text

@@ -10,13 +10,17 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from ledger.disk import files, schemas
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, failing_closed
 from ledger.output.progress import track
-from ledger.release.archives.transport import Server
+from ledger.release.archives import description
+from ledger.release.archives.access import Access
+from ledger.release.archives.description import Description
+from ledger.release.archives.transport import RefusedError, Server
 from ledger.runtime.http import PassingError, persist
 
 LIVE = "https://zenodo.org"
 SANDBOX = "https://sandbox.zenodo.org"
+LIVE_PREFIX = "10.5281/"
 SANDBOX_PREFIX = "10.5072/"
 MAX_BYTES = 50 * 10**9
 MAX_SEARCHED = 1000
@@ -25,7 +29,7 @@ MAX_SEARCHED = 1000
 _DOI = re.compile(r"10\.(?:5281|5072)/zenodo\.([0-9]{1,18})", re.I)
 _PAGE = 100
 _DEPOSITIONS = "api/deposit/depositions"
-_ASSIGNED = ("doi", "prereserve_doi")
+_WHOLE_RECORD = {"Accept": "application/vnd.inveniordm.v1+json"}
 
 
 @dataclass(frozen=True)
@@ -64,21 +68,26 @@ class Deposit:
     links: Mapping[str, object]
 
     @classmethod
-    def parse(cls, reply: Any) -> Self:
+    def parse(cls, reply: Any, *, live: bool) -> Self:
         schemas.validate(reply, "zenodo-reply", "the server's reply")
         metadata = reply.get("metadata", {})
         reserved = metadata.get("prereserve_doi")
-        doi = reply.get("doi") or (reserved.get("doi") if isinstance(reserved, dict) else None)
+        promised = reserved.get("doi") if isinstance(reserved, dict) else None
+        if promised and not live:  # Every server promises the live prefix, but only one has it.
+            promised = promised.replace(LIVE_PREFIX, SANDBOX_PREFIX)
+        doi = reply.get("doi") or promised
         listed = [File.parse(file) for file in reply.get("files", ())]
         published = reply.get("submitted", False)
         concept, links = str(reply.get("conceptrecid", "")), reply.get("links", {})
         return cls(int(reply["id"]), concept, doi, published, metadata, listed, links)
 
     @property
-    def dois(self) -> list[str]:
-        """List the DOIs that name this record. Its number counts under either prefix."""
-        own = [f"{prefix}zenodo.{self.id}" for prefix in ("10.5281/", SANDBOX_PREFIX)]
-        return [*own, self.doi] if self.doi else own
+    def access(self) -> Access:
+        return Access.of(self.metadata)
+
+    @property
+    def notes(self) -> str:
+        return self.metadata.get("notes") or ""
 
     def holds(self, name: str, md5: str) -> bool:
         return any((file.name, file.md5) == (name, md5) for file in self.files)
@@ -103,37 +112,49 @@ def md5_of(path: Path) -> str:
 @dataclass(frozen=True)
 class Zenodo:
     server: Server
+    live: bool = False
+    """Whether this is zenodo.org itself, whose DOIs are real."""
 
     def get(self, number: int) -> Deposit:
         return persist(lambda: self._get(number))
 
-    def find(self, mark: str) -> Deposit | None:
-        """Return the latest record, or else draft, whose notes hold the mark."""
-        return persist(lambda: self._find(mark))
+    def find(self, mark: str, md5: str | None) -> Deposit | None:
+        """Return the latest record, or else draft, that has the mark or the file."""
+        return persist(lambda: self._find(mark, md5))
 
-    def find_or_create(self, mark: str, metadata: Mapping[str, Any]) -> Deposit:
+    def find_or_create(self, wanted: Description, md5: str | None) -> Deposit:
         """Open a draft with the mark in its notes, by which it is found if the reply is lost."""
-        body = {"metadata": {**metadata, "notes": mark, "prereserve_doi": True}}
-        return persist(lambda: self._find(mark) or self._ask("POST", self._link(), body))
+        create = partial(self._ask, "POST", self._link(), {"metadata": wanted.first_view()})
+        return persist(lambda: self._find(wanted.mark, md5) or create())
 
     def new_version(self, previous: Deposit) -> Deposit:
-        """Open the draft of the next version, and remove the files that it inherits."""
-        action = self._link(previous.id, "actions", "newversion")
-        reply = persist(lambda: self._ask("POST", action))
-        if reply.id == previous.id:  # The documented reply is the old version, not the draft.
-            reply = persist(partial(self._ask, "GET", reply.link("latest_draft")))
-        if reply.published:
+        """Find or open the next version's draft. At first, remove the files that it inherits."""
+        draft, versions = persist(lambda: self._next_version(previous))
+        if draft.published:
             raise LedgerError(f"the server opened no new version of record {previous.id}")
-        for file in reply.files:
-            if previous.holds(file.name, file.md5):
-                persist(partial(self._remove, reply.id, file.name))
-        return self.get(reply.id)
+        if not description.was_written_to(draft.id, draft.notes):
+            for file in draft.files:
+                if any(version.holds(file.name, file.md5) for version in versions):
+                    persist(partial(self._remove, draft.id, file.name))
+        return self.get(draft.id)
 
-    def describe(self, draft: Deposit, metadata: Mapping[str, Any]) -> Deposit:
-        """Set a draft's metadata. Other fields, such as grants set on the website, are kept."""
-        kept = {key: value for key, value in draft.metadata.items() if key not in _ASSIGNED}
-        body = {"metadata": kept | {"prereserve_doi": True, **metadata}}
-        persist(lambda: self.server.call("PUT", self._link(draft.id), json=body))
+    def describe(self, draft: Deposit, wanted: Description) -> Deposit:
+        """Write a description into a draft once, so that later edits on the website stand."""
+        stamp, link = wanted.stamp(draft.id), self.server.link(f"api/records/{draft.id}/draft")
+        if stamp in draft.notes:
+            return draft
+        try:
+            record = persist(lambda: self.server.call("GET", link, headers=_WHOLE_RECORD))
+        except RefusedError as error:
+            if error.status not in (404, 405, 406):
+                raise
+            body = {"metadata": wanted.in_deposit_view(draft.metadata, stamp)}
+            persist(lambda: self.server.call("PUT", self._link(draft.id), json=body))
+            return self.get(draft.id)
+        with failing_closed():
+            notes = record.get("metadata", {}).get("additional_descriptions", ())
+            if not any(stamp in note["description"] for note in notes):
+                self._replace(link, wanted.in_record(record, draft.access, stamp))
         return self.get(draft.id)
 
     def upload(self, draft: Deposit, path: Path, md5: str) -> Deposit:
@@ -191,15 +212,48 @@ class Zenodo:
         return self._ask("GET", self._link(number))
 
     def _ask(self, method: str, link: str, body: object = None) -> Deposit:
-        return Deposit.parse(self.server.call(method, link, json=body))
+        return Deposit.parse(self.server.call(method, link, json=body), live=self.live)
+
+    def _replace(self, link: str, record: Mapping[str, Any]) -> None:
+        """Replace a draft's record. The server drops what it cannot take, and lists it."""
+        reply = persist(lambda: self.server.call("PUT", link, json=record, headers=_WHOLE_RECORD))
+        sent = ("access", "pids", *(f"metadata.{key}" for key in record["metadata"]))
+        for fault in reply.get("errors") or ():
+            if fault.get("severity", "error") == "error" and fault["field"].startswith(sent):
+                reasons = " ".join(map(str, fault["messages"]))
+                raise LedgerError(f"the server left out the draft's {fault['field']}: {reasons}")
+
+    def _next_version(self, previous: Deposit) -> tuple[Deposit, list[Deposit]]:
+        """Give the open draft of a record, and its published versions."""
+        related = [found for found in self._latest() if found.concept == previous.concept]
+        versions = [previous, *(found for found in related if found.published)]
+        for listed in related:
+            if not listed.published and not (draft := self._get(listed.id)).published:
+                return draft, versions
+        try:
+            reply = self._ask("POST", self._link(previous.id, "actions", "newversion"))
+        except RefusedError as error:
+            # The call is refused if a draft with files is open, which the listing may yet lack.
+            if error.status == 400 and "remove all files" in str(error):
+                raise PassingError(
+                    f"record {previous.id} has a draft that is not listed"
+                ) from error
+            raise
+        if reply.id == previous.id:  # The documented reply is the old version, not the draft.
+            reply = self._ask("GET", reply.link("latest_draft"))
+        return reply, versions
 
     def _remove(self, number: int, name: str) -> None:
         for file in self._get(number).files:
             if file.name == name:
                 self.server.call("DELETE", self._link(number, "files", quote(file.id, safe="")))
 
-    def _find(self, mark: str) -> Deposit | None:
-        marked = [found for found in self._latest() if mark in (found.metadata.get("notes") or "")]
+    def _find(self, mark: str, md5: str | None) -> Deposit | None:
+        marked = [
+            found
+            for found in self._latest()
+            if mark in found.notes or any(file.md5 == md5 for file in found.files)
+        ]
         # A new version inherits the notes, so the published one has the better claim.
         best = max(marked, key=lambda found: found.published, default=None)
         return best and self._get(best.id)  # A listing can be stale.
@@ -210,7 +264,7 @@ class Zenodo:
             listed = self.server.call("GET", self._link(), params=query | {"page": page})
             if not isinstance(listed, list):
                 raise LedgerError("the server's reply is not a list of deposits")
-            yield from map(Deposit.parse, listed)
+            yield from (Deposit.parse(each, live=self.live) for each in listed)
             if len(listed) < _PAGE:
                 return
 

@@ -1,5 +1,6 @@
 import contextlib
 import json
+from pathlib import Path
 
 import pytest
 import yaml
@@ -90,3 +91,32 @@ def test_mutants_are_refused_or_give_valid_files(cite):
     for cited in accepted:
         schemas.validate(cited.to_zenodo(), "zenodo", "the metadata")
         assert cite(cited.to_cff()) == cited
+
+
+def test_a_licence_that_zenodo_lacks_is_refused_or_named_by_its_address(cite):
+    newer = CITATION.replace("cc-by-4.0", "CDLA-Permissive-2.0")
+    with pytest.raises(LedgerError, match="add license-url"):
+        cite(newer)
+    cited = cite(f"{newer}license-url: https://example.org/terms\n")
+    written = yaml.safe_load(cited.to_cff())
+    assert ("license" in written, written["license-url"]) == (False, "https://example.org/terms")
+    schemas.validate(cited.to_zenodo(), "zenodo", "zenodo.json")
+    assert "license" not in cited.to_zenodo()
+    assert "CDLA-Permissive-2.0" in cited.to_zenodo()["description"]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ('license = "CDLA-Permissive-2.0"', 1, "would refuse the license"),
+        ('authors = [{ name = "A", orcid = "0000-0002-1825-0098" }]', 1, "mistyped digit"),
+        ('access = "embargoed"', 1, "go together"),
+        ('title = "Only a title"', 0, "archive will refuse"),
+        ('license = "MIT"\nauthors = ["A"]\nembargo_date = 2999-01-01', 0, "release"),
+    ],
+)
+def test_freeze_checks_the_metadata_before_it_signs(cli, study, line, code, words):
+    Path("suite.toml").write_text(f"[metadata]\n{line}\n")
+    done = cli("freeze", "suite.toml", "--out", "next-release")
+    assert (done.exit_code, words in done.stdout + done.stderr) == (code, True), done
+    assert Path("next-release").exists() == (not code)

@@ -5,11 +5,12 @@ import json
 import os
 import re
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
 from support import zenodo as mock
-from support.archives import members, repack
+from support.archives import CITATION, members, repack
 from support.ledgers import assert_refused, contents
 from support.manual import blocks
 from support.mutations import json_mutants, mutants
@@ -33,7 +34,7 @@ def waits(monkeypatch):
 def server(archive, monkeypatch, waits):
     monkeypatch.setenv("ZENODO_TOKEN", mock.TOKEN)
     with mock.serving() as running:
-        monkeypatch.setattr(zenodo, "LIVE", running.url)
+        monkeypatch.setattr(zenodo, "LIVE", "http://127.0.0.1:1")
         monkeypatch.setattr(zenodo, "SANDBOX", running.url)
         yield running
 
@@ -62,7 +63,11 @@ def test_it_uploads_a_draft_once(deposit, server, archive):
     assert deposit(archive) == first
     assert (server.count(*CREATE), server.count(*UPLOAD), server.count(*PUBLISH)) == (1, 1, 0)
     packed = json.loads(members(archive)["release/data/zenodo.json"])
-    assert packed.items() <= server.deposits[100]["metadata"].items()
+    view = mock.shown(server.deposits[100]["record"])
+    assert [key for key in packed if packed[key] != view.get(key)] == [
+        "creators",  # The view of the mock has names alone, and no links.
+        "related_identifiers",
+    ]
     assert server.deposits[100]["files"] == {"release.zip": archive.read_bytes()}
     stored = contents(".") | contents(os.environ["XDG_CONFIG_HOME"])
     assert not any(mock.TOKEN.encode() in data for data in stored.values())
@@ -75,7 +80,7 @@ def test_it_uploads_a_draft_once(deposit, server, archive):
         (CREATE, [503, "drop"]),
         (CREATE, [("after", 504)]),
         (UPLOAD, ["cut", 500, "corrupt", "drop"]),
-        (("PUT", r"depositions/\d+$"), [502, "drop"]),
+        (("PUT", "draft$"), [502, "drop"]),
         (("GET", ""), [503, "cut", "drop"]),
         (PUBLISH, [503, ("after", 504)]),
     ],
@@ -99,10 +104,8 @@ def test_after_giving_up_it_resumes_the_same_draft(cli, deposit, server, archive
     done = cli("deposit", archive, "--url", server.url, "--publish", "--yes")
     assert (done.exit_code, "another checksum; gave up" in done.stderr) == (1, True)
     assert (server.deposits[100]["files"], server.count(*PUBLISH)) == ({}, 0)
-    server.deposits[100]["metadata"]["communities"] = [{"identifier": "set-on-the-website"}]
     deposit(archive)
     assert_holds(server, archive, published=False)
-    assert server.deposits[100]["metadata"]["communities"]
 
 
 @pytest.mark.parametrize(("typed", "code"), [("", 2), ("n\n", 2), ("\n", 2), ("y\n", 0)])
@@ -130,7 +133,7 @@ def test_a_reserved_doi_goes_inside_and_a_new_version_follows(cli, deposit, serv
     ledger.archive("second", out="second.zip", doi=second)
     assert deposit("second.zip", "--publish", "--yes")["doi"] == second != doi
     files = [list(kept["files"]) for kept in server.deposits.values()]
-    assert (files, server.deposits[102]["metadata"]["version"]) == (
+    assert (files, server.deposits[102]["record"]["metadata"]["version"]) == (
         [["release.zip"], ["second.zip"]],
         "2",
     )
@@ -148,8 +151,109 @@ def test_a_new_version_replaces_what_it_inherits(deposit, server, archive):
 
 def test_a_version_opened_on_the_website_is_left_alone(deposit, server, archive):
     deposit(archive, "--publish", "--yes")
-    opened = server.add(server.deposits[100]["metadata"], concept=99)
+    opened = server.add(mock.shown(server.deposits[100]["record"]), concept=99)
     assert (deposit(archive)["id"], server.deposits[opened]["files"]) == (100, {})
+
+
+def test_a_new_version_is_found_after_a_timeout_though_the_listing_lags(deposit, server, archive):
+    old = server.add({"title": "Old"}, {"old.csv": b"2"}, submitted=True)
+    server.fail("POST", "newversion$", ("after", 504))
+    assert deposit(archive, "--new-version-of", old)["id"] == 102
+    server.deposits[102]["files"]["old.csv"] = b"2"  # The author brings it back on the website.
+    server.fail("GET", "depositions$", b"[]", b"[]")
+    assert deposit(archive, "--new-version-of", old, "--publish", "--yes")["id"] == 102
+    assert list(server.deposits[102]["files"]) == ["release.zip", "old.csv"]
+
+
+EMBARGO = {"files": "restricted", "embargo": {"active": True, "until": "2999-01-01"}}
+
+
+@pytest.mark.parametrize("records_api", [True, False])
+@pytest.mark.parametrize(
+    ("on_website", "asked", "words"),
+    [
+        ({}, "", "open to everyone"),
+        (EMBARGO, "", "under embargo until 2999-01-01"),
+        ({"files": "restricted"}, "", "restricted"),
+        ({}, "embargo-date: 2998-05-06", "under embargo until 2998-05-06"),
+        ({}, "access: restricted", "restricted"),
+        (EMBARGO, "embargo-date: 2998-05-06", "under embargo until 2999-01-01"),
+        (EMBARGO, "access: restricted", "restricted"),
+        ({}, "embargo-date: 2001-01-01", "open to everyone"),
+    ],
+)
+def test_access_is_never_loosened(server, study, records_api, on_website, asked, words):
+    server.records_api, questions = records_api, []
+    doi = ledger.deposit(reserve=True, url=server.url).facts["doi"]
+    server.deposits[100]["record"]["access"] |= on_website
+    Path("asked.cff").write_text(f"{CITATION}{asked}\n")
+    ledger.archive(study.release, out="asked.zip", doi=doi, metadata="asked.cff", jobs=1)
+    done = ledger.deposit(
+        "asked.zip", publish=True, url=server.url, confirm=lambda q: not questions.append(q)
+    )
+    assert f"with its files {words}?" in questions[0]
+    assert f"with its files {words}." in str(done)
+    is_public = server.deposits[100]["record"]["access"]["files"] == "public"
+    assert is_public == (words == "open to everyone")
+
+
+def test_what_is_set_on_the_website_is_kept(deposit, server, archive, study):
+    doi = deposit("--reserve")["doi"]
+    edits = {
+        "subjects": [{"id": "mesh:D011789", "subject": "Quantum Theory"}],
+        "additional_titles": [{"title": "Zeilen", "type": {"id": "translated-title"}}],
+        "funding": [{"funder": {"name": "A foundation"}}],
+        "dates": [{"date": "2026-01-01", "type": {"id": "collected"}}],
+    }
+    metadata = server.deposits[100]["record"]["metadata"]
+    metadata |= deepcopy(edits)
+    metadata["additional_descriptions"].append(mock.note("With thanks."))
+    ledger.archive(study.release, out=archive, doi=doi, jobs=1)
+    deposit(archive)
+    metadata = server.deposits[100]["record"]["metadata"]
+    assert all(items[0] in metadata[key] for key, items in edits.items())
+    assert {"subject": "counting"} in metadata["subjects"]
+    assert metadata["additional_descriptions"][:-1] == [mock.note("With thanks.")]
+    assert metadata["creators"][1]["person_or_org"] == {
+        "type": "organizational",
+        "name": "The line counters",
+    }
+    metadata["title"] = "A better title"
+    metadata["additional_descriptions"].append(mock.note("A later note."))
+    before = deepcopy(metadata)
+    deposit(archive, "--publish", "--yes")
+    assert server.deposits[100]["record"]["metadata"] == before
+
+
+def test_a_server_with_only_the_deposit_api_is_written_to_once(deposit, server, study):
+    server.records_api = False
+    Path("suite.toml").write_text('[metadata]\nauthors = ["A group"]\nlicense = "GPL-3.0"\n')
+    ledger.freeze("suite.toml", out="cited")
+    doi = deposit("--reserve", "cited")["doi"]
+    metadata = server.deposits[100]["record"]["metadata"]
+    metadata["dates"] = [{"date": "2026-01-01", "type": {"id": "collected"}}]
+    ledger.archive("cited", out="cited.zip", doi=doi, jobs=1)
+    assert deposit("cited.zip", "--publish", "--yes")["published"]
+    assert server.deposits[100]["record"]["metadata"] is metadata
+    assert metadata["rights"] == [{"id": "gpl-3.0-only"}]
+
+
+def test_a_sandbox_never_gives_a_live_doi(cli, server, archive, study, monkeypatch):
+    assert "10.5072/zenodo.100" in cli("deposit", "--reserve", "--sandbox").stdout
+    ledger.archive(study.release, out=archive, doi="10.5281/zenodo.100", jobs=1)
+    assert_refused(cli("deposit", archive, "--sandbox"), 2, "this server gives 10.5072/zenodo.100")
+    server.add({}, {"a.zip": archive.read_bytes()}, submitted=True)
+    server.deposits[100] = server.deposits.pop(102)
+    assert not ledger.pull_doi("10.5072/zenodo.100").valid
+    monkeypatch.setattr(zenodo, "LIVE", server.url)
+    assert "10.5281/zenodo.102" in cli("deposit", "--reserve").stdout
+
+
+def test_a_field_that_the_server_drops_is_reported(cli, server, archive, monkeypatch):
+    server.add()
+    ledger.archive("release", out=archive, doi="10.5072/zenodo.100", jobs=1)
+    monkeypatch.setattr(mock, "LICENSES", ())
+    assert_refused(cli("deposit", archive, "--sandbox"), 1, "left out the draft's metadata.rights")
 
 
 def test_refusals_send_nothing(cli, server, archive, study, monkeypatch):
