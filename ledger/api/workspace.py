@@ -214,6 +214,8 @@ class Workspace:
                 step = replace(step, notes={**step.notes, "reinstates": retraction.digest})
                 twin = None
             if twin and twin.index < self.log.size and not self._is_latest(twin, step):
+                # Within one second the envelopes would be equal, and a log holds each only once.
+                step = replace(step, notes={**step.notes, "repeats": twin.digest})
                 twin = None
             if not twin or step.name in records.KEY_STEPS:
                 twins[identity] = _sign(step, outputs, index, authority, signers, staging)

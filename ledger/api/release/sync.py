@@ -118,6 +118,7 @@ def pull(
         "and supersedes the remote's: run ledger status to see what rests on that"
         for path in moved.contested
     ]
+    lines += [f"Warning: {warning}." for warning in warnings]
     facts = {"records": moved.records, "objects": moved.objects, "ahead": moved.ahead}
     return Outcome(lines, facts | ({"warnings": warnings} if warnings else {}))
 
