@@ -147,28 +147,59 @@ def hamiltonian_of(integrals, mapping="parity", tapered=True, *, parities=None, 
 
 
 def circuit_of(integrals, hamiltonian, *, determinant=None):
-    """The best single rotation that lifts the highest pair of electrons, or else no gate."""
+    """UCCSD, with every angle zero but the best one for lifting the highest pair of electrons."""
     determinant = start_determinant(integrals) if determinant is None else determinant
     bits = encode(determinant, hamiltonian.mapping, hamiltonian.kept_qubits)
     start = "".join(str(bits >> q & 1) for q in range(hamiltonian.qubits))
     empty = Circuit(hamiltonian_sha256=digest(hamiltonian), ansatz="uccsd", start=start, gates=())
-    if not 0 < integrals.beta_electrons <= integrals.alpha_electrons < integrals.active_orbitals:
-        return empty
-    moved = 3 << 2 * integrals.beta_electrons - 2 | 3 << 2 * integrals.alpha_electrons
-    flips = encode(moved, hamiltonian.mapping, hamiltonian.kept_qubits)
-    qubits = tuple(q for q in range(hamiltonian.qubits) if flips >> q & 1)
-    if not qubits:
-        return empty
-    matrix = qubit_matrix(hamiltonian)
+    modes = range(2 * integrals.active_orbitals)
+    full, vacant = ([m for m in modes if determinant >> m & 1 == bit] for bit in (1, 0))
+    alpha, beta = 2 * integrals.alpha_electrons, 2 * integrals.beta_electrons
+    lifted = ((beta - 2, beta - 1), (alpha, alpha + 1))
+    units = {
+        (source, target): excitation_gates(integrals, hamiltonian, source, target)
+        for rank in (2, 1)
+        for source, target in product(combinations(full, rank), combinations(vacant, rank))
+        if sum(m % 2 for m in source) == sum(m % 2 for m in target)
+        and not any(
+            _odd(sum(1 << m for m in source + target) & p) for p in conserved_parities(integrals)
+        )
+    }
 
-    def turned(angle):
-        return replace(empty, gates=(Gate("ry" + "x" * (len(qubits) - 1), qubits, (angle,)),))
+    def turned(angle, moves=units):
+        gates = [
+            gate._replace(angles=(gate.angles[0] * angle * (move == lifted),))
+            for move in moves
+            for gate in units[move]
+        ]
+        return replace(empty, gates=tuple(gates))
 
     def energy(angle):
-        state = simulate(turned(angle))
-        return np.vdot(state, matrix @ state).real
+        state = simulate(turned(angle, [lifted]))
+        return np.vdot(state, qubit_matrix(hamiltonian) @ state).real
 
-    return turned(float(minimize_scalar(energy, bounds=(-1.5, 1.5)).x))
+    return turned(
+        float(minimize_scalar(energy, bounds=(-0.75, 0.75)).x) if lifted in units else 0.0
+    )
+
+
+def excitation_gates(integrals, hamiltonian, source, target):
+    """exp(T - T†) as Pauli rotations, found from the matrix of T on the qubits' determinants."""
+    a = _annihilators(2 * integrals.active_orbitals)
+    moving = reduce(sparse.csr_array.dot, [*(a[m] for m in source), *(a[m].T for m in target)])
+    decoded = np.array([hamiltonian.decode_offset])
+    for column in hamiltonian.decode_columns:
+        decoded = np.concatenate([decoded, decoded ^ column])
+    generator = (moving - moving.T).toarray()[np.ix_(decoded, decoded)]
+    x = encode(sum(1 << m for m in source + target), hamiltonian.mapping, hamiltonian.kept_qubits)
+    index = np.arange(len(decoded))
+    gates = []
+    for z, weight in enumerate(hadamard(len(index)) @ generator[index ^ x, index] / len(index)):
+        if abs(weight) > 1e-9:
+            qubits = tuple(q for q in range(hamiltonian.qubits) if (x | z) >> q & 1)
+            name = "r" + "".join("ixzy"[(x >> q & 1) + 2 * (z >> q & 1)] for q in qubits)
+            gates.append(Gate(name, qubits, (float((2j * weight / 1j ** name.count("y")).real),)))
+    return gates
 
 
 def entry_of(molecule, integrals, hamiltonian, circuit):

@@ -1,11 +1,12 @@
 """A second opinion from the field's own libraries, on entries that the verifier has passed.
 
 OpenFermion maps the stored integrals to qubits, and PennyLane's lightning.qubit prices the stored
-circuit under that Hamiltonian. Only the removal of tapered qubits is done here.
+circuit under that Hamiltonian. Only the removal of tapered qubits, and the translation of a
+submitted circuit's own conventions, are done here.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -67,8 +68,16 @@ def rebuild(integrals: Integrals, hamiltonian: Hamiltonian) -> list[Term]:
     return _restricted(mapped.terms, rows, hamiltonian)
 
 
-def check_energy(stated_ha: float, terms: Sequence[Term], circuit: Circuit) -> str:
-    """Prove with PennyLane's simulator that the circuit's ⟨ψ|H|ψ⟩ is the stated energy."""
+def check_energy(
+    stated_ha: float,
+    terms: Sequence[Term],
+    circuit: Circuit,
+    translate: Callable[[Any], Any] | None = None,
+) -> str:
+    """Prove with PennyLane's simulator that the circuit's ⟨ψ|H|ψ⟩ is the stated energy.
+
+    `translate` carries the circuit's state over to the qubits of the terms, if they differ.
+    """
     qml = import_extra("pennylane", "interop")
     import_extra("pennylane_lightning", "interop")
 
@@ -80,6 +89,12 @@ def check_energy(stated_ha: float, terms: Sequence[Term], circuit: Circuit) -> s
             qml.PauliRot(angles[0], name[1:].upper(), qubits) if angles else named[name](qubits)
         )
     wires = range(max(len(circuit.start), 1))
+    if translate:  # With the wires in reverse, bit i of an index is qubit i.
+        device = qml.device("lightning.qubit", wires=wires[::-1])
+        tape = qml.tape.QuantumScript(operations, [qml.state()])
+        state = translate(qml.execute([tape], device, diff_method=None)[0])
+        wires = range(len(terms[0].paulis))
+        operations = [qml.StatePrep(state, wires=wires[::-1])]
     sentence = qml.pauli.PauliSentence()
     for paulis, coefficient in terms:
         sentence[qml.pauli.PauliWord(dict(enumerate(paulis)))] += coefficient
@@ -95,15 +110,20 @@ def unasked(subject: str) -> Check:
 
 
 def _check_hamiltonian(task: _Task) -> list[Check]:
-    hamiltonian = codec.load(Hamiltonian, task[1])
+    integrals, hamiltonian = codec.load(Integrals, task[0]), codec.load(Hamiltonian, task[1])
 
-    def check_entry(energy: float, circuit: bytes) -> str:
-        priced = check_energy(energy, terms, codec.load(Circuit, circuit))
+    def check_entry(energy: float, data: bytes) -> str:
+        from verifier.chemistry.circuit.conventions import translate
+
+        circuit = codec.load(Circuit, data)
+        own = circuit.conventions
+        carry = partial(translate, integrals, hamiltonian, own) if own else None
+        priced = check_energy(energy, terms, circuit, carry)
         return f"OpenFermion gives the Hamiltonian's terms within {distance:.0e} Ha, and {priced}"
 
     try:
         with numerics():
-            terms = rebuild(codec.load(Integrals, task[0]), hamiltonian)
+            terms = rebuild(integrals, hamiltonian)
             theirs, stored = dict(terms), dict(hamiltonian.terms)
             distance = max(abs(theirs.get(p, 0) - stored.get(p, 0)) for p in theirs | stored)
             policy.require_small(

@@ -27,6 +27,13 @@ class Conventions:
     flipped_orbitals: tuple[int, ...] = ()
     """The problem's orbitals to which the circuit gives the opposite sign."""
 
+    @classmethod
+    def blocked(cls, *, two_qubit_reduction: bool = False) -> "Conventions":
+        """Return Qiskit Nature's conventions, in which every α spin orbital comes first."""
+        return cls(
+            spin_order="blocked", operator_order="blocked", two_qubit_reduction=two_qubit_reduction
+        )
+
     @property
     def keeps_modes(self) -> bool:
         """Say whether the same spin orbitals go into the mapping, so that it may be tapered."""

@@ -262,8 +262,8 @@ def an_energy_lowered_by_one_microhartree():
 
 @forged("energy", "state", saying="energy_ha is stated as")
 def one_angle_changed():
-    (gate,) = honest().circuit.gates
-    changed = with_circuit(gates=(gate._replace(angles=(gate.angles[0] + 0.01,)),))
+    gates = honest().circuit.gates
+    changed = with_circuit(gates=tuple(g._replace(angles=(1.1 * g.angles[0],)) for g in gates))
     return replace(
         changed, entry=replace(honest().entry, circuit_sha256=changed.entry.circuit_sha256)
     )
@@ -318,7 +318,7 @@ def spin_contamination_denied():
 
 @forged("tier", saying="tier is stated as certified but is research")
 def a_tier_not_earned():
-    return restated(with_circuit(gates=()), tier="certified")
+    return restated(with_circuit(ansatz="adapt", gates=()), tier="certified")
 
 
 @forged("tier", saying="gap_mha is stated as")
@@ -330,7 +330,7 @@ def a_gap_from_the_raw_energy_alone():
 
 @forged("tier", saying="beats_hartree_fock")
 def hartree_fock_said_to_beat_itself():
-    return restated(with_circuit(gates=()), beats_hartree_fock=True)
+    return restated(with_circuit(ansatz="adapt", gates=()), beats_hartree_fock=True)
 
 
 @forged("gate-counts", saying="two_qubit_gates is stated as")
@@ -349,6 +349,43 @@ def excitations_called_hardware_efficient():
 @forged("ansatz", saying="is no uccsd excitation")
 def any_gate_called_uccsd():
     return with_circuit(gates=(*honest().circuit.gates, Gate("z", (0,))))
+
+
+def bare_rotation(ansatz):
+    """One Pauli string of the main double excitation, which turns the start just as far."""
+    turning = [gate for gate in honest().circuit.gates if gate.angles[0]]
+    bare = turning[0]._replace(angles=(len(turning) * turning[0].angles[0],))
+    made = with_circuit(ansatz=ansatz, gates=(bare,))
+    assert made.entry.energy_ha == pytest.approx(honest().entry.energy_ha, abs=1e-12)
+    assert made.entry.resources.two_qubit_gates < honest().entry.resources.two_qubit_gates
+    return made
+
+
+@forged("ansatz", saying="is no uccsd excitation")
+def a_bare_rotation_called_uccsd():
+    return bare_rotation("uccsd")
+
+
+@forged("ansatz", saying="is no adapt excitation")
+def a_bare_rotation_called_adapt():
+    return bare_rotation("adapt")
+
+
+@forged("ansatz", saying="has only 1 of the start determinant's 4")
+def one_excitation_called_uccsd():
+    return with_circuit(gates=tuple(gate for gate in honest().circuit.gates if gate.angles[0]))
+
+
+@forged("ansatz", saying="is no uccsd excitation")
+def an_excitation_whose_strings_have_angles_of_their_own():
+    gates = list(honest().circuit.gates)
+    gates[0] = gates[0]._replace(angles=(gates[0].angles[0] + 0.01,))
+    return with_circuit(gates=tuple(gates))
+
+
+@forged("documents", saying="ansatz_name is stated as")
+def a_name_that_the_circuit_does_not_have():
+    return restated(ansatz_name="mine")
 
 
 @forged("documents", saying="molecule is stated as H2O")

@@ -1,11 +1,21 @@
 """Every check of a circuit, in order. The checks of its problem are made separately."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
-from verifier.chemistry.circuit import claims, decoding, mapping, qubits, resources, shapes, state
+from verifier.chemistry.circuit import (
+    claims,
+    conventions,
+    decoding,
+    mapping,
+    qubits,
+    resources,
+    shapes,
+    state,
+)
 from verifier.chemistry.findings import Findings, refusal
 from verifier.chemistry.problem.shapes import check_classical, require_problem_shape
 
@@ -36,13 +46,19 @@ def check(
 
     def check_entry(entry: Entry) -> Findings:
         circuit = codec.load(Circuit, objects[entry.circuit_sha256])
-        shapes.require_circuit_shape(circuit, hamiltonian.qubits)
+        shapes.require_circuit_shape(circuit, conventions.width(circuit, hamiltonian))
         chain = (integrals, hamiltonian, circuit)
         psi = qubits.simulate(circuit.start, circuit.gates)
-        found = Findings(dict(shared.checks))
-        found.add("energy", lambda: state.check_energy(entry, operator, psi))
-        found.add("state", lambda: state.check(entry, integrals, hamiltonian, psi), needs=decoded)
-        found.add("tier", lambda: claims.check_tier(entry))
+        found, read = Findings(dict(shared.checks)), []
+        if circuit.conventions is not None:
+            read.append("conventions")
+            found.add("conventions", lambda: conventions.check(*chain), needs=decoded)
+            if found.passed("conventions"):
+                psi = conventions.translate(integrals, hamiltonian, circuit.conventions, psi)
+        found.add("energy", lambda: state.check_energy(entry, operator, psi), needs=read)
+        on_determinants = partial(state.check, entry, integrals, hamiltonian, psi)
+        found.add("state", on_determinants, needs=decoded + read)
+        found.add("tier", lambda: claims.check_tier(entry, integrals))
         found.add("gate-counts", lambda: resources.check(entry.resources, circuit))
         found.add("ansatz", lambda: claims.check_ansatz(*chain), needs=decoded)
         found.add("documents", lambda: shapes.check_copies(entry, molecule, *chain))

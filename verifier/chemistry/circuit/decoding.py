@@ -27,32 +27,26 @@ def check(integrals: Integrals, hamiltonian: Hamiltonian) -> str:
     )
     require(hamiltonian.tapered or len(kept) == modes, "qubits are missing from an untapered map")
     require(
-        _encode(hamiltonian, hamiltonian.decode_offset) == 0
-        and all(_encode(hamiltonian, column) == 1 << i for i, column in enumerate(columns)),
+        encode(hamiltonian, hamiltonian.decode_offset) == 0
+        and all(encode(hamiltonian, column) == 1 << i for i, column in enumerate(columns)),
         f"the decode map is not the {hamiltonian.mapping} mapping",
     )
     # The image has one fixed parity for each removed qubit. All must be symmetries.
     fixed = [
         parity
-        for parity in _span(_conserved_parities(integrals))
+        for parity in _span(conserved_parities(integrals))
         if not any(_odd(parity & column) for column in columns)
     ]
     require(
         len(fixed) == 2 ** (modes - len(kept)),
         "the decode map is tailored: it removes qubits that no symmetry fixes",
     )
-    start = start_determinant(integrals)
+    start = integrals.start_determinant
     require(
-        decode(hamiltonian, _encode(hamiltonian, start)) == start,
+        decode(hamiltonian, encode(hamiltonian, start)) == start,
         "the decode map is in the wrong symmetry sector: it leaves out the start determinant",
     )
     return f"{hamiltonian.mapping}, on {len(kept)} of {modes} qubits"
-
-
-def start_determinant(integrals: Integrals) -> int:
-    """Return the spin orbitals that are occupied when the first orbitals are filled."""
-    alpha = _spread(2**integrals.alpha_electrons - 1)
-    return alpha | _spread(2**integrals.beta_electrons - 1) << 1
 
 
 def decode(hamiltonian: Hamiltonian, state: int) -> int:
@@ -64,20 +58,22 @@ def decode(hamiltonian: Hamiltonian, state: int) -> int:
     return occupations
 
 
-def _encode(hamiltonian: Hamiltonian, occupations: int) -> int:
+def encode(hamiltonian: Hamiltonian, occupations: int) -> int:
+    """Return the qubit basis state that the named mapping gives these occupied spin orbitals."""
     return sum(
-        _odd(occupations & _held_by(hamiltonian.mapping, qubit)) << position
+        _odd(occupations & held_by(hamiltonian.mapping, qubit)) << position
         for position, qubit in enumerate(hamiltonian.kept_qubits)
     )
 
 
-def _held_by(mapping: MappingName, qubit: int) -> int:
+def held_by(mapping: MappingName, qubit: int) -> int:
     """Return the spin orbitals whose parity an untapered qubit holds."""
     first = {"jordan_wigner": qubit, "parity": 0, "bravyi_kitaev": qubit & qubit + 1}[mapping]
     return (2 << qubit) - (1 << first)
 
 
-def _conserved_parities(integrals: Integrals) -> list[int]:
+def conserved_parities(integrals: Integrals) -> list[int]:
+    """Return the masks of the α spin orbitals, of the β ones, and of each spatial symmetry."""
     alpha = _spread(2**integrals.active_orbitals - 1)
     return [alpha, alpha << 1, *(3 * _spread(mask) for mask in integrals.symmetries)]
 

@@ -51,11 +51,17 @@ class Placement:
         return amplitudes
 
 
-def placements(integrals: Integrals, hamiltonian: Hamiltonian) -> Iterator[Placement]:
-    """Place every qubit basis state, block by block. The decode map must have been checked."""
+def basis_occupations(hamiltonian: Hamiltonian) -> Array:
+    """Return the occupied spin orbitals of every qubit basis state, as masks."""
     occupations = np.array([hamiltonian.decode_offset], np.int32)
     for column in hamiltonian.decode_columns:
         occupations = np.concatenate([occupations, occupations ^ column])
+    return occupations
+
+
+def placements(integrals: Integrals, hamiltonian: Hamiltonian) -> Iterator[Placement]:
+    """Place every qubit basis state, block by block. The decode map must have been checked."""
+    occupations = basis_occupations(hamiltonian)
     alpha, beta, swaps = np.zeros((3, occupations.size), np.int32)
     for orbital in range(integrals.active_orbitals):
         has_alpha = occupations >> 2 * orbital & 1

@@ -7,26 +7,18 @@ X mask move amplitudes alike, so they are applied together.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from math import pi
+from math import cos, sin
 from typing import NamedTuple
 
 import numpy as np
 
 from ledger.formats.chemistry.documents import Gate, Term
 from verifier.chemistry import policy
+from verifier.chemistry.circuit import cliffords, fusion
 from verifier.chemistry.problem.vectors import Array
 
-_AS_ROTATIONS = {  # Up to a global phase.
-    "x": [("x", pi)],
-    "y": [("y", pi)],
-    "z": [("z", pi)],
-    "h": [("z", pi), ("y", pi / 2)],
-    "s": [("z", pi / 2)],
-    "sdg": [("z", -pi / 2)],
-    "t": [("z", pi / 4)],
-    "tdg": [("z", -pi / 4)],
-}
 _ROUNDING = 1e-15
+_WORTH_FUSING = 2**26  # Amplitude updates.
 
 
 class _Pauli(NamedTuple):
@@ -81,18 +73,27 @@ class PauliSum:
 
 
 def simulate(start: str, gates: Sequence[Gate]) -> Array:
-    """Return the state after well-formed gates, up to a global phase. It stays real if it can."""
+    """Return the state after well-formed gates, up to a global phase.
+
+    Of two exact rewritings, the one with fewer passes over the state is run: runs of commuting
+    rotations without the Clifford gates, or blocks of neighbouring gates.
+    """
     qubits = len(start)
-    operations = list(_operations(gates))
-    _require_affordable(len(operations), qubits, "the circuit")
+    runs = _runs(gates, qubits)
+    blocks = fusion.blocks(gates) if len(runs) << qubits > _WORTH_FUSING else None
+    _require_affordable(min(len(runs), len(blocks or runs)), qubits, "the circuit")
     state: Array = np.zeros(2**qubits)
     state[sum(int(bit) << qubit for qubit, bit in enumerate(start))] = 1.0
-    for operation in operations:
-        if isinstance(operation, Gate):
-            state = _controlled(state, operation)
-        else:
-            state = _rotated(state, operation, qubits)
-    return state
+    if blocks and len(blocks) < len(runs):
+        state = state.reshape([2] * qubits)
+        for block in blocks:
+            state = fusion.apply(block, state, _apply_gate)
+    else:
+        for run in runs:
+            state = _rotated(state, run)
+    # Many gates can all round the norm the same way, which a large constant term would magnify.
+    normalised: Array = state.ravel() / np.linalg.norm(state)
+    return normalised
 
 
 def _pauli(letters: str, qubits: Iterable[int], weight: float) -> _Pauli:
@@ -115,24 +116,19 @@ def _weights(paulis: Sequence[_Pauli], qubits: int) -> Array:
     return weights.ravel()
 
 
-def _operations(gates: Sequence[Gate]) -> Iterator[Gate | list[_Pauli]]:
-    """Yield controlled gates, and runs of commuting rotations weighted by half their angles."""
-    for controlled, run in groupby(gates, lambda gate: gate.name in ("cx", "cz")):
-        if controlled:
-            yield from run
-            continue
-        rotations = (
-            _pauli(letters, gate.qubits, angle / 2)
-            for gate in run
-            for letters, angle in _AS_ROTATIONS.get(gate.name) or [(gate.name[1:], gate.angles[0])]
-        )
-        yield from (list(alike) for _, alike in groupby(rotations, lambda pauli: pauli.motion))
+def _runs(gates: Sequence[Gate], qubits: int) -> list[list[_Pauli]]:
+    """Write the circuit as runs of commuting rotations, weighted by half their angles."""
+    rotations = (
+        _Pauli(string.x, string.z, -angle / 2 if string.phase & 2 else angle / 2)
+        for string, angle in cliffords.rotations(gates, qubits)
+    )
+    return [list(alike) for _, alike in groupby(rotations, lambda pauli: pauli.motion)]
 
 
-def _rotated(state: Array, paulis: Sequence[_Pauli], qubits: int) -> Array:
+def _rotated(state: Array, paulis: Sequence[_Pauli]) -> Array:
     """exp(-i sum(weight P)) turns each pair of amplitudes (b, b xor x) by an angle of its own."""
     x, imaginary = paulis[0].motion
-    angles = _weights(paulis, qubits)
+    angles = _weights(paulis, state.size.bit_length() - 1)
     moved = np.flatnonzero(np.abs(angles) > _ROUNDING)
     angles = angles[moved]
     if not imaginary:
@@ -142,13 +138,21 @@ def _rotated(state: Array, paulis: Sequence[_Pauli], qubits: int) -> Array:
     return state
 
 
-def _controlled(state: Array, gate: Gate) -> Array:
+def _apply_gate(state: Array, gate: Gate) -> Array:
+    """Apply one gate. For one Pauli string, exp(-iθP/2) = cos(θ/2) - i sin(θ/2) P."""
     index = np.arange(state.size)
-    control, target = gate.qubits
-    on = index >> control & 1
-    if gate.name == "cx":
-        return state.take(index ^ on << target)
-    return np.where(on & index >> target, -state, state)
+    if gate.name in ("cx", "cz"):
+        control, target = gate.qubits
+        on = index >> control & 1
+        if gate.name == "cx":
+            return state.take(index ^ on << target)
+        return np.where(on & index >> target, -state, state)
+    for letters, angle in cliffords.gate_rotations(gate):
+        pauli = _pauli(letters, gate.qubits, sin(angle / 2))
+        weight = pauli.weight if pauli.motion[1] else 1j * pauli.weight
+        weights = np.where(np.bitwise_count(index & pauli.z) & 1, -weight, weight)
+        state = cos(angle / 2) * state - weights * state.take(index ^ pauli.x)
+    return state
 
 
 def _require_affordable(passes: int, qubits: int, what: str) -> None:

@@ -40,6 +40,8 @@ def check_copies(
         "mapping": hamiltonian.mapping,
         "tapered": hamiltonian.tapered,
         "ansatz": circuit.ansatz,
+        "ansatz_name": circuit.ansatz_name,
+        "conventions": circuit.conventions,
     }
     policy.require_fields(entry, originals)
     return "the entry repeats its molecule, integrals, Hamiltonian and circuit"
