@@ -20,6 +20,8 @@ STATEMENTS_A_SECOND = 500
 _WORKER = "producers.chemistry.interop.qasm_worker"
 _COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _HEADER = re.compile(r"\s*OPENQASM\s+([23])(?:\.[0-9]+)?\s*;")
+# Version 3 may leave out its version line, and version 2 may not.
+_ONLY_IN_VERSION_3 = re.compile(r'\bqubit\b|\$[0-9]|"stdgates\.inc"')
 
 
 def read_qasm(data: bytes, what: str) -> Reading:
@@ -48,8 +50,8 @@ def prepare(data: bytes, what: str) -> tuple[int, str]:
         lambda found: found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n"), text
     )
     header = _HEADER.match(program)
-    if not header:
+    if not header and ("OPENQASM" in program.upper() or not _ONLY_IN_VERSION_3.search(program)):
         raise LedgerError(f"{what} must start with 'OPENQASM 2.0;' or 'OPENQASM 3.0;'")
     if (statements := program.count(";")) > MAX_STATEMENTS:
         raise LedgerError(f"{what} has {statements:,} statements; the limit is {MAX_STATEMENTS:,}")
-    return int(header[1]), program
+    return int(header[1]) if header else 3, program

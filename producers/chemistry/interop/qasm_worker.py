@@ -1,17 +1,22 @@
 """The confined process, which parses OpenQASM with Qiskit and replies with the stored gates."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ledger.errors import LedgerError, import_extra
 from ledger.runtime import confinement
+from producers.chemistry.interop import qasm_dialects
 from producers.chemistry.interop.from_qiskit import read_qiskit
 from producers.chemistry.interop.reading import Reading
+
+_MANY_STATEMENTS = 500
 
 
 def parse(version: int, program: str) -> Reading:
     """Parse a program in this process. This opens no file, but has no limit on time or memory."""
     try:
+        program = qasm_dialects.standardised(version, program)
         return read_qiskit(_version_2(program) if version == 2 else _version_3(program))
     except (LedgerError, MemoryError, RecursionError, KeyboardInterrupt):
         raise
@@ -39,6 +44,10 @@ def _version_2(program: str) -> Any:
 
 
 def _version_3(program: str) -> Any:
+    # The parser of version 2 is a hundred times as fast, and a long program is usually plain.
+    if program.count(";") > _MANY_STATEMENTS and (plain := qasm_dialects.in_version_2(program)):
+        with suppress(import_extra("qiskit.qasm2", "interop").QASM2ParseError):
+            return _version_2(plain)
     importer = import_extra("qiskit_qasm3_import", "interop")
     from antlr4 import PredictionMode
 
@@ -47,6 +56,7 @@ def _version_3(program: str) -> Any:
     except LedgerError:
         tree = _syntax_tree(program, PredictionMode.LL)
     _refuse_truncation(tree)
+    _number_parameters(tree)
     return importer.convert(tree)
 
 
@@ -89,6 +99,20 @@ def _refuse_truncation(tree: Any) -> None:
     walker = visitor.QASMVisitor()
     walker.visit_BinaryExpression = visit
     walker.visit(tree)
+
+
+def _number_parameters(tree: Any) -> None:
+    """Rename each gate's parameters, since the importer binds them in alphabetical order."""
+    from openqasm3 import ast, visitor
+
+    names: dict[str, str] = {}
+    walker = visitor.QASMVisitor()
+    walker.visit_Identifier = lambda node: setattr(node, "name", names.get(node.name, node.name))
+    for gate in tree.statements:
+        if isinstance(gate, ast.QuantumGateDefinition):
+            names = {each.name: f"{n:06} {each.name}" for n, each in enumerate(gate.arguments)}
+            for node in (*gate.arguments, *gate.body):
+                walker.visit(node)
 
 
 if __name__ == "__main__":

@@ -135,6 +135,7 @@ def test_tapes_that_prepare_no_single_state_on_numbered_wires():
             "h q[0]; x q[0]; cry(pi/2) q[0], q[1]; x q[0];",
         ),
         ('OPENQASM 3; include "stdgates.inc"; x $1;', "x q[1];"),
+        (THREE + "gate g(t, f) a { ry(t) a; rz(f) a; } g(1, 2) q[0];", "u3(1, 2, 0) q[0];"),
         (TWO + "gate sx a { x a; }\nsx q[0];", "x q[0];"),  # Not Qiskit's gate of that name.
         (TWO + "// gate sx\nsx q[0];", "rx(pi/2) q[0];"),
     ],
