@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ledger.checks import Check, Status, attempt, from_error
 from ledger.disk import documents
@@ -14,8 +15,20 @@ from verifier.chemistry.findings import PASSING, Findings, numerics
 from verifier.chemistry.qencode import entry as files
 from verifier.chemistry.qencode.certification import Produce, replay
 from verifier.chemistry.qencode.entry import ForeignEntry
+from verifier.chemistry.qencode.layout import TIE_CHECK
+
+if TYPE_CHECKING:
+    from verifier.chemistry.qencode.physics import Solved
 
 _PHYSICS = ("hamiltonian", "reference", "start-state", "circuit", "tier")
+_TIED = Check("", TIE_CHECK, Status.OK, "its basis states are the molecule's determinants")
+_NOT_TIED = Check(
+    "",
+    TIE_CHECK,
+    Status.NOT_APPLICABLE,
+    "the file holds no orbitals, and its basis states were not shown to be the molecule's "
+    "determinants, so it is not ranked with proven entries",
+)
 
 
 def check_files(
@@ -89,7 +102,7 @@ def _check_physics(entries: Sequence[ForeignEntry], executor: Executor) -> list[
 
 
 def _check_problem(entries: Sequence[ForeignEntry]) -> list[list[Check]]:
-    solved: dict[bytes, tuple[float, list[float]]] = {}
+    solved: Solved = {}
     outcomes = []
     for entry in entries:
         try:
@@ -100,7 +113,7 @@ def _check_problem(entries: Sequence[ForeignEntry]) -> list[list[Check]]:
     return outcomes
 
 
-def _check_entry(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[float]]]) -> Findings:
+def _check_entry(entry: ForeignEntry, solved: "Solved") -> Findings:
     from verifier.chemistry.circuit.qubits import PauliSum
     from verifier.chemistry.qencode import physics, spectrum
 
@@ -108,11 +121,16 @@ def _check_entry(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[floa
     operator = PauliSum(entry.terms(), width)
     seed = files.content_hash(entry.document)
     found = Findings()
+    found.add("reference", lambda: physics.check_reference(entry, solved))
+    known = solved if found.passed("reference") else None
     found.add(
         "hamiltonian",
-        lambda: physics.check_hamiltonian(entry, spectrum.ground_energy(operator, width, seed)),
+        lambda: physics.check_hamiltonian(
+            entry, spectrum.ground_energy(operator, width, seed), known
+        ),
     )
-    found.add("reference", lambda: physics.check_reference(entry, solved))
+    tied = known is not None and found.passed("hamiltonian") and physics.is_tied(entry, known)
+    found.checks[TIE_CHECK] = _TIED if tied else _NOT_TIED
     found.add("start-state", lambda: physics.check_start(entry, operator))
     found.add("circuit", lambda: physics.check_circuit(entry, operator))
     found.add("tier", lambda: physics.check_tier(entry))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypedDict
 
-from ledger.checks import Check, Status, attempt, from_error
+from ledger.checks import Check, Doubt, Standing, Status, attempt, from_error
 from ledger.disk import schemas
 from ledger.errors import LedgerError, UnavailableError
 from ledger.kinds import Audit, Read
@@ -13,7 +13,7 @@ from verifier.chemistry.policy import require
 from verifier.chemistry.qencode import audit, entry
 from verifier.chemistry.qencode.certification import Produce, replay
 from verifier.chemistry.qencode.entry import ForeignEntry
-from verifier.chemistry.qencode.layout import ENTRY_FILE, OUTPUTS, VERDICT_FILE, VERSION
+from verifier.chemistry.qencode.layout import ENTRY_FILE, OUTPUTS, TIE_CHECK, VERDICT_FILE, VERSION
 
 
 class Verdict(TypedDict):
@@ -48,6 +48,31 @@ def load(record: Record, read: Read) -> tuple[ForeignEntry, Verdict]:
 def results(record: Record, read: Read) -> Mapping[str, str]:
     """Give the id of an imported entry, and its digest."""
     return {load(record, read)[0].id: record.outputs[ENTRY_FILE]}
+
+
+def is_tied(recorded: Verdict) -> bool:
+    """Tell whether the audit found the file's basis states to be its molecule's determinants."""
+    return recorded["checks"].get(TIE_CHECK, {}).get("status") == Status.OK
+
+
+def doubts(record: Record, read: Read) -> list[Doubt]:
+    """Return the doubt that a verdict casts on its entry. A true record of it does not lift it."""
+    _, recorded = load(record, read)
+    if recorded["verdict"] == "consistent":
+        return []
+    finding = gravest_finding(recorded)
+    if recorded["verdict"] == "failed":
+        return [Doubt(Standing.UNSOUND, f"its audit failed at {finding}")]
+    return [Doubt(Standing.UNCHECKED, f"its audit could not check {finding}")]
+
+
+def gravest_finding(recorded: Verdict) -> str:
+    """Return the first failure, or else skip, or else warning, with the name of its check."""
+    for status in (Status.FAILED, Status.SKIPPED, Status.WARNING):
+        for name, found in sorted(recorded["checks"].items()):
+            if found["status"] == status:
+                return f"{name}: {found['detail']}"
+    return ""
 
 
 def check(asked: Audit, produce: Produce) -> Iterator[Check]:
@@ -90,8 +115,10 @@ def _check_verdict(
         was = stated.get(now.check, "absent")
         # Another machine may have lacked PySCF, which does no harm if the check passes now.
         caught_up = was == Status.SKIPPED and now.status is not Status.FAILED
+        # A verdict may leave the Hamiltonian untied, as those of the first release all do.
+        modest = now.check == TIE_CHECK and was != Status.OK
         require(
-            was == now.status or caught_up or now in unmade,
+            was == now.status or modest or caught_up or now in unmade,
             f"{now.check} is recorded as {was}, but is {now.status}: {now.detail}",
         )
     if unmade:

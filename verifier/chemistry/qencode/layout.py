@@ -8,6 +8,7 @@ from ledger.disk import documents
 VERSION = "qencode-policy/1"
 IMPORT_STEP = "qencode/import"
 ENTRY_FILE, VERDICT_FILE = "entry.json", "verdict.json"
+TIE_CHECK = "determinants"
 OUTPUTS = {ENTRY_FILE: "qencode-entry", VERDICT_FILE: "qencode-verdict"}
 """The schema of each output of an import."""
 

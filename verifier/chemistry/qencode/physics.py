@@ -3,7 +3,6 @@
 Its `bk_constant_correction_ha` is never read: a discrepancy is an error, not a correction.
 """
 
-import numpy as np
 from pyscf import ao2mo, lib, mcscf, scf
 
 from ledger.disk import documents
@@ -15,21 +14,39 @@ from verifier.chemistry.circuit import qubits, resources
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require, require_close
 from verifier.chemistry.problem import atoms, reference
+from verifier.chemistry.qencode import hamiltonian
 from verifier.chemistry.qencode.entry import ForeignEntry
+
+Solved = dict[bytes, tuple[Integrals, list[float]]]
+"""Our own solutions, by the molecule's stored bytes."""
 
 TOLERANCE_HA = 1e-6
 CASSCF_START_HA = 0.01
 """A determinant of CASSCF orbitals lies a few mHa above Hartree–Fock."""
 
 
-def check_hamiltonian(entry: ForeignEntry, ground_ha: float) -> str:
-    """Prove that the lowest eigenvalue of the stored Hamiltonian H is the stated reference."""
+def check_hamiltonian(entry: ForeignEntry, ground_ha: float, solved: Solved | None) -> str:
+    """Prove that the stored Hamiltonian's lowest level is the reference, and the rest are ours.
+
+    `solved` is None if the stated molecule has not given the reference, and so has no known levels.
+    """
     excess = ground_ha - entry.reference_ha
     require(
         abs(excess) <= TOLERANCE_HA,
         f"its ground energy minus the stated reference is {excess:.3e} Ha",
     )
-    return "its ground energy is the stated reference"
+    if solved is None:
+        return "its ground energy is the stated reference"
+    molecule = entry.molecule()
+    integrals, _ = own_problem(molecule, solved)
+    compared = hamiltonian.check(entry.terms(), len(entry.start), molecule, integrals)
+    return f"its ground energy is the stated reference, and {compared}"
+
+
+def is_tied(entry: ForeignEntry, solved: Solved) -> bool:
+    """Tell whether the qubits of a Hamiltonian that has passed stand for our own determinants."""
+    integrals, _ = own_problem(entry.molecule(), solved)
+    return hamiltonian.has_our_determinants(entry.terms(), len(entry.start), integrals)
 
 
 def check_start(entry: ForeignEntry, operator: qubits.PauliSum) -> str:
@@ -65,17 +82,13 @@ def check_tier(entry: ForeignEntry) -> str:
     return "the gap and level follow from the stated energies"
 
 
-def check_reference(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[float]]]) -> str:
+def check_reference(entry: ForeignEntry, solved: Solved) -> str:
     """Prove that the stated energies are the molecule's. `solved` remembers PySCF's answers."""
     molecule = entry.molecule()
-    if listing := catalogue.listing_of(molecule):
-        source, hf_ha, references = "the catalogue's", listing.hf_ha, [listing.casci_ha]
-    else:
-        key = codec.dump(molecule)
-        if key not in solved:
-            solved[key] = _solve(molecule)
-        source, (hf_ha, references) = "PySCF's, on the stated geometry", solved[key]
-    require_close("the Hartree–Fock energy", entry.hf_ha, hf_ha, TOLERANCE_HA)
+    listing = catalogue.listing_of(molecule)
+    source = "the catalogue's" if listing else "PySCF's, on the stated geometry"
+    integrals, references = own_problem(molecule, solved)
+    require_close("the Hartree–Fock energy", entry.hf_ha, integrals.hf_ha, TOLERANCE_HA)
     nearest = min(references, key=lambda energy: abs(energy - entry.reference_ha))
     if (
         not listing
@@ -90,8 +103,18 @@ def check_reference(entry: ForeignEntry, solved: dict[bytes, tuple[float, list[f
     return f"the reference and Hartree–Fock energies are {source}"
 
 
-def _solve(molecule: Molecule) -> tuple[float, list[float]]:
-    """Give the Hartree–Fock energy, and the lowest energies of the stated spin and of any spin."""
+def own_problem(molecule: Molecule, solved: Solved) -> tuple[Integrals, list[float]]:
+    """Return our own integrals of a molecule, and the energies that its reference may have."""
+    key = codec.dump(molecule)
+    if key not in solved and (listing := catalogue.listing_of(molecule)):
+        solved[key] = hamiltonian.catalogue_integrals(listing), [listing.casci_ha]
+    elif key not in solved:
+        solved[key] = _solve(molecule)
+    return solved[key]
+
+
+def _solve(molecule: Molecule) -> tuple[Integrals, list[float]]:
+    """Give the integrals, and the lowest energies of the stated spin and of any spin."""
     built = atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin)
     size, inactive = molecule.active_orbitals, built.nelectron - molecule.active_electrons
     alpha, beta = (count - inactive // 2 for count in built.nelec)
@@ -109,19 +132,7 @@ def _solve(molecule: Molecule) -> tuple[float, list[float]]:
     if not field.converged or (molecule.orbitals == "casscf" and not space.converged):
         raise UnavailableError("PySCF does not converge on the stated geometry")
     one_body, core_ha = space.get_h1eff()
-    integrals = Integrals(
-        molecule_sha256=documents.sha256(codec.dump(molecule)),
-        active_orbitals=size,
-        alpha_electrons=alpha,
-        beta_electrons=beta,
-        coefficients=(),
-        hf_coefficients=(),
-        core_ha=float(core_ha),
-        one_body=tuple(lib.pack_tril(one_body)),
-        two_body=tuple(ao2mo.restore(8, space.get_h2eff(), size)),
-        symmetries=(),
-        hf_ha=float(field.e_tot),
-        reference_ha=np.nan,
-    )
-    found = reference.solve(integrals, integrals.molecule_sha256)
-    return integrals.hf_ha, [found.energy_ha, found.lowest_ha]
+    packed = lib.pack_tril(one_body), ao2mo.restore(8, space.get_h2eff(), size)
+    integrals = hamiltonian.bare_integrals(molecule, float(core_ha), *packed, float(field.e_tot))
+    found = reference.solve(integrals, documents.sha256(codec.dump(molecule)))
+    return integrals, [found.energy_ha, found.lowest_ha]

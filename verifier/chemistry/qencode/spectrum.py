@@ -22,10 +22,7 @@ def ground_energy(operator: PauliSum, qubits: int, digest: str) -> float:
     """Find the lowest eigenvalue. The digest seeds the start, so an author cannot choose it."""
     index = np.arange(2**qubits, dtype=np.int32)
     if qubits <= _DENSE_QUBITS:
-        matrix = np.zeros((index.size, index.size), float if operator.is_real else complex)
-        for x, weights in operator.diagonals():
-            matrix[index ^ x, index] += weights
-        return float(np.linalg.eigvalsh(matrix)[0])
+        return float(np.linalg.eigvalsh(dense_matrix(operator, qubits))[0])
     if not operator.is_real:
         raise UnavailableError(f"a complex Hamiltonian is solved on {_DENSE_QUBITS} qubits at most")
 
@@ -42,6 +39,15 @@ def ground_energy(operator: PauliSum, qubits: int, digest: str) -> float:
     start = random_unit_vector(index.size, digest)
     _, state = eigensolver.lowest(apply, diagonal, start, tolerance=_RESIDUAL_HA)
     return operator.expectation(state)
+
+
+def dense_matrix(operator: PauliSum, qubits: int) -> Array:
+    """Return the operator's whole matrix."""
+    index = np.arange(2**qubits)
+    matrix = np.zeros((index.size, index.size), float if operator.is_real else complex)
+    for x, weights in operator.diagonals():
+        matrix[index ^ x, index] += weights
+    return matrix
 
 
 def _triangles(operator: PauliSum, index: Array, diagonal: Array) -> Iterator[Any]:

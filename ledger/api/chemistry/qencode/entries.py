@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger.api.workspace import Workspace
-from ledger.checks import Status
 from ledger.disk import documents
 from ledger.output.text import count
 from ledger.records import Step
@@ -45,14 +44,6 @@ def import_entries(paths: Sequence[Path], workspace: Workspace, executor: Execut
         outputs = {layout.ENTRY_FILE: data, layout.VERDICT_FILE: documents.dump(verdict)}
         steps.append(Step(layout.IMPORT_STEP, outputs, parameters={"entry_sha256": digest}))
         row = {"id": foreign.id, "sha256": digest, "verdict": verdict["verdict"]}
-        rows.append(row | {"reason": _gravest_finding(verdict)})
+        rows.append(row | {"reason": imported.gravest_finding(verdict)})
     workspace.append(steps)
     return ImportedEntries(rows)
-
-
-def _gravest_finding(verdict: imported.Verdict) -> str:
-    for status in (Status.FAILED, Status.SKIPPED, Status.WARNING):
-        for name, found in sorted(verdict["checks"].items()):
-            if found["status"] == status:
-                return f"{name}: {found['detail']}"
-    return ""

@@ -22,6 +22,7 @@ QENCODE = Kind(
     tables={"entries": ENTRIES},
     rows=deferred("ledger.api.chemistry.qencode.describing:rows"),
     results=deferred("verifier.chemistry.qencode.imported:results"),
+    doubts=deferred("verifier.chemistry.qencode.imported:doubts"),
     summary=deferred("ledger.api.chemistry.qencode.describing:summary"),
     certificate=deferred("ledger.api.chemistry.qencode.describing:certificate"),
     numbers=lambda records, read: [_VERDICTS],

@@ -11,11 +11,13 @@ from support.qencode import document, edited, hea_chain, sealed, shifted
 
 from ledger.checks import Status
 from ledger.errors import LedgerError
+from ledger.formats.chemistry import catalogue
 from ledger.formats.chemistry.documents import Hamiltonian, Term
+from ledger.formats.chemistry.tables import geometry_text
 from ledger.runtime.executor import Executor
 from ledger.signing.keys import SigningKey
 from verifier.chemistry.circuit.qubits import PauliSum
-from verifier.chemistry.qencode import audit, entry, spectrum
+from verifier.chemistry.qencode import audit, entry, hamiltonian, spectrum
 
 
 def remarks(stored, *, full=True, trusted=None):
@@ -82,6 +84,91 @@ def test_a_constant_added_back_fails_whether_or_not_it_is_declared():
     for wrong in (declared, hidden):
         assert remarks(sealed(wrong), full=False) == {}
         assert remarks(sealed(wrong))["hamiltonian"] == "failed"
+
+
+def two_levels(name):
+    """One qubit whose ground energy and start energy are those of a catalogue molecule."""
+    known = catalogue.find(name)
+    drop, molecule = known.hf_ha - known.casci_ha, known.molecule
+    coupling = 10 * drop
+    half = (coupling**2 - drop**2) / (2 * drop)
+    terms = {"I": known.hf_ha + half, "Z0": -half, "X0": coupling}
+    return edited(
+        document(),
+        problem__name=name,
+        problem__geometry=geometry_text(molecule.atoms),
+        problem__orbital_optimization=molecule.orbitals,
+        problem__active_space__num_electrons=molecule.active_electrons,
+        problem__active_space__num_spatial_orbitals=molecule.active_orbitals,
+        artifacts__qubit_hamiltonian__pauli_terms=[
+            {"pauli_string": string, "coefficient": value} for string, value in terms.items()
+        ],
+        artifacts__circuits__hf_state=[0],
+        results__reference__hf_energy_hartree=known.hf_ha,
+        results__reference__casci_ground_energy_hartree=known.casci_ha,
+        results__vqe__best_energy_hartree=known.casci_ha,
+        results__vqe__optimal_params=[-np.arctan2(coupling, half), 0.0],
+        results__quality__abs_vqe_exact_gap=0.0,
+    )
+
+
+def with_idle_qubits(stored, width):
+    return edited(
+        stored,
+        artifacts__circuits__hf_state=[0] * width,
+        encoding__ansatz_reps=0,
+        results__vqe__optimal_params=lambda angles: [angles[0]] + [0.0] * (width - 1),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "saying"),
+    [
+        ("N2", 1, "a width of 1, but 6 orbitals need 7 to 12"),
+        ("H2", 1, "is not one of the molecule's"),
+        ("N2", 7, "is not one of the molecule's"),
+        ("H8", 11, "the mean of its levels"),
+    ],
+)
+def test_a_hamiltonian_with_the_right_two_energies_that_is_not_the_molecules(name, width, saying):
+    data = json.dumps(sealed(with_idle_qubits(two_levels(name), width))).encode()
+    (checks,) = audit.check_all([entry.load(data, "file")], Executor(), full=True)
+    (failed,) = (check for check in checks if check.status is Status.FAILED)
+    assert failed.check == "hamiltonian"
+    assert saying in failed.detail
+
+
+def test_the_right_levels_in_a_basis_that_does_the_circuits_work_are_not_tied():
+    low, high = np.linalg.eigvalsh(forgery.qubit_matrix(hea_chain().hamiltonian))
+    diagonal = edited(
+        document(),
+        artifacts__qubit_hamiltonian__pauli_terms=[
+            {"pauli_string": "I", "coefficient": (low + high) / 2},
+            {"pauli_string": "Z0", "coefficient": (low - high) / 2},
+        ],
+        artifacts__circuits__hf_state=[0],
+        results__vqe__optimal_params=[0.0, 0.0],
+    )
+    files = [entry.load(json.dumps(sealed(each)).encode(), "") for each in (document(), diagonal)]
+    found = [
+        {c.check: c.status for c in cs} for cs in audit.check_all(files, Executor(), full=True)
+    ]
+    assert [(each["hamiltonian"], each["determinants"]) for each in found] == [
+        (Status.OK, Status.OK),
+        (Status.OK, Status.NOT_APPLICABLE),
+    ]
+
+
+@pytest.mark.parametrize("name", [n for n in catalogue.listings() if n not in ("H8", "H10")])
+def test_the_shipped_integrals_give_the_catalogues_reference(name):
+    from pyscf import fci, lib
+
+    listing = catalogue.find(name)
+    shipped = hamiltonian.catalogue_integrals(listing)
+    one_body, size = lib.unpack_tril(np.array(shipped.one_body)), shipped.active_orbitals
+    electrons = listing.molecule.active_electrons
+    energy, _ = fci.direct_spin1.kernel(one_body, np.array(shipped.two_body), size, electrons)
+    assert shipped.core_ha + energy == pytest.approx(listing.casci_ha, abs=1e-7)
 
 
 def test_a_problem_outside_the_catalogue_is_solved_with_pyscf():

@@ -68,8 +68,10 @@ def test_imported_rows_stand_beside_ours(cli, entries):
         f"ledger,verified,H2,certified,{gates}",
         f"qencode,consistent,H2,certified,{gates}",
         f"qencode,failed,H2,,{gates}",
-        "qencode,incomplete,H2,certified,",
+        "qencode,incomplete,H2,,",
     ]
+    flags = "SELECT count(chemical_accuracy), count(claimed_tier) FROM entries"
+    assert cli("sql", flags, "--format", "csv").stdout.splitlines()[1] == "2,3"
     wrong = next(row for row in first["entries"] if row["verdict"] == "failed")
     assert cli("get", wrong["sha256"]).stdout == entries["failed"].read_text()
     assert "4.000e-01 Ha" in cli("show", wrong["id"]).stdout
