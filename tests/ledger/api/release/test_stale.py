@@ -9,6 +9,8 @@ from support.ledgers import assert_refused, contents, object_file
 from support.pipelines import NUMBERS, TABULATE, clean, needs_bubblewrap, sh, strict, tabulate
 
 import ledger
+from ledger.api.workspace import Workspace
+from ledger.records import ADD, Step
 
 folder = pipelines.folder
 
@@ -110,3 +112,11 @@ def test_an_empty_input_does_not_draw_in_a_step_whose_log_is_empty():
     sh("(echo v; echo 1; cat empty) > res.csv", "empty", "res.csv")
     freeze("v1")
     assert not object_file("v1", b"10\n").exists()
+
+
+def test_a_file_that_returns_to_an_earlier_version_within_a_second_gets_a_record_of_its_own():
+    moment = {"started": "2026-01-01T00:00:00Z", "finished": "2026-01-01T00:00:00Z"}
+    for content in (b"a", b"b", b"a", b"b", b"a", b"a"):
+        [record] = Workspace().append([Step(ADD, {"notes.txt": content}, **moment)])
+    assert (record.index, ledger.get("notes.txt")) == (8, b"a")
+    assert ledger.verify().passed
