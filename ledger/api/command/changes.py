@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger import records
-from ledger.api.command.declaring import outermost
 from ledger.api.command.tasks import PATTERN, Task
 from ledger.disk import names, walking
 from ledger.disk.digests import Digests
 from ledger.errors import LedgerError
 from ledger.footprints import folder_of, path_of
-from ledger.formats.command.commands import Command, within
+from ledger.formats.command.commands import Command, outermost, within
 from ledger.records import Record
 from verifier.engine.staleness import Timeline
 

@@ -3,28 +3,14 @@
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ledger.disk import names, schemas, walking
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.command import commands
-from ledger.formats.command.commands import Command, within
+from ledger.formats.command.commands import Command, Declaration, outermost, within
 from ledger.output.progress import note
 from producers.command import privacy, running
-
-
-@dataclass(frozen=True, kw_only=True)
-class Declaration:
-    """A command as the user gave it. Paths lead from the working folder."""
-
-    argv: Sequence[str]
-    inputs: Sequence[str] = ()
-    outputs: Sequence[str] = ()
-    not_compared: Sequence[str] = ()
-    variables: Sequence[str] = ()
-    """Each is NAME or NAME=VALUE."""
-    notes: Mapping[str, str] = field(default_factory=dict)
 
 
 def relative(given: str | Path) -> str:
@@ -39,12 +25,6 @@ def relative(given: str | Path) -> str:
 
 def recorded_name(given: str | Path) -> str:
     return names.normalise(relative(given))
-
-
-def outermost(paths: Iterable[str]) -> list[str]:
-    """Sort some paths, and drop those that lie in another of them."""
-    named = sorted(set(paths))
-    return [path for path in named if not within(path, [p for p in named if p != path])]
 
 
 def spellings(found: Iterable[str]) -> dict[str, str]:

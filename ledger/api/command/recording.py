@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ledger import records
 from ledger.api.command import declaring
-from ledger.api.command.declaring import Declaration
 from ledger.api.command.study import timeline_of
 from ledger.api.record.retracting import refuse_retracted
 from ledger.api.workspace import Workspace
@@ -17,7 +16,7 @@ from ledger.checks import Check, exit_code
 from ledger.disk import digests, documents, files, names, walking
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.command import commands
-from ledger.formats.command.commands import Command, within
+from ledger.formats.command.commands import Command, Declaration, within
 from ledger.output.progress import note
 from ledger.output.text import count
 from ledger.records import Record, Step

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger import sql
-from ledger.api.command import tasks
+from ledger.api.command import kind, tasks
 from ledger.api.command.changes import Project
 from ledger.api.command.tasks import Graph, Task, Writers
 from ledger.api.registry import kinds
@@ -39,7 +39,11 @@ def timeline_of(workspace: Workspace) -> Timeline:
     if workspace.exists:
         location.require_format(workspace.folder)
         workspace.log.refresh()
-    return Timeline(Lineage(list(workspace.log.records())), kinds())
+    history = list(workspace.log.records())
+    # Loading every kind would take a fifth of the time of a status, and most studies need none.
+    own = {part.name: part for part in kind.PARTS}
+    has_others = any(record.kind not in (*own, "ledger") for record in history)
+    return Timeline(Lineage(history), kinds() if has_others else own)
 
 
 def gather(workspace: Workspace, suite: Suite | None) -> Study:

@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ledger.api.command.declaring import Declaration, outermost
 from ledger.disk import names
 from ledger.errors import LedgerError
 from ledger.footprints import folder_of, path_of
 from ledger.formats.command import commands
-from ledger.formats.command.commands import Command, within
+from ledger.formats.command.commands import Command, Declaration, outermost, within
 from ledger.records import Record
 from ledger.release.suites import Suite
 from verifier.engine.staleness import Timeline

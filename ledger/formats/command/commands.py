@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -26,6 +26,19 @@ SUITE = "suite"
 """This note holds the name of the suite file that listed the step, in the step's own folder."""
 INPUT_FOLDERS = "input_folders"
 """This note lists the inputs that were declared as folders, in which a new file is a change."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """A command as the user gave it. Paths lead from the working folder."""
+
+    argv: Sequence[str]
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    not_compared: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    """Each is NAME or NAME=VALUE."""
+    notes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +129,12 @@ def footprint(record: Record) -> Footprint:
         command_line=" ".join([*assignments, shlex.join(command.argv)]),
         software=software(record),
     )
+
+
+def outermost(paths: Iterable[str]) -> list[str]:
+    """Sort some paths, and drop those that lie in another of them."""
+    named = sorted(set(paths))
+    return [path for path in named if not within(path, [p for p in named if p != path])]
 
 
 def within(name: str, paths: Sequence[str]) -> bool:
