@@ -21,6 +21,7 @@ from ledger.output.progress import track
 from ledger.output.text import count
 from ledger.records import Record, Step
 from ledger.release import guide, manifest, numbers, snapshots, suites
+from ledger.release.archives import citation
 from ledger.release.location import PathLike
 from ledger.release.snapshots import Snapshot
 from ledger.results import Outcome
@@ -104,6 +105,7 @@ def freeze(
         listed = selection.published(snapshot, lineage.history)
         warnings += numbers.printing_warnings(wanted, values)
         warnings += selection.cautions(chosen, workspace)
+        warnings += citation.check_before_freezing(snapshot, "the suite's [metadata]")
         warnings += _doubts(stale, chosen, listed, timeline)
         public = {n.name: values[n.name] for n in stated if n.name not in revealing}
         past = _earlier_freezes(lineage, exclude) if plan else []
