@@ -1,8 +1,9 @@
 """Times `ledger status` and a run with nothing to do, beside DVC on the same 200 steps.
 
 The pipeline is 20 chains of 10 shell commands. Each chain starts from a small file of its own, and
-its first command also reads one shared file of 64 MiB. DVC's lock file is written by `dvc commit`,
-from the outputs that `ledger run` made. Set DVC to the path of a dvc program to use that one.
+its first command also reads one shared file of 64 MiB. The folder is a git repository. DVC's lock
+file is written by `dvc commit`, from the outputs that `ledger run` made.
+Set DVC to the path of a dvc program to use that one.
 """
 
 import json
@@ -49,7 +50,8 @@ def main() -> None:
         quiet = {"DVC_NO_ANALYTICS": "1", "DVC_SITE_CACHE_DIR": f"{scratch}/dvc-cache"}
         lay_out(folder)
         first = once([*LEDGER, "run", "paper.toml"], folder)
-        for setup in ("init --no-scm", "config core.check_update false", "commit --force"):
+        once(["git", "init", "-q"], folder)
+        for setup in ("init", "config core.check_update false", "commit --force"):
             once([dvc, *setup.split()], folder, quiet)
         rows = []
         for name, ours, theirs in (

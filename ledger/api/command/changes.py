@@ -37,9 +37,9 @@ class Project:
 
     def inputs(self, task: Task) -> list[str]:
         """Give a task's inputs, with each pattern replaced by what it matches now."""
-        folder, found = self.top / task.folder, []
+        folder, found = f"{self.top}/{task.folder}", []
         for name in task.stated.inputs:
-            is_pattern = task.listed and PATTERN.search(name) and not (folder / name).exists()
+            is_pattern = task.listed and PATTERN.search(name) and not Path(folder, name).exists()
             matches = glob.glob(name, root_dir=folder, recursive=True) if is_pattern else []  # noqa: PTH207 (this leaves out hidden files, as a shell does)
             found += sorted(matches) or [name]
         return found
@@ -60,7 +60,7 @@ class Project:
         stated = task.stated
         program, *arguments = stated.argv
         spellings = (posixpath.basename(program), f"./{posixpath.normpath(program)}")
-        here = str(self.top / task.folder)  # A record spells the step's own folder as a dot.
+        here = f"{self.top}/{task.folder}".rstrip("/")  # A record spells this folder as a dot.
         same_words = list(command.argv[1:]) in (
             arguments,
             [w.replace(here, ".") for w in arguments],
@@ -102,11 +102,11 @@ class Project:
         """Find the files that a task would read now, and the inputs that are not there."""
         folder, present, missing = self.top / task.folder, dict[str, Path](), []
         for name in self.inputs(task):
-            if (folder / name).is_dir():
+            if (file := folder / name).is_file():
+                present[name] = file
+            elif file.is_dir():
                 with contextlib.chdir(folder):
                     present |= walking.walk([name], walking.IGNORED, self.ledger).files
-            elif (folder / name).exists():
-                present[name] = folder / name
             else:
                 missing.append(names.normalise(name))
         return {names.normalise(name): path for name, path in present.items()}, missing
@@ -116,7 +116,7 @@ class Project:
             path = path_of(record, name)
             if self.timeline.writers[path].index != record.index:
                 continue  # Another step wrote it since, as with a log that both keep.
-            found = self.disk.of(self.top / folder_of(record) / command.spelled(name))
+            found = self.disk.of(Path(self.top, folder_of(record), command.spelled(name)))
             latest = self.timeline.latest[path]
             if found is None:
                 yield Change(f"its output {path} is missing", alters_result=False)

@@ -8,6 +8,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class Task:
     def path(self, name: str) -> str:
         return names.normalise(posixpath.normpath(posixpath.join(self.folder, name)))
 
-    @property
+    @cached_property
     def outputs(self) -> list[str]:
         return outermost(map(self.path, [*self.stated.outputs, *self.stated.not_compared]))
 
