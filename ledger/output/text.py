@@ -1,21 +1,10 @@
-"""Keeps a stranger's text as text in a terminal, Markdown, a spreadsheet, LaTeX and SQL."""
+"""Keeps a stranger's text as text in a terminal, Markdown, a spreadsheet and SQL."""
 
 import re
 from collections.abc import Sequence
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 def for_terminal(text: str) -> str:
@@ -32,10 +21,6 @@ def for_markdown(text: str) -> str:
 def for_spreadsheet(text: str) -> str:
     text = for_terminal(text)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_START) else text
-
-
-def for_latex(text: str) -> str:
-    return for_terminal(text).translate(_LATEX)
 
 
 def sql_string(text: str) -> str:

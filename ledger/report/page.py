@@ -13,7 +13,11 @@ from pathlib import Path
 import jinja2
 
 from ledger.kinds import ReportSection
+from ledger.output import typesetting
+from ledger.output.rounding import Grid
 from ledger.output.text import count, for_terminal
+from ledger.release import macros
+from ledger.results import Row
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -32,7 +36,8 @@ def render(content: Mapping[str, object], sections: Sequence[ReportSection]) -> 
         lstrip_blocks=True,
         finalize=_visible,
     )
-    environment.filters |= {"counted": count, "figure": figure}
+    environment.filters |= {"counted": count, "figure": figure, "printed": _printed}
+    environment.filters["spelled"] = typesetting.as_text
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     page = environment.get_template("page.html").render(
         content,
@@ -45,13 +50,23 @@ def render(content: Mapping[str, object], sections: Sequence[ReportSection]) -> 
     return page.encode(errors="backslashreplace")
 
 
-def figure(value: object, digits: int | None = None, significant: int = 10) -> str:
-    """Write a frozen value to the digits that its author asked for."""
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
+def figure(value: object) -> str:
+    """Write a count or a threshold of the report's own."""
     if isinstance(value, float):
-        return f"{value:.{significant}g}" if digits is None else f"{value:.{digits}f}"
+        return f"{value:.10g}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _printed(number: Row, numbers: Sequence[Row]) -> str | Grid:
+    """Give a frozen value with the digits that a manuscript gets for it."""
+    spread = number.get("style", {}).get("uncertainty")
+    values = (
+        {other["name"]: other["frozen"] for other in numbers if other["name"] == spread}
+        if spread
+        else {}
+    )
+    laid_out = macros.lay_out_row({**number, "unit": ""}, values)
+    return laid_out if isinstance(laid_out, Grid) else typesetting.as_text(laid_out)
 
 
 def _visible(value: object) -> object:
