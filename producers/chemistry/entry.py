@@ -1,15 +1,11 @@
 """Makes the entry, which holds every number claimed of a stored circuit, whoever made it."""
 
-import numpy as np
-
 from ledger.disk.documents import sha256
-from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals, Molecule
-from producers.chemistry.engine.encoding import stored_encoding
 from producers.chemistry.engine.measurement import measure
 from producers.chemistry.engine.sector import pose
-from producers.chemistry.engine.simulation import simulate
+from producers.chemistry.interop.state import circuit_state
 from producers.chemistry.resources import count_resources
 from producers.chemistry.tiers import CERTIFIED_MHA, CHEMICAL_ACCURACY_MHA, grade_state
 
@@ -23,22 +19,21 @@ def make_entry(
     hamiltonian: bytes,
     circuit: bytes,
     classical: bytes | None = None,
+    gate_by_gate: bool = False,
 ) -> Entry:
     """Simulate the circuit, and return its energy, tier and gate counts."""
     subject, active = codec.load(Molecule, molecule), codec.load(Integrals, integrals)
     mapped, gates = codec.load(Hamiltonian, hamiltonian), codec.load(Circuit, circuit)
-    if len(gates.start) != mapped.qubits:
-        raise LedgerError(f"the circuit has {len(gates.start)} qubits, but needs {mapped.qubits}")
+    determinants, parts = circuit_state(gates, mapped, active, gate_by_gate=gate_by_gate)
     problem = pose(active)
-    decoded = stored_encoding(mapped).determinants()
-    order = np.argsort(decoded)
-    determinants, parts = decoded[order], simulate(gates.start, gates.gates)[:, order]
     measured = measure(problem, determinants, parts)
     grade = grade_state(problem, determinants, parts, measured.energy)
 
     reference, projected = active.reference_ha, grade.projected_energy
     correlation = active.hf_ha - reference
     recovered = active.hf_ha - (reference + grade.counted_energy)
+    # With no empty orbital a small gap means nothing. Older integrals keep their older rule.
+    correlated = active.alpha_electrons < active.active_orbitals or active.excitation_ha is None
     return Entry(
         molecule_sha256=sha256(molecule),
         integrals_sha256=sha256(integrals),
@@ -63,7 +58,7 @@ def make_entry(
         gap_mha=grade.gap_mha,
         margin_mha=CERTIFIED_MHA - grade.gap_mha,
         tier="certified" if grade.within(CERTIFIED_MHA) else "research",
-        chemical_accuracy=grade.within(CHEMICAL_ACCURACY_MHA),
+        chemical_accuracy=correlated and grade.within(CHEMICAL_ACCURACY_MHA),
         correlation_share=None if correlation < _NO_CORRELATION_HA else recovered / correlation,
         beats_hartree_fock=recovered > _NO_CORRELATION_HA and not grade.leaks,
         resources=count_resources(gates),

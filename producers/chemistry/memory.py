@@ -39,6 +39,7 @@ def require_room(electrons: int, orbitals: int, spin: int, *, every_state: bool 
         raise UsageError(
             f"{electrons} electrons in {orbitals} orbitals ({2 * orbitals} qubits) need about "
             f"{needed / 1e9:.3g} GB of memory; {limit}this machine has {available() / 1e9:.3g} GB"
+            "; for up to 64 orbitals, use --method sci, --samples, or ledger submit STATE"
         )
 
 

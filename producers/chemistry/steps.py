@@ -6,11 +6,13 @@ Each step imports its libraries only when it runs, so that commands start quickl
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from ledger.disk import documents
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError, UnavailableError
-from ledger.formats.chemistry import codec
+from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry import steps as names
 from ledger.formats.chemistry.documents import Hamiltonian, Integrals, Molecule
 from ledger.formats.chemistry.ids import MAPPING_CODES
@@ -22,13 +24,22 @@ Parameters = Mapping[str, Any]
 
 VERSIONS: Mapping[str, int] = {
     names.MOLECULE_STEP: 1,
-    names.INTEGRALS_STEP: 1,
-    names.CLASSICAL_STEP: 1,
+    names.INTEGRALS_STEP: 2,
+    names.CLASSICAL_STEP: 2,
     names.MAP_STEP: 1,
     names.OPTIMISE_STEP: 1,
     names.CIRCUIT_STEP: 1,
     names.ENTRY_STEP: 1,
 }
+
+
+@dataclass(frozen=True)
+class _OrbitalSettings:
+    """The parameters of the step vqe/integrals, which docs/vqe-format.md describes."""
+
+    start_bond: tuple[int, ...] = ()
+    keep_orbitals: bool = False
+    curve: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,34 +57,42 @@ def perform(step: str, parameters: Parameters, inputs: Files) -> Made:
 
 def replay(step: str, version: int, parameters: Parameters, inputs: Files) -> dict[str, bytes]:
     """Run a recorded step again, or raise an UnavailableError if its version is not ours."""
+    if earlier := _EARLIER_STEPS.get((step, version)):
+        return dict(earlier(parameters, inputs).outputs)
     if step not in _STEPS or version != VERSIONS[step]:
         raise UnavailableError(f"this release cannot run version {version} of {step}")
     return dict(perform(step, parameters, inputs).outputs)
 
 
-def _integrals(parameters: Parameters, inputs: Files) -> Made:
+def _integrals(parameters: Parameters, inputs: Files, *, any_symmetry: bool = False) -> Made:
     molecule = _input(inputs, names.MOLECULE_FILE)
     subject = codec.load(Molecule, molecule)
     require_room(subject.active_electrons, subject.active_orbitals, subject.spin)
-    bond = parameters.get("start_bond", [])
-    atoms = range(len(subject.atoms))
-    if bond != [] and bond not in [[first, second] for first in atoms for second in atoms]:
+    settings = documents.typed(dict(parameters), _OrbitalSettings, "the step's parameters")
+    bond, atoms = settings.start_bond, range(len(subject.atoms))
+    if bond and (len(bond) != 2 or not set(bond) <= set(atoms)):
         raise LedgerError(f"start_bond must be two of the {len(atoms)} atoms, numbered from 0")
-    if subject.orbitals == "given":
-        from producers.chemistry.electrons.reference import given_integrals
+    from producers.chemistry.electrons import given, integrals
 
-        integrals = given_integrals(molecule, _input(inputs, names.FCIDUMP_FILE))
-        return Made({names.INTEGRALS_FILE: codec.dump(integrals)})
-    from producers.chemistry.electrons.integrals import derive_integrals
+    if not subject.atoms:
+        fcidump = _input(inputs, names.FCIDUMP_FILE)
+        if any_symmetry:
+            found = given.given_integrals(molecule, fcidump, keep_orbitals=settings.keep_orbitals)
+        else:
+            found = given.integrals_in_file_order(molecule, fcidump)
+    elif any_symmetry and not catalogue.listing_of(subject):
+        found = integrals.derive_integrals(molecule, bond, settings.curve)
+    else:
+        found = integrals.integrals_in_start_symmetry(molecule, bond)
+    return Made({names.INTEGRALS_FILE: codec.dump(found)})
 
-    integrals, warnings = derive_integrals(molecule, start_bond=list(map(int, bond)))
-    return Made({names.INTEGRALS_FILE: codec.dump(integrals)}, warnings)
 
-
-def _classical(parameters: Parameters, inputs: Files) -> Made:
+def _classical(parameters: Parameters, inputs: Files, *, stable: bool = True) -> Made:
     from producers.chemistry.electrons.classical import classical_energies
 
-    energies = classical_energies(_input(inputs, names.MOLECULE_FILE))
+    molecule = _input(inputs, names.MOLECULE_FILE)
+    listed = catalogue.listing_of(codec.load(Molecule, molecule))
+    energies = classical_energies(molecule, stable=stable and not listed)
     return Made({names.CLASSICAL_FILE: codec.dump(energies)})
 
 
@@ -126,6 +145,7 @@ def _entry(parameters: Parameters, inputs: Files) -> Made:
         hamiltonian=_input(inputs, names.HAMILTONIAN_FILE),
         circuit=_input(inputs, names.CIRCUIT_FILE),
         classical=inputs.get(names.CLASSICAL_FILE),
+        gate_by_gate=parameters.get("simulator") == "gates",
     )
     return Made({names.ENTRY_FILE: codec.dump(entry)})
 
@@ -144,3 +164,8 @@ _STEPS: Mapping[str, Callable[[Parameters, Files], Made]] = {
     names.CIRCUIT_STEP: _circuit,
     names.ENTRY_STEP: _entry,
 }
+_EARLIER_STEPS: Mapping[tuple[str, int], Callable[[Parameters, Files], Made]] = {
+    (names.INTEGRALS_STEP, 1): partial(_integrals, any_symmetry=False),
+    (names.CLASSICAL_STEP, 1): partial(_classical, stable=False),
+}
+"""These versions are kept to replay what they stored. For the catalogue they equal today's."""

@@ -55,6 +55,9 @@ def _check(audit: Audit, producers: Callable[[], Producers]) -> Iterator[Check]:
     }
     verifier = Verifier(audit.options.executor)
     proofs = verifier.judge([record.outputs[steps.ENTRY_FILE] for record in entries], audit.read)
+    passed = [d for d, checks in proofs.items() if all(c.status in PASSING for c in checks)]
+    for digest, warning in verifier.breaks(passed, audit.read).items():
+        proofs[digest].append(Check(proofs[digest][0].subject, "curve", Status.WARNING, warning))
 
     claims = []
     for record in entries:

@@ -7,7 +7,8 @@ from ledger.checks import Check, Status, from_error
 from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
 from ledger.formats.chemistry import codec
-from ledger.formats.chemistry.documents import Entry, Molecule
+from ledger.formats.chemistry.documents import Entry, Integrals, Molecule
+from ledger.formats.chemistry.identity import scan_point
 from ledger.formats.chemistry.ids import entry_id
 from ledger.kinds import Read
 from ledger.runtime.executor import Executor
@@ -73,6 +74,29 @@ class Verifier:
         return {
             digest: [check.detail for check in checks if check.status is Status.WARNING]
             for digest, checks in verdicts.items()
+        }
+
+    def breaks(self, digests: Iterable[str], read: Read) -> dict[str, str]:
+        """Return a warning for each entry whose active space breaks with the one before it.
+
+        The entries' problems must have passed. Entries that are on no curve are left out.
+        """
+        entries = {digest: codec.load(Entry, read(digest)) for digest in digests}
+        problems = {}
+        for entry in {entry.integrals_sha256: entry for entry in entries.values()}.values():
+            molecule = codec.load(Molecule, read(entry.molecule_sha256))
+            if scan_point(molecule):
+                integrals = codec.load(Integrals, read(entry.integrals_sha256))
+                problems[entry.integrals_sha256] = molecule, integrals
+        if len(problems) < 2:
+            return {}
+        with numerics():
+            from verifier.chemistry.problem import curves
+
+            found = curves.breaks(problems)
+        named = {digest: entry.integrals_sha256 for digest, entry in entries.items()}
+        return {
+            digest: found[integrals] for digest, integrals in named.items() if integrals in found
         }
 
     def _plan(self, digest: str, entry: Entry, read: Read, tasks: dict[_Key, _Task]) -> None:

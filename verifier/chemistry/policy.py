@@ -23,11 +23,17 @@ HF_GRADIENT = 1e-5
 CASSCF_GRADIENT = 1e-4
 CATALOGUE_HA = 1e-6
 CATALOGUE_CLASSICAL_HA = 1e-5
+IRREP = 1e-6
+EIGENSTATE_HA = 1e-6
 SYMMETRY_BREAKING_HA = 1e-4
 REFERENCE_HA = 1e-8
 HAMILTONIAN_HA = 1e-9
 STATE = 1e-9
 DERIVED = 1e-9
+
+# When a reader is warned.
+DEGENERATE_ORBITALS_HA = 1e-4
+SAME_ACTIVE_SPACE = 0.5
 
 # The eigensolver.
 RESIDUAL_HA = 1e-8
@@ -39,7 +45,8 @@ MAX_AMPLITUDE_UPDATES = 2**35
 
 RECORDED_ONLY = (
     "no part of the proof: MP2, CCSD and CCSD(T); the optimiser, its settings and its trace; "
-    "the orbitals that started CASSCF; the file that a submitted circuit was read from"
+    "the orbitals that started CASSCF, or that AVAS chose; a scan's coordinates; "
+    "the file that a submitted circuit was read from"
 )
 
 

@@ -32,7 +32,7 @@ NOT_COMPUTED = frozenset({steps.MOLECULE_STEP, steps.SUBMIT_STEP})
 
 @dataclass(frozen=True)
 class Producers:
-    """The caller hands in the shipped version of each step, and a function that runs one."""
+    """The caller hands in each step's newest version, and a function that runs any up to it."""
 
     versions: Mapping[str, int]
     replay: Replay
@@ -57,7 +57,7 @@ class Replayer:
     def run(self, chains: Sequence[Sequence[Record]], same_version: bool = False) -> list[Outcome]:
         """Return each chain's files, when every step takes the new outputs of those before it.
 
-        With `same_version`, a step whose recorded version is no longer shipped is not run.
+        With `same_version`, each step runs in its recorded version, and otherwise in the newest.
         """
         made: list[Outcome] = [{} for _ in chains]
         for records in zip_longest(*chains):
@@ -85,7 +85,7 @@ class Replayer:
 
     def _job(self, record: Record, newer: Files, same_version: bool) -> _Job:
         shipped = self._producers.versions[record.step]
-        if same_version and record.version != shipped:
+        if same_version and record.version > shipped:
             release = record.environment.get("artifact-ledger")
             raise UnavailableError(
                 f"{record.label} is of version {record.version}, and this release ships version "
@@ -95,7 +95,8 @@ class Replayer:
             name: newer[name] if name in newer else self._read(digest)
             for name, digest in record.inputs.items()
         }
-        return _Job(self._producers.replay, record.step, shipped, record.parameters, inputs)
+        version = record.version if same_version else shipped
+        return _Job(self._producers.replay, record.step, version, record.parameters, inputs)
 
 
 def compare(record: Record, again: Files, read: Read, tolerance: float) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from ledger.api.chemistry.qencode.kind import QENCODE
+from ledger.api.chemistry.state.kind import BOUNDS
 from ledger.checks import Check
 from ledger.formats.chemistry import codec, documents, steps, tables
 from ledger.formats.chemistry.ids import entry_id, entry_sha256
@@ -61,7 +62,10 @@ VQE = Kind(
     meanings={
         "name": "A catalogue name is used only for the catalogue's problem",
         "integrals": "The integrals follow from the geometry, the basis and the orbitals",
-        "reference": "The reference is the lowest state of the target sector",
+        "reference": "The reference is the state that the molecule names, and is labelled truly",
+        "active-space": "The active space has an empty orbital",
+        "curve": "The active space continues that of the scan's previous point",
+        "conventions": "A submitted circuit's order of qubits and spins, and its signs, are valid",
         "decode-map": "The qubits encode electrons by the named mapping",
         "hamiltonian": "The qubit Hamiltonian acts as the integrals do",
         "energy": "The circuit has the claimed energy under the qubit Hamiltonian",
@@ -80,4 +84,4 @@ VQE = Kind(
     select=lambda suite, workspace: _recorded_entries(suite, workspace) if suite.runs else (),
 )
 
-PARTS = (VQE, QENCODE)
+PARTS = (VQE, QENCODE, BOUNDS)

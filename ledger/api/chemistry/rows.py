@@ -1,18 +1,15 @@
 """The rows that VQE records add to the tables. An entry's row says which state it is of."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ledger.formats.chemistry import codec, steps, tables
-from ledger.formats.chemistry.documents import Entry, Molecule, ScanPoint
-from ledger.formats.chemistry.identity import formula
+from ledger.formats.chemistry.documents import Entry, Molecule
+from ledger.formats.chemistry.identity import formula, scan_point
 from ledger.formats.chemistry.ids import entry_id, entry_sha256
 from ledger.kinds import Number, Read
 from ledger.records import Record
 from ledger.results import Row
 from verifier.chemistry import labels, tiers
-
-_NAME_OF_A_POINT = re.compile(r"(.+)-r(-?[0-9]+\.[0-9]+)")
 
 
 def entry_row(digest: str, read: Read) -> Row:
@@ -36,7 +33,7 @@ def entry_row(digest: str, read: Read) -> Row:
         "conventions": str(entry.conventions) if entry.conventions else None,
         "tied_to_molecule": True,
     }
-    if point := _scan_point(molecule):
+    if point := scan_point(molecule):
         values |= {
             "curve": point.curve,
             "coordinate_name": point.variable,
@@ -61,10 +58,3 @@ def numbers(records: Sequence[Record], read: Read) -> Sequence[Number]:
     if any(entry_row(digest, read)["excited_state"] for digest in digests):
         return tables.NUMBERS_WITH_EXCITED_STATES
     return tables.NUMBERS if digests else ()
-
-
-def _scan_point(molecule: Molecule) -> ScanPoint | None:
-    """Return the molecule's place on a curve. A scan of format 1 left it only in the name."""
-    if molecule.scan is None and (named := _NAME_OF_A_POINT.fullmatch(molecule.name)):
-        return ScanPoint(curve=named[1], variable="r", coordinates={"r": float(named[2])})
-    return molecule.scan

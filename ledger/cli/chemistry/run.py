@@ -6,13 +6,34 @@ from typing import Any
 import click
 
 import ledger
-from ledger.cli import options
+from ledger.cli import options, steps
 from ledger.cli.chemistry.problem import problem_options, switch_off
+from ledger.cli.chemistry.state import run_options
+
+
+def _scan(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[float]] | None:
+    scan = {}
+    for text in given:
+        name, _, values = text.rpartition("=")
+        try:
+            scan[name.strip() or "r"] = list(map(float, values.replace(",", " ").split()))
+        except ValueError as error:
+            raise click.BadParameter(f"expected values such as r=0.9,1.1, not {text!r}") from error
+    return scan or None
 
 
 @options.command()
 @click.argument("suite", required=False)
 @problem_options
+@click.option(
+    "--scan",
+    metavar="r=A,B,...",
+    multiple=True,
+    callback=_scan,
+    help="Give {r} in --geometry each of these values. Repeat it for more variables.",
+)
 @switch_off("--no-classical", "classical", "Skip the MP2, CCSD and CCSD(T) energies.")
 @click.option(
     "--ansatz",
@@ -29,7 +50,11 @@ from ledger.cli.chemistry.problem import problem_options, switch_off
 @click.option("--reps", "--ansatz-reps", type=int, help="Give hea this many layers. [default: 2]")
 @click.option("--optimizer", metavar="bfgs|l-bfgs-b|cobyla|adam", help="Use this instead of bfgs.")
 @click.option("--learning-rate", type=float, help="Give adam this step size. [default: 0.05]")
-@click.option("--max-iter", type=int, help="Limit each minimisation's iterations. [default: 1000]")
+@click.option(
+    "--max-iter",
+    type=int,
+    help="Limit each minimisation's iterations, or SQD's rounds. [default: 1000, or 5]",
+)
 @click.option(
     "--multistart",
     type=int,
@@ -63,6 +88,7 @@ from ledger.cli.chemistry.problem import problem_options, switch_off
     help="Simulate on PennyLane's default.qubit, lightning.qubit or lightning.gpu. "
     "[default: portable, which is built in]",
 )
+@run_options
 @click.option("--out-dir", type=click.Path(path_type=Path), help="Also write each entry here.")
 @options.flag("--dry-run", "Show what would be run.")
 @options.flag("--allow-dirty", "Run despite the suite's clean_tree rule, and record that.")
@@ -70,15 +96,18 @@ from ledger.cli.chemistry.problem import problem_options, switch_off
 @options.workers
 @options.writing
 def run(adapt_engine: str | None, **given: Any) -> Any:
-    """Find a molecule's energy by VQE, then verify and record it.
+    """Run a suite's stale steps, or find a molecule's energy by VQE.
 
     VQE, the variational quantum eigensolver, tunes a circuit to lower its energy. Each result is
     called an entry. SUITE is a TOML file of runs, or vqe-small or vqe-suite. Options that are given
-    beside a suite override its settings.
+    beside a suite override its settings. With --samples or --method, it finds an upper bound by SQD
+    or selected CI instead, for up to 64 orbitals.
+
+    If SUITE lists commands as [[step]]s, those that are out of date are run and recorded.
 
     \b
     Example: ledger run --molecule LiH --mapping parity --ansatz uccsd
     """
     if adapt_engine == "qnode":
         given["backend"] = given["backend"] or "default.qubit"
-    return ledger.run(**given)
+    return steps.dispatch(ledger.run, given)

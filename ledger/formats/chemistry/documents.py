@@ -16,6 +16,7 @@ MAX_QUBITS = 24
 MAX_GATES = 100_000
 MAX_ATOMIC_ORBITALS = 300
 MAX_TRACE_POINTS = 2_000
+MIXED_BASIS = "mixed"
 
 Orbitals = Literal["hf", "casscf", "given"]
 MappingName = Literal["jordan_wigner", "parity", "bravyi_kitaev"]

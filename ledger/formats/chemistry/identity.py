@@ -1,13 +1,16 @@
 """Says which problem an entry solves, in a form that does not depend on how it was typed."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ledger.formats.chemistry.documents import Atom
+from ledger.formats.chemistry.documents import Atom, Molecule, ScanPoint
 from ledger.formats.chemistry.ids import basis_label
 from ledger.results import Row
 
 _MULTIPLICITIES = ("singlet", "doublet", "triplet", "quartet", "quintet", "sextet", "septet")
+_NAME_OF_A_POINT = re.compile(r"(.+)-r(-?[0-9]+\.[0-9]+)")
 
 
 def formula(atoms: Sequence[Atom], charge: int) -> str:
@@ -50,3 +53,20 @@ def problem_key(row: Row) -> tuple[str | int | bool, ...]:
         row["orbitals"] or "",
         bool(row.get("excited_state")),
     )
+
+
+def scan_point(molecule: Molecule) -> ScanPoint | None:
+    """Return the molecule's place on a curve. Without the field `scan`, its name may give one."""
+    if molecule.scan is None and (named := _NAME_OF_A_POINT.fullmatch(molecule.name)):
+        return ScanPoint(curve=named[1], variable="r", coordinates={"r": float(named[2])})
+    return molecule.scan
+
+
+def curve_key(molecule: Molecule) -> str | None:
+    """Return what the points of one curve share: its name, and all but their positions."""
+    point = scan_point(molecule)
+    if point is None:
+        return None
+    symbols = [[atom.symbol for atom in atoms] for atoms in (molecule.atoms, molecule.ghosts)]
+    shared = vars(molecule) | {"name": point.curve, "atoms": symbols, "ghosts": (), "scan": None}
+    return json.dumps(shared, sort_keys=True)

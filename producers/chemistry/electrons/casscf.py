@@ -9,7 +9,9 @@ from pyscf.fci import cistring
 
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Molecule
+from producers.chemistry.electrons.point_group import irreps_of
 from producers.chemistry.electrons.reference import Reference
+from producers.chemistry.electrons.states import Target
 from producers.chemistry.engine.arithmetic import Reals
 
 _STARTS = 3
@@ -18,24 +20,33 @@ _SAME_STATE_HA = 1e-7
 
 
 def optimise_orbitals(
-    field: Any, molecule: Molecule, orbitals: Reals, reference_on: Callable[[Reals], Reference]
-) -> Reference:
-    """Run CASSCF. If PySCF settles on another state, start it again from the right one."""
-    guess = None
+    field: Any,
+    orbitals: Reals,
+    molecule: Molecule,
+    reference_on: Callable[[Reals], Reference],
+    *,
+    guided: bool,
+) -> tuple[Reference, Reals]:
+    """Run CASSCF, and return the reference and all orbitals. Restart if it leaves that state.
+
+    If `guided`, even the first run begins from the reference, in its spin and symmetry.
+    """
+    reference = reference_on(orbitals) if guided else None
     for _ in range(_STARTS):
         casscf = mcscf.CASSCF(field, molecule.active_orbitals, molecule.active_electrons)
         casscf.set(conv_tol=1e-10, conv_tol_grad=1e-5, max_cycle_macro=_MACRO_CYCLES, chkfile=None)
         casscf.canonicalization = False
-        if guess is not None:
+        if reference is not None:
             casscf.fix_spin_(shift=1.0, ss=molecule.spin * (molecule.spin + 2) / 4)
             casscf.fcisolver.davidson_only = True  # Otherwise a small space ignores the guess.
-        casscf.kernel(orbitals, ci0=guess)
+        if guided and reference is not None:
+            casscf.fcisolver.set(conv_tol=1e-13, lindep=1e-18, wfnsym=_irrep(field.mol, reference))
+        casscf.kernel(orbitals, ci0=None if reference is None else _as_pyscf_vector(reference))
         orbitals = _natural_orbitals(casscf)
         reference = reference_on(orbitals)
         same_state = abs(casscf.e_tot - reference.integrals.reference_ha) < _SAME_STATE_HA
         if casscf.converged and same_state:
-            return reference
-        guess = _as_pyscf_vector(reference)
+            return reference, orbitals
     raise LedgerError(
         "CASSCF did not converge on the lowest state of the requested spin: "
         "try other active orbitals, or Hartree-Fock orbitals"
@@ -57,6 +68,16 @@ def localised_start(field: Any, orbitals: Reals, active: range, bond: Sequence[i
     exchange = field.get_k(dm=np.outer(full[:, -1], full[:, -1]))
     empty[:] = empty @ np.linalg.eigh(-empty.T @ exchange @ empty)[1]
     return orbitals
+
+
+def _irrep(mole: Any, reference: Reference) -> int | None:
+    """Return the irrep of the reference's leading determinant, or None without a point group."""
+    integrals = reference.integrals
+    irreps = irreps_of(mole, np.array(integrals.coefficients[-integrals.active_orbitals :]).T)
+    if not mole.symmetry or irreps is None:
+        return None
+    leading = int(reference.determinants[np.abs(reference.amplitudes).argmax()])
+    return Target(orbital_irreps=irreps).irrep_of(leading)
 
 
 def _natural_orbitals(casscf: Any) -> Reals:

@@ -8,21 +8,24 @@ from pyscf import cc, mp
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Classical, ClassicalEnergy, Molecule
-from producers.chemistry.electrons import mean_field
+from producers.chemistry.electrons import mean_field, stability
 
 _MOST_COUPLED_CLUSTER_FUNCTIONS = 160
 
 
 @mean_field.running_pyscf()
-def classical_energies(molecule: bytes) -> Classical:
-    """Return the three energies. One that cannot be computed is replaced by the reason."""
-    mp2, ccsd, ccsd_t = _energies(mean_field.system_of(codec.load(Molecule, molecule)))
+def classical_energies(molecule: bytes, *, stable: bool) -> Classical:
+    """Return the three energies. One that cannot be computed is replaced by the reason.
+
+    They build on the stable Hartree-Fock solution if `stable`, and otherwise on the first one.
+    """
+    mp2, ccsd, ccsd_t = _energies(mean_field.system_of(codec.load(Molecule, molecule)), stable)
     return Classical(molecule_sha256=sha256(molecule), mp2=mp2, ccsd=ccsd, ccsd_t=ccsd_t)
 
 
 @lru_cache(maxsize=32)  # All active spaces of one molecule share these energies.
-def _energies(system: mean_field.System) -> tuple[ClassicalEnergy, ...]:
-    field = mean_field.hartree_fock(system)
+def _energies(system: mean_field.System, stable: bool) -> tuple[ClassicalEnergy, ...]:
+    field = stability.solutions(system)[-1] if stable else mean_field.hartree_fock(system)
     mole = field.mol
     if mole.nelectron == 1 or mole.nelec[0] == mole.nao:
         return (ClassicalEnergy(None, "there is no pair of electrons to excite"),) * 3

@@ -1,21 +1,21 @@
-"""Finds the integrals' symmetries and the reference, which is the target sector's lowest state."""
+"""Finds the integrals' symmetries, and the lowest state of one symmetry sector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.documents import Integrals
-from ledger.formats.chemistry.fcidump import read_fcidump
-from producers.chemistry.electrons.mean_field import running_pyscf
 from producers.chemistry.engine import sector
 from producers.chemistry.engine.arithmetic import Masks, Reals, uniform
-from producers.chemistry.engine.binary import null_space
+from producers.chemistry.engine.binary import has_parities, null_space
+from producers.chemistry.engine.determinants import Matrix
 
 _NEARLY_ZERO_HA = (1e-4, 1e-6)
-_ZERO_HA = 1e-9
+ZERO_HA = 1e-9
+_ROUNDING_HA = 1e-6
 _KEEPS_REFERENCE_HA = 1e-9
 _DENSE_SIZE = 64
 _SPIN_WEIGHTS_HA = (0.0, 0.5, 4.0, 64.0)
@@ -30,60 +30,75 @@ class Reference:
     amplitudes: Reals
 
 
-@running_pyscf()
-def given_integrals(molecule: bytes, fcidump: bytes) -> Integrals:
-    """Return an FCIDUMP's integrals, with their Hartree-Fock and reference energies."""
-    integrals = read_fcidump(fcidump, "FCIDUMP").as_integrals(sha256(molecule))
-    problem = sector.pose(integrals)
-    start = problem.hamiltonian.space.basis_state(problem.sector.start)
-    return solve(replace(integrals, hf_ha=problem.hamiltonian.expectation(start))).integrals
-
-
 def solve(integrals: Integrals) -> Reference:
-    """Find the reference, using as many near symmetries as leave its energy unchanged."""
-    exact = _lowest(replace(integrals, symmetries=_symmetries(integrals, _ZERO_HA)))
+    """Find the lowest state that has the start determinant's symmetry."""
+    exact = _lowest(replace(integrals, symmetries=symmetries(integrals, ZERO_HA)))
+    return with_near_symmetries(exact)
+
+
+def with_near_symmetries(exact: Reference, including: Sequence[int] = ()) -> Reference:
+    """Use as many near symmetries as leave the reference's energy unchanged."""
+    integrals = exact.integrals
     for threshold in _NEARLY_ZERO_HA:
-        symmetries = _symmetries(integrals, threshold)
-        if symmetries == exact.integrals.symmetries:
+        found = symmetries(integrals, threshold, including)
+        if found == integrals.symmetries:
             break
-        near = _lowest(replace(integrals, symmetries=symmetries))
-        if near.integrals.reference_ha - exact.integrals.reference_ha < _KEEPS_REFERENCE_HA:
+        near = _lowest(replace(integrals, symmetries=found))
+        if near.integrals.reference_ha - integrals.reference_ha < _KEEPS_REFERENCE_HA:
             return near
     return exact
 
 
-def _symmetries(integrals: Integrals, threshold: float) -> tuple[int, ...]:
-    """Return the orbital masks whose parity H keeps. Of two complements, one omits orbital 0."""
-    flips = {1}
+def symmetries(
+    integrals: Integrals, threshold: float, including: Sequence[int] = ()
+) -> tuple[int, ...]:
+    """Return the orbital masks whose parity H keeps. Of two complements, one omits orbital 0.
+
+    The masks `including` are kept although rounding may break them by more than the threshold.
+    """
+    flips = set()
     for tensor in sector.unpacked(integrals):
-        bits = 1 << np.argwhere(np.abs(tensor) > threshold)
-        flips.update(np.bitwise_xor.reduce(bits, axis=1).tolist())
-    return tuple(null_space(sorted(flips), integrals.active_orbitals))
+        large = np.abs(tensor) > threshold
+        flipped = np.bitwise_xor.reduce(1 << np.argwhere(large), axis=1)
+        kept = has_parities(flipped, including, like=0)
+        if (size := np.abs(tensor[large][~kept]).max(initial=0)) > max(threshold, _ROUNDING_HA):
+            raise LedgerError(
+                f"the orbitals do not have their stated irreps: an integral of {size:.2g} Ha "
+                "breaks the symmetry"
+            )
+        flips.update(flipped[kept].tolist())
+    return tuple(null_space(sorted({1, *flips}), integrals.active_orbitals))
+
+
+def lowest_state(problem: sector.SectorProblem, *, deflation_ha: float = 0.0) -> Reals:
+    """Find the lowest state of the requested spin, penalising higher spins until it wins."""
+    matrix = problem.hamiltonian
+    for weight in _SPIN_WEIGHTS_HA:
+        state = _lowest_vector(problem, matrix, weight)
+        if problem.excess.expectation(state) < 1e-11:
+            return state
+    raise LedgerError("the reference did not converge on a state of the requested spin")
 
 
 def _lowest(integrals: Integrals) -> Reference:
-    """Find the lowest state of the requested spin, penalising higher spins until it wins."""
     # ARPACK's tolerance is relative, so energies are counted from well above the answer.
     zero = integrals.hf_ha + 1.0
     operator = sector.hamiltonian_operator(integrals, zero=zero)
     problem = sector.SectorProblem(sector.target_sector(integrals), operator)
-    for weight in _SPIN_WEIGHTS_HA:
-        state = _lowest_vector(problem, weight)
-        if problem.excess.expectation(state) < 1e-11:
-            energy = zero + problem.hamiltonian.expectation(state)
-            determinants = problem.hamiltonian.space.determinants
-            return Reference(replace(integrals, reference_ha=energy), determinants, state)
-    raise LedgerError("the reference did not converge on a state of the requested spin")
+    state = lowest_state(problem)
+    energy = zero + problem.hamiltonian.expectation(state)
+    determinants = problem.hamiltonian.space.determinants
+    return Reference(replace(integrals, reference_ha=energy), determinants, state)
 
 
-def _lowest_vector(problem: sector.SectorProblem, spin_weight: float) -> Reals:
+def _lowest_vector(problem: sector.SectorProblem, matrix: Matrix, spin_weight: float) -> Reals:
     """Diagonalise H. Lanczos starts at random, so that no hidden symmetry can hide a state."""
 
     def apply(state: Reals) -> Reals:
-        image = problem.hamiltonian.apply(state)
+        image = matrix.apply(state)
         return image + spin_weight * problem.excess.apply(state) if spin_weight else image
 
-    size = len(problem.hamiltonian.diagonal)
+    size = len(matrix.diagonal)
     if size <= _DENSE_SIZE:
         vectors = np.linalg.eigh(np.array([apply(row) for row in np.eye(size)]))[1]
     else:

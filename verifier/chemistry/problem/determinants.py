@@ -3,10 +3,14 @@
 A block holds the amplitudes of one (N alpha, N beta), alpha strings by beta strings.
 """
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 from pyscf.fci import cistring, direct_spin1, spin_op
 
 from ledger.formats.chemistry.documents import Integrals
+from verifier.chemistry.policy import require
 from verifier.chemistry.problem.vectors import Array, one_body, two_body
 
 Electrons = tuple[int, int]
@@ -21,7 +25,7 @@ class Block:
         self.strings = [cistring.make_strings(range(orbitals), count) for count in electrons]
         self.shape = (len(self.strings[0]), len(self.strings[1]))
         self.size = self.shape[0] * self.shape[1]
-        self._symmetries = integrals.symmetries
+        self._problem = integrals
         self._integrals = one_body(integrals), two_body(integrals)
         self._operator = direct_spin1.absorb_h1e(*self._integrals, orbitals, electrons, 0.5)
         self._links = tuple(
@@ -49,19 +53,60 @@ class Block:
         image = spin_op.contract_ss(np.ascontiguousarray(vector), self.orbitals, self.electrons)
         return np.asarray(image).ravel()
 
-    def with_start_symmetry(self, vector: Array) -> Array:
-        """Keep the determinants whose parities are the start determinant's, which comes first."""
+    def occupations(self) -> Array:
+        """Return each determinant as a mask of interleaved spin orbitals."""
+        alpha, beta = (
+            sum((strings >> orbital & 1) << 2 * orbital for orbital in range(self.orbitals))
+            for strings in self.strings
+        )
+        return np.ravel(np.bitwise_or.outer(alpha, beta << 1))
+
+    def irreps(self, of_orbitals: Sequence[int]) -> Array:
+        """Return each determinant's irrep, the XOR of those of its singly occupied orbitals."""
         singly_occupied = (self.strings[0][:, None] ^ self.strings[1]).ravel()
-        changed = singly_occupied ^ singly_occupied[0]
-        for mask in self._symmetries:
-            vector = np.where(np.bitwise_count(changed & mask) & 1, 0, vector)
-        return vector
+        found = np.zeros_like(singly_occupied)
+        for orbital, irrep in enumerate(of_orbitals):
+            found ^= irrep * (singly_occupied >> orbital & 1)
+        return np.asarray(found)
+
+    @cached_property
+    def _like_start(self) -> Array:
+        """Say which determinants have the start determinant's parity under every symmetry."""
+        changed = self.occupations() ^ self._problem.start_determinant
+        alike = np.ones(self.size, dtype=bool)
+        for mask in self._problem.symmetries:
+            alike &= np.bitwise_count(changed & 3 * int(f"{mask:b}", 4)) & 1 == 0
+        return alike
+
+    @cached_property
+    def lower_states(self) -> Array:
+        """Return the stored lower states as rows, in this block's order and signs."""
+        stored = self._problem.lower_states
+        states = np.zeros((len(stored), self.size))
+        if stored:
+            occupations, inside = self.occupations(), np.flatnonzero(self._like_start)
+            fault = f"a lower state does not have {inside.size} amplitudes"
+            require(all(len(state) == inside.size for state in stored), fault)
+            states[:, inside[np.argsort(occupations[inside])]] = stored
+            betas = occupations & 2 * int("1" * self.orbitals, 4)
+            for mode in range(0, 2 * self.orbitals, 2):  # Move each alpha before the lower betas.
+                swaps = (occupations >> mode & 1) * np.bitwise_count(betas & (1 << mode) - 1)
+                states *= 1 - 2 * (swaps & 1)
+        return states
+
+    def with_start_symmetry(self, vector: Array) -> Array:
+        """Keep the determinants whose parities are the start determinant's."""
+        return np.where(self._like_start, vector, 0)
 
     def in_target_sector(self, vector: Array) -> Array:
-        """Project on the start symmetry and on S = (N alpha - N beta) / 2, by Löwdin's method."""
+        """Project on the start symmetry and the spin, and then remove the stored lower states."""
+        vector = self.with_least_spin(self.with_start_symmetry(vector))
+        return np.asarray(vector - self.lower_states @ vector @ self.lower_states)
+
+    def with_least_spin(self, vector: Array) -> Array:
+        """Project on S = (N alpha - N beta) / 2, by Löwdin's method."""
         alpha, beta = self.electrons
         spin = (alpha - beta) / 2
-        vector = self.with_start_symmetry(vector)
         for flips in range(min(beta, self.orbitals - alpha), 0, -1):
             unwanted = (spin + flips) * (spin + flips + 1)
             vector = (unwanted * vector - self.apply_spin_squared(vector)) / (

@@ -1,59 +1,107 @@
 """Checks integrals that were given in an FCIDUMP file. Whether the file is right is unknown."""
 
-import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from ledger.disk import documents
-from ledger.errors import LedgerError
-from ledger.formats.chemistry.documents import Integrals
+from ledger.formats.chemistry.documents import MAX_ACTIVE_ORBITALS, Integrals, Molecule
+from ledger.formats.chemistry.fcidump import Fcidump
 from verifier.chemistry import policy
 from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require
-from verifier.chemistry.problem.determinants import target_block
+from verifier.chemistry.problem.vectors import Array, Irrep, one_body, two_body
 
 
-def check(data: bytes, integrals: Integrals) -> str:
-    """Prove that the integrals are the file's, and that `hf_ha` is ⟨start|H|start⟩."""
-    parts = re.split(r"&END|\$END|/", documents.decode(data, "the FCIDUMP").upper(), maxsplit=1)
-    require(len(parts) == 2, "the FCIDUMP's header has no end")
-    unrestricted = re.search(r"\bI?UHF\s*=\s*(1|\.?T)", parts[0])
-    require(not unrestricted, "the FCIDUMP holds unrestricted integrals")
-    header = dict(re.findall(r"\b(NORB|NELEC|MS2)\s*=\s*(\d{1,9})", parts[0]))
-    alpha, beta = integrals.alpha_electrons, integrals.beta_electrons
-    stated = {"NORB": integrals.active_orbitals, "NELEC": alpha + beta, "MS2": alpha - beta}
-    for key, value in stated.items():
-        require(int(header.get(key, 0)) == value, f"the FCIDUMP's {key} is not {value}")
+def check(given: Fcidump, integrals: Integrals) -> str:
+    """Prove that the integrals are the file's, after any stored rotation, and prove `hf_ha`.
 
-    stored = np.array([integrals.core_ha, *integrals.one_body, *integrals.two_body])
-    given = np.zeros_like(stored)
-    for line in filter(str.strip, parts[1].splitlines()):
-        value_ha, place = _parse(line, integrals)
-        if place is not None:
-            given[place] = value_ha
-    fault = "the integrals are not the FCIDUMP's"
-    policy.require_small(np.abs(given - stored).max(), policy.INTEGRALS_HA, fault)
-    start_ha = integrals.core_ha + target_block(integrals).diagonal()[0]
-    policy.require_close("the start energy", integrals.hf_ha, start_ha, policy.INTEGRALS_HA)
-    return Caution("given, not derived: the integrals are an FCIDUMP's, with no geometry to check")
+    It must be the energy of the stored mean-field orbitals, or else of the start determinant.
+    """
+    alpha, beta, size = integrals.alpha_electrons, integrals.beta_electrons, given.orbitals
+    for key, stated, value in (
+        ("NORB", size, integrals.active_orbitals),
+        ("NELEC", given.electrons, alpha + beta),
+        ("MS2", given.spin, alpha - beta),
+    ):
+        require(stated == value, f"the FCIDUMP's {key} is not {value}")
+    one, two = one_body(given), two_body(given)
+    rotation = np.eye(size)
+    errors = [given.one_body - integrals.one_body, given.two_body - integrals.two_body]
+    if integrals.coefficients:
+        rotation = _orthonormal(integrals.coefficients, size, size)
+        rotated = np.einsum("pqrs,pi,qj,rk,sl->ijkl", two, *[rotation] * 4, optimize=True)
+        errors = [rotation.T @ one @ rotation - one_body(integrals), rotated - two_body(integrals)]
+    error = max(abs(given.core - integrals.core_ha), *(np.abs(each).max() for each in errors))
+    policy.require_small(error, policy.INTEGRALS_HA, "the integrals are not the FCIDUMP's")
+
+    if integrals.hf_coefficients:
+        filled = _orthonormal(integrals.hf_coefficients, alpha, size)
+        occupied = [filled, filled[:, :beta]]
+    else:
+        start = integrals.start_determinant
+        occupied = [rotation[:, [p for p in range(size) if start >> 2 * p + s & 1]] for s in (0, 1)]
+    densities = np.array([orbitals @ orbitals.T for orbitals in occupied])
+    coulomb = np.tensordot(two, densities.sum(axis=0))
+    focks = one + coulomb - np.array([np.einsum("prqs,rs->pq", two, each) for each in densities])
+    energy = given.core + np.vdot(one + focks, densities) / 2
+    policy.require_close("the start energy", integrals.hf_ha, energy, policy.INTEGRALS_HA)
+
+    said = "given, not derived: the integrals are an FCIDUMP's, with no geometry to check"
+    if integrals.coefficients:
+        said += "; its orbitals had no Hartree–Fock start, and are rotated to those of a mean field"
+    if size <= MAX_ACTIVE_ORBITALS and not _is_mean_field(focks, densities):
+        said += (
+            "; the energy given for Hartree–Fock is that of a determinant which is no mean-field "
+            "ground state, so the share of correlation means little"
+        )
+    return Caution(said)
 
 
-def _parse(line: str, integrals: Integrals) -> tuple[float, int | None]:
-    """Return a line's value and its place among the integrals. An orbital energy has none."""
-    fault = f"the FCIDUMP has the line {line[:80]!r}"
-    try:
-        text, *indices = line.split()
-        value = float(text.replace("D", "E"))
-        p, q, r, s = map(int, indices)
-    except ValueError as error:
-        raise LedgerError(fault) from error
-    count = sum(index != 0 for index in (p, q, r, s))
-    used = (p, q, r, s)[:count]
-    require(count != 3 and all(1 <= i <= integrals.active_orbitals for i in used), fault)
-    if count == 4:
-        return value, 1 + len(integrals.one_body) + _pair(_pair(p - 1, q - 1), _pair(r - 1, s - 1))
-    return value, {0: 0, 1: None, 2: 1 + _pair(p - 1, q - 1)}[count]
+def irrep(given: Fcidump, molecule: Molecule, integrals: Integrals) -> Irrep | None:
+    """Return the irrep that the molecule asks for, with the orbitals' irreps from ORBSYM."""
+    if molecule.irrep is None:
+        return None
+    require(
+        molecule.irrep.isdigit() and given.irrep_codes() and not integrals.coefficients,
+        "an FCIDUMP's irrep must be a number, and needs ORBSYM and the file's own orbitals",
+    )
+    return Irrep(int(molecule.irrep) - given.first_irrep, given.irrep_codes())
 
 
-def _pair(p: int, q: int) -> int:
-    return max(p, q) * (max(p, q) + 1) // 2 + min(p, q)
+def remark_on_isym(given: Fcidump, molecule: Molecule, integrals: Integrals) -> str | None:
+    """Say so if the reference lacks the symmetry that the file states, and none was asked for."""
+    codes, stated = given.irrep_codes(), given.state_symmetry
+    if molecule.irrep or molecule.root or not stated or integrals.coefficients:
+        return None
+    found = 0
+    for mode in range(2 * len(codes)):
+        found ^= codes[mode // 2] * (integrals.start_determinant >> mode & 1)
+    if found == stated - 1 or given.first_irrep == 0:  # PySCF writes ISYM=1 for every state.
+        return None
+    return (
+        f"the file says ISYM={stated}, but by its ORBSYM the reference has the irrep {found + 1}: "
+        "ask for another with --irrep"
+    )
+
+
+def _orthonormal(rows: Sequence[Sequence[float]], count: int, size: int) -> Array:
+    require(
+        len(rows) == count and all(len(row) == size for row in rows),
+        f"the stored orbitals are not {count} rows of {size} coefficients",
+    )
+    columns = np.array(rows).T
+    error = np.abs(columns.T @ columns - np.eye(count)).max()
+    policy.require_small(error, policy.ORTHONORMAL, "the stored orbitals are not orthonormal")
+    return columns
+
+
+def _is_mean_field(focks: Array, densities: Array) -> bool:
+    """Tell whether Σ [F, D] = 0 over the spins, and the alpha orbitals are filled from below."""
+    gradient = (focks @ densities - densities @ focks).sum(axis=0)
+    filling, orbitals = np.linalg.eigh(densities[0])
+    filled, empty = (
+        np.linalg.eigvalsh(each.T @ focks[0] @ each)
+        for each in (orbitals[:, filling > 0.5], orbitals[:, filling < 0.5])
+    )
+    inversion = filled.max() - empty.min(initial=np.inf)
+    return bool(max(np.abs(gradient).max(), inversion) <= policy.HF_GRADIENT)

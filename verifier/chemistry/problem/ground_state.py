@@ -29,7 +29,7 @@ def energy_ha(integrals: Integrals, digest: str) -> float:
     up, down = _excitations(size, alpha), _excitations(size, beta)
     repulsion = two_body(integrals)
     hopping = one_body(integrals) - np.einsum("prrq->pq", repulsion) / 2
-    pairs = list(product(range(size), repeat=2))
+    pairs = list(product(range(size), range(size)))
     fields = [{pq: _weighted(repulsion[pq], spin) for pq in pairs} for spin in (up, down)]
     own_up, own_down = (
         _weighted(hopping, spin) + sum(spin[pq] @ field[pq] for pq in pairs) / 2

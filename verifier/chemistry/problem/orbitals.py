@@ -3,6 +3,7 @@
 No SCF is run. The orbitals are shown to be orthonormal and stationary, which takes one Fock build.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,11 +11,13 @@ import numpy as np
 from pyscf import ao2mo, scf
 from pyscf.fci import direct_spin1
 
+from ledger.formats.chemistry import catalogue
 from ledger.formats.chemistry.documents import Integrals, Molecule
 from verifier.chemistry import policy
+from verifier.chemistry.findings import Caution
 from verifier.chemistry.policy import require, require_close, require_small
-from verifier.chemistry.problem import atoms
-from verifier.chemistry.problem.vectors import Array, one_body, two_body
+from verifier.chemistry.problem import atoms, irreps
+from verifier.chemistry.problem.vectors import Array, Irrep, one_body, two_body
 
 _IN_MEMORY_FUNCTIONS = 130  # 290 MB of repulsion integrals.
 _LINEAR_DEPENDENCE = 1e-8
@@ -27,6 +30,8 @@ class _Basis:
         self.molecule = molecule
         self.overlap: Array = molecule.intor("int1e_ovlp")
         self.core: Array = molecule.intor("int1e_kin") + molecule.intor("int1e_nuc")
+        if molecule.has_ecp():
+            self.core += molecule.intor("ECPscalar")
         values, vectors = np.linalg.eigh(self.overlap)
         independent = values > _LINEAR_DEPENDENCE
         self.orthonormal: Array = vectors[:, independent] / np.sqrt(values[independent])
@@ -85,7 +90,7 @@ def check(molecule: Molecule, integrals: Integrals, reference_state: Callable[[]
 
     They must be h = CᵀFC, where F is the core's Fock matrix, and (pq|rs) transformed by C.
     """
-    basis = _Basis(atoms.build(molecule.atoms, molecule.basis, molecule.charge, molecule.spin))
+    basis = _Basis(atoms.of(molecule))
     alpha, beta = basis.molecule.nelec
     inactive = beta - integrals.beta_electrons
     require(inactive >= 0, f"the molecule has fewer than {molecule.active_electrons} electrons")
@@ -104,52 +109,130 @@ def check(molecule: Molecule, integrals: Integrals, reference_state: Callable[[]
         fault = f"the {kind}-electron integrals do not follow from the geometry and orbitals"
         require_small(np.abs(error).max(), policy.INTEGRALS_HA, fault)
 
-    if molecule.orbitals == "hf":
-        fock = _require_hartree_fock(basis, orbitals[:, :alpha], integrals.hf_ha)
-        chosen = molecule.active_indices or range(inactive, orbitals.shape[1])
-        _require_chosen(basis, fock, orbitals[:, :alpha], active, chosen)
-    else:
+    occupied = orbitals[:, :alpha]
+    if integrals.hf_coefficients:
         occupied = basis.orbitals(integrals.hf_coefficients, alpha)
-        _require_hartree_fock(basis, occupied, integrals.hf_ha)
+    field = _Field(basis, occupied)
+    field.require_ground_state(integrals.hf_ha)
+    chosen: Sequence[int] = molecule.active_indices or range(inactive, orbitals.shape[1])
+    origin = "stationary orbitals"
+    if molecule.orbitals == "given":
+        same = integrals.coefficients == molecule.own_orbitals
+        require(same, "the stored orbitals are not the molecule's own")
+        origin, chosen = "the given orbitals, which need not be stationary", ()
+    elif molecule.orbitals == "casscf":
         fock = _casscf_fock(basis, core_fock, repulsion, orbitals, integrals, reference_state())
         basis.require_stationary(fock, orbitals, policy.CASSCF_GRADIENT, "CASSCF")
-    return f"they follow from the geometry, {molecule.basis} and stationary orbitals"
+        chosen = () if molecule.avas or molecule.active_irreps else chosen
+    else:
+        if integrals.hf_coefficients:
+            field = _Field(basis, orbitals[:, :alpha])
+            fault = "the orbitals' own Hartree–Fock energy is below the stated one"
+            require_small(max(integrals.hf_ha - field.energy_ha, 0), policy.INTEGRALS_HA, fault)
+            origin += ", of a Hartree–Fock solution above the stated one"
+        if molecule.active_irreps:
+            _require_irreps(basis, molecule, core, active)
+            chosen = field.numbers_of(active)
+        if molecule.avas:
+            chosen = ()
+        else:
+            field.require_canonical(active, chosen)
+    shown = f"they follow from the geometry, {molecule.basis} and {origin}"
+    # The catalogue's active spaces are fixed, and are held to their known energies.
+    cuts = [] if catalogue.listing_of(molecule) else field.cut_shells(chosen)
+    if cuts:
+        return Caution(
+            f"the integrals follow from the geometry, but the active space cuts a degenerate "
+            f"shell: {'; '.join(cuts)}, so the reference may depend on an arbitrary rotation"
+        )
+    return shown
 
 
-def _require_hartree_fock(basis: _Basis, occupied: Array, stated_ha: float) -> Array:
-    """Require a Hartree–Fock solution of this energy, and return Roothaan's Fock matrix."""
-    paired = basis.molecule.nelec[1]
-    densities = [block @ block.T for block in (occupied, occupied[:, :paired])]
-    coulomb, exchange = basis.coulomb_and_exchange(*densities)
-    focks = basis.core + coulomb.sum(axis=0) - exchange
-    derivative = focks[0] @ occupied
-    derivative[:, :paired] += focks[1] @ occupied[:, :paired]
-    basis.require_stationary(derivative, occupied, policy.HF_GRADIENT, "Hartree–Fock")
-    empty = basis.complement(occupied)
-    filled_ha, empty_ha = (np.linalg.eigvalsh(c.T @ focks[0] @ c) for c in (occupied, empty))
+def labelled(molecule: Molecule, integrals: Integrals) -> irreps.Labels:
+    """Return the irreps of the stored orbitals, which must have passed `check`."""
+    orbitals, size = np.array(integrals.coefficients).T, integrals.active_orbitals
+    return irreps.label(atoms.of(molecule), orbitals[:, :-size], orbitals[:, -size:])
+
+
+def irrep(molecule: Molecule, integrals: Integrals) -> Irrep | None:
+    """Return the irrep that the molecule asks for, with those that its active orbitals have."""
+    if molecule.irrep is None:
+        return None
+    labels = labelled(molecule, integrals)
+    require(molecule.irrep in labels.numbers, f"{molecule.irrep} is no irrep of {labels.group}")
     require(
-        filled_ha.max() <= empty_ha.min(initial=np.inf) + policy.HF_GRADIENT,
-        "the Hartree–Fock solution is an excited one: an empty orbital lies below a filled one",
+        labels.core_is_symmetric and all(labels.active),
+        f"the orbitals break the point group {labels.group}, so no state is {molecule.irrep}",
     )
-    energy = basis.molecule.energy_nuc() + np.vdot(basis.core + focks, np.array(densities)) / 2
-    require_close("the Hartree–Fock energy", stated_ha, energy, policy.INTEGRALS_HA)
-    return np.asarray(scf.rohf.get_roothaan_fock(focks, densities, basis.overlap))
+    return Irrep(labels.numbers[molecule.irrep], [labels.numbers[str(n)] for n in labels.active])
 
 
-def _require_chosen(
-    basis: _Basis, fock: Array, occupied: Array, active: Array, chosen: Sequence[int]
-) -> None:
-    """Require that the active orbitals are the canonical ones that the molecule names."""
-    paired = basis.molecule.nelec[1]
-    shells = (occupied[:, :paired], occupied[:, paired:], basis.complement(occupied))
-    levels = np.concatenate([np.linalg.eigvalsh(shell.T @ fock @ shell) for shell in shells])
-    require(max(chosen) < levels.size, f"there is no orbital {max(chosen)}")
-    energies = np.diag(active.T @ fock @ active)
-    mixing = basis.largest_norm(fock @ active - basis.overlap @ active * energies)
-    require_small(mixing, policy.HF_GRADIENT, "the active orbitals are not canonical")
-    error = np.abs(np.sort(energies) - np.sort(levels[list(chosen)])).max()
-    fault = f"the active orbitals are not Hartree–Fock orbitals {list(chosen)}"
-    require_small(error, policy.HF_GRADIENT, fault)
+def _require_irreps(basis: _Basis, molecule: Molecule, core: Array, active: Array) -> None:
+    for counts, orbitals in ((molecule.core_irreps, core), (molecule.active_irreps, active)):
+        found = Counter(irreps.label(basis.molecule, core, orbitals).active)
+        fault = f"the orbitals' irreps are {dict(found)}, not {dict(counts)}"
+        require(not counts or found == Counter(counts), fault)
+
+
+class _Field:
+    """The mean field of occupied orbitals, which must be stationary for Hartree–Fock."""
+
+    def __init__(self, basis: _Basis, occupied: Array) -> None:
+        paired = basis.molecule.nelec[1]
+        densities = [block @ block.T for block in (occupied, occupied[:, :paired])]
+        coulomb, exchange = basis.coulomb_and_exchange(*densities)
+        focks = basis.core + coulomb.sum(axis=0) - exchange
+        derivative = focks[0] @ occupied
+        derivative[:, :paired] += focks[1] @ occupied[:, :paired]
+        basis.require_stationary(derivative, occupied, policy.HF_GRADIENT, "Hartree–Fock")
+        electronic = np.vdot(basis.core + focks, np.array(densities)) / 2
+        self.energy_ha = float(basis.molecule.energy_nuc() + electronic)
+        empty = basis.complement(occupied)
+        filled_ha, empty_ha = (np.linalg.eigvalsh(c.T @ focks[0] @ c) for c in (occupied, empty))
+        self._inversion_ha = filled_ha.max() - empty_ha.min(initial=np.inf)
+        self._basis = basis
+        self._fock = fock = np.asarray(scf.rohf.get_roothaan_fock(focks, densities, basis.overlap))
+        shells = (occupied[:, :paired], occupied[:, paired:], empty)
+        self._levels = np.concatenate([np.linalg.eigvalsh(c.T @ fock @ c) for c in shells])
+
+    def require_ground_state(self, stated_ha: float) -> None:
+        """Require that the orbitals are filled from the bottom, and have the stated energy."""
+        require(
+            self._inversion_ha <= policy.HF_GRADIENT,
+            "the Hartree–Fock solution is an excited one: an empty orbital lies below a filled one",
+        )
+        require_close("the Hartree–Fock energy", stated_ha, self.energy_ha, policy.INTEGRALS_HA)
+
+    def numbers_of(self, active: Array) -> list[int]:
+        """Return a different canonical orbital for each active one, the nearest in energy."""
+        numbers: list[int] = []
+        for energy in np.diag(active.T @ self._fock @ active):
+            nearest = np.argsort(np.abs(self._levels - energy)).tolist()
+            numbers.append(next(index for index in nearest if index not in numbers))
+        return numbers
+
+    def require_canonical(self, active: Array, chosen: Sequence[int]) -> None:
+        """Require that the active orbitals are the canonical ones with these numbers."""
+        basis, fock = self._basis, self._fock
+        require(max(chosen) < self._levels.size, f"there is no orbital {max(chosen)}")
+        energies = np.diag(active.T @ fock @ active)
+        mixing = basis.largest_norm(fock @ active - basis.overlap @ active * energies)
+        require_small(mixing, policy.HF_GRADIENT, "the active orbitals are not canonical")
+        error = np.abs(np.sort(energies) - np.sort(self._levels[list(chosen)])).max()
+        fault = f"the active orbitals are not Hartree–Fock orbitals {list(chosen)}"
+        require_small(error, policy.HF_GRADIENT, fault)
+
+    def cut_shells(self, chosen: Sequence[int]) -> list[str]:
+        """Describe each edge of the chosen orbitals that splits two of equal energy."""
+        levels = dict(enumerate(self._levels))
+        return [
+            f"it takes orbital {inside} and leaves orbital {outside}"
+            for inside in sorted(levels.keys() & chosen)
+            for outside in (inside - 1, inside + 1)
+            if outside in levels
+            and outside not in chosen
+            and abs(levels[inside] - levels[outside]) < policy.DEGENERATE_ORBITALS_HA
+        ]
 
 
 def _casscf_fock(

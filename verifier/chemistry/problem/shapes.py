@@ -24,6 +24,12 @@ def require_integrals_shape(integrals: Integrals) -> None:
         all(mask < 2**orbitals for mask in integrals.symmetries),
         "a symmetry names an orbital outside the active space",
     )
+    start, alphas = integrals.start_determinant, int("1" * orbitals, 4)
+    require(
+        start < 4**orbitals
+        and ((start & alphas).bit_count(), (start & ~alphas).bit_count()) == (alpha, beta),
+        f"the start determinant does not have {alpha} alpha and {beta} beta electrons",
+    )
 
 
 def require_problem_shape(molecule: Molecule, integrals: Integrals) -> None:
@@ -38,23 +44,42 @@ def require_problem_shape(molecule: Molecule, integrals: Integrals) -> None:
     )
     signs_of_a_file = {
         molecule.fcidump_sha256 is not None,
-        molecule.orbitals == "given",
+        molecule.orbitals == "given" and not molecule.own_orbitals,
         molecule.basis == "fcidump",
         not molecule.atoms,
-        not integrals.coefficients,
     }
     require(len(signs_of_a_file) == 1, "the molecule is partly a geometry and partly an FCIDUMP")
     require(
-        bool(integrals.hf_coefficients) == (molecule.orbitals == "casscf"),
-        "Hartree–Fock orbitals are stored apart for CASSCF, and only for CASSCF",
+        integrals.hf_coefficients or molecule.orbitals == "hf" or not molecule.atoms,
+        "the Hartree–Fock orbitals must be stored apart from other orbitals",
+    )
+    require(
+        molecule.orbitals == "given" or not molecule.own_orbitals,
+        f"the molecule has orbitals of its own, and calls them {molecule.orbitals}",
+    )
+    choices = (
+        molecule.active_indices,
+        molecule.active_irreps,
+        molecule.avas,
+        molecule.own_orbitals,
+    )
+    require(sum(map(bool, choices)) <= 1, "the active orbitals are chosen in two ways")
+    require(
+        integrals.excitation_ha is not None or not (molecule.root or molecule.irrep),
+        "the integrals of a chosen state must state its excitation energy",
+    )
+    require(
+        len(integrals.lower_states) <= molecule.root,
+        f"root {molecule.root} cannot have {len(integrals.lower_states)} lower states",
     )
     require(
         len(molecule.active_indices) in (0, molecule.active_orbitals),
         f"active_indices does not name {molecule.active_orbitals} orbitals",
     )
+    of_atoms = (molecule.element_basis, molecule.core_potentials, molecule.ghosts)
     require(
-        molecule.atoms or not (molecule.charge or molecule.active_indices),
-        "an FCIDUMP has no charge and no choice of orbitals",
+        molecule.atoms or not (molecule.charge or any(choices) or any(of_atoms)),
+        "an FCIDUMP has no charge, no basis and no choice of orbitals",
     )
 
 

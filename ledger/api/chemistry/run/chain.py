@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from ledger import records
@@ -11,9 +12,13 @@ from ledger.api.chemistry.run.settings import Plan
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
 from ledger.formats.chemistry import catalogue, codec, steps
+from ledger.formats.chemistry.documents import Integrals, Molecule
+from ledger.formats.chemistry.identity import curve_key
+from ledger.kinds import Read
 from ledger.records import Record, Step
 from ledger.runtime import environment
 from producers.chemistry import machine
+from producers.chemistry.settings import Search
 from producers.chemistry.steps import VERSIONS, Made, perform
 
 if TYPE_CHECKING:
@@ -37,6 +42,45 @@ def problem_files(subject: Subject, mapping: str, tapered: bool, obtain: Obtain)
 def entry_digest(plan: Plan, obtain: Obtain) -> str | None:
     """Try every step whose inputs can be had, and return the entry's digest if it was reached."""
     files = problem_files(plan.subject, plan.mapping, plan.tapered, obtain)
+    return _with_entry(files, plan, obtain).get(steps.ENTRY_FILE)
+
+
+@dataclass
+class Follower:
+    """Works as `entry_digest`, but starts each point of a curve from the last one's angles."""
+
+    obtain: Obtain
+    read: Read
+    _latest: dict[tuple[object, ...], Digests] = field(default_factory=dict)
+
+    def __call__(self, plan: Plan) -> str | None:
+        files = problem_files(plan.subject, plan.mapping, plan.tapered, self.obtain)
+        curve = curve_key(plan.subject.molecule) if plan.subject.molecule.scan else None
+        series = (curve, plan.search, plan.mapping, plan.tapered)
+        if series in self._latest and steps.INTEGRALS_FILE in files:
+            plan = replace(plan, search=self._continued(plan.search, self._latest[series], files))
+        files = _with_entry(files, plan, self.obtain)
+        if hasattr(Search, "continued") and curve and steps.AMPLITUDES_FILE in files:
+            self._latest[series] = files
+        return files.get(steps.ENTRY_FILE)
+
+    def _continued(self, search: Search, before: Digests, now: Digests) -> Search:
+        from producers.chemistry.amplitudes import load_amplitudes
+        from producers.chemistry.electrons.carrying import carried_angles
+
+        def problem(files: Digests) -> tuple[Molecule, Integrals]:
+            return (
+                codec.load(Molecule, self.read(files[steps.MOLECULE_FILE])),
+                codec.load(Integrals, self.read(files[steps.INTEGRALS_FILE])),
+            )
+
+        amplitudes = load_amplitudes(self.read(before[steps.AMPLITUDES_FILE]))
+        carried = carried_angles(amplitudes, problem(before), problem(now))
+        return search if carried is None else search.continued(carried.dump())
+
+
+def _with_entry(files: dict[str, str], plan: Plan, obtain: Obtain) -> dict[str, str]:
+    """Add to a problem's files those of the search, the circuit and the entry that can be had."""
     follow = partial(_follow, obtain, files)
     mapped = [steps.INTEGRALS_FILE, steps.HAMILTONIAN_FILE]
     searched = mapped if plan.search.needs_qubits else [steps.INTEGRALS_FILE]
@@ -47,7 +91,7 @@ def entry_digest(plan: Plan, obtain: Obtain) -> str | None:
         follow(steps.CLASSICAL_STEP, {}, steps.MOLECULE_FILE)
         proof.append(steps.CLASSICAL_FILE)
     follow(steps.ENTRY_STEP, {}, *proof)
-    return files.get(steps.ENTRY_FILE)
+    return files
 
 
 @dataclass
@@ -56,15 +100,27 @@ class Recorded:
 
     workspace: "Workspace"
     found: dict[str, Record] = field(default_factory=dict)
+    any_version: bool = False
+    """Whether a step's earlier versions will do. They always do for the catalogue's problems."""
 
     def __call__(self, step: str, parameters: Mapping[str, Any], inputs: Digests) -> Digests:
         wanted = (step, VERSIONS[step], parameters, inputs)
         recipe = records.recipe(*wanted)
         record = self.found.get(recipe) or self.workspace.find(*wanted)
+        if record is None and VERSIONS[step] > 1 and (self.any_version or self._is_listed(inputs)):
+            earlier = reversed(range(1, VERSIONS[step]))
+            found = (self.workspace.find(step, version, parameters, inputs) for version in earlier)
+            record = next(filter(None, found), None)
         if record is None:
             return {}
         self.found[recipe] = record
         return record.outputs
+
+    def _is_listed(self, inputs: Digests) -> bool:
+        digest = inputs.get(steps.MOLECULE_FILE)
+        return bool(
+            digest and catalogue.listing_of(codec.load(Molecule, self.workspace.read(digest)))
+        )
 
     def maker(self, subject: Subject) -> "Maker":
         outputs = {recipe: record.outputs for recipe, record in self.found.items()}
@@ -74,7 +130,7 @@ class Recorded:
 
 @dataclass
 class Maker:
-    """Obtains one molecule's steps by running those that it does not know. It touches no ledger."""
+    """Obtains its subject's steps by running those that it does not know. It touches no ledger."""
 
     subject: Subject
     known: dict[str, Digests] = field(default_factory=dict)
@@ -87,9 +143,8 @@ class Maker:
         if recipe not in self.known:
             started = environment.now()
             made = self._perform(step, parameters, inputs)
-            notes = {"warnings": list(made.warnings)}
             ran = Step(step, made.outputs, inputs, parameters, VERSIONS[step])
-            self.steps.append(replace(ran, notes=notes, started=started))
+            self.steps.append(replace(ran, started=started))
             self.known[recipe] = {name: sha256(data) for name, data in made.outputs.items()}
             self.objects |= {sha256(data): data for data in made.outputs.values()}
         return self.known[recipe]
@@ -107,7 +162,7 @@ class Maker:
 
 @dataclass(frozen=True)
 class Task:
-    """A worker's task: the plans of one molecule, which share most of their steps."""
+    """A worker's task: the plans of one molecule or one curve, which build on one another."""
 
     plans: Sequence[Plan]
     maker: Maker
@@ -115,16 +170,23 @@ class Task:
     """The records must state the versions of these distributions."""
 
 
-def complete(task: Task) -> list[Step] | LedgerError:
-    """Run a task, and return the steps that had to be run, or why one could not be."""
-    try:
-        for plan in task.plans:
-            entry_digest(plan, task.maker)
-    except LedgerError as error:
-        return error
+def complete(task: Task) -> list[tuple[str, list[Step] | LedgerError]]:
+    """Run a task. Return each molecule's name with the steps that ran, or why one could not."""
+    maker, follow = task.maker, Follower(task.maker, task.maker.objects.__getitem__)
     on_device = any(plan.search.backend != "portable" for plan in task.plans)
-    here = machine.describe(also=[*task.pinned, *(["pennylane"] if on_device else [])])
-    return [replace(step, environment=here) for step in task.maker.steps]
+    outcomes: list[tuple[str, list[Step] | LedgerError]] = []
+    for subject, plans in groupby(task.plans, lambda plan: plan.subject):
+        maker.subject, maker.steps = subject, []
+        try:
+            for plan in plans:
+                follow(plan)
+        except LedgerError as error:
+            outcomes.append((subject.molecule.name, error))
+            continue
+        here = machine.describe(also=[*task.pinned, *(["pennylane"] if on_device else [])])
+        ran = [replace(step, environment=here) for step in maker.steps]
+        outcomes.append((subject.molecule.name, ran))
+    return outcomes
 
 
 def _follow(
@@ -139,4 +201,6 @@ def _orbital_settings(subject: Subject) -> dict[str, Any]:
     listing = catalogue.listings().get(subject.molecule.name)
     if listing and listing.start_bond and subject.molecule.orbitals == "casscf":
         return {"start_bond": listing.start_bond}
-    return {}
+    if subject.curve:
+        return {"curve": list(map(list, subject.curve))}
+    return {"keep_orbitals": True} if subject.keep_orbitals and subject.fcidump else {}

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Unpack
 
 from ledger.api.chemistry.rows import entry_row
-from ledger.api.chemistry.run.chain import Maker, Recorded, Task, complete, entry_digest
+from ledger.api.chemistry.run.chain import Follower, Maker, Recorded, Task, complete, entry_digest
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
 from ledger.api.chemistry.run.settings import Plan, Settings, plans
+from ledger.api.chemistry.state.recognising import BoundSettings, asks_for_bound
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.identity import curve_key
 from ledger.formats.chemistry.steps import ENTRY_FILE
 from ledger.output import progress
 from ledger.output.text import count
@@ -25,6 +27,10 @@ from ledger.runtime.executor import Executor
 from producers.chemistry import machine
 from producers.chemistry.memory import require_room
 from verifier.chemistry import Verifier
+
+
+class RunSettings(Settings, BoundSettings, total=False):
+    """The settings of `run`: those of a VQE run, and those that ask for a bound instead."""
 
 
 def run(
@@ -38,7 +44,7 @@ def run(
     dry_run: bool = False,
     allow_dirty: bool = False,
     allow_env_drift: bool = False,
-    **settings: Unpack[Settings],
+    **settings: Unpack[RunSettings],
 ) -> RunReport:
     """Make the entries of a suite file, or the ones that `settings` describe.
 
@@ -47,6 +53,14 @@ def run(
     Beside a suite, `settings` override those of each [[run]]. Steps that are already recorded are
     reused, and each molecule is recorded as soon as it has passed, so a killed suite resumes.
     """
+    if asks_for_bound(settings):
+        if suite is not None or scheduler:
+            raise UsageError("SQD and selected CI take neither a suite file nor --scheduler")
+        from ledger.api.chemistry.state.run import run_bounds
+
+        return run_bounds(
+            settings, ledger=ledger, key=key, jobs=jobs, out_dir=out_dir, dry_run=dry_run
+        )
     loaded = None if suite is None else suites.load(suite)
     wanted = _distinct(plans(settings)) if loaded is None else _suite_plans(loaded, settings)
     for plan in wanted:
@@ -65,32 +79,37 @@ def run(
 
     workspace, release = Workspace(ledger, key), loaded.release if loaded else None
     recorded = Recorded(workspace)
-    before = [entry_digest(plan, recorded) for plan in wanted]
+    before = _digests(wanted, recorded)
     if dry_run:
         return RunReport(entries=(), planned=list(map(_described, wanted, before)), release=release)
     with Executor(jobs, scheduler) as executor:
-        missing = [plan for plan, digest in zip(wanted, before, strict=True) if digest is None]
-        _make(missing, workspace, guard, executor)
+        _make(wanted, before, workspace, guard, executor)
 
-    digests = [entry_digest(plan, recorded) for plan in wanted]
-    rows = [entry_row(digest, workspace.read) for digest in dict.fromkeys(digests) if digest]
+    recorded = Recorded(workspace)
+    digests = [digest for digest in dict.fromkeys(_digests(wanted, recorded)) if digest]
+    rows = {digest: entry_row(digest, workspace.read) for digest in digests}
     noted = [record.notes.get("warnings", ()) for record in recorded.found.values()]
+    breaks = Verifier().breaks(digests, workspace.read)
+    noted.append([f"{rows[digest]['molecule']}: {warning}" for digest, warning in breaks.items()])
     warnings = list(dict.fromkeys(warning for each in noted for warning in each))
     for warning in warnings:
         progress.note(f"Warning: {warning}")
     return RunReport(
-        entries=rows,
-        reused=len(set(before) - {None}),
-        warnings=warnings,
-        files=[] if out_dir is None else _write_files(workspace, rows, Path(out_dir)),
+        entries=list(rows.values()),
+        reused=len(rows.keys() & before),
+        warnings=[*dict.fromkeys(r for plan in wanted for r in plan.subject.remarks), *warnings],
+        files=[] if out_dir is None else _write_files(workspace, [*rows.values()], Path(out_dir)),
         release=release,
     )
 
 
 def recorded_entries(suite: suites.Suite, workspace: Workspace) -> list[str]:
     """Return the digests of a suite's entries, all of which must have been made."""
-    recorded, wanted = Recorded(workspace), _suite_plans(suite, {})
-    digests = [entry_digest(plan, recorded) for plan in wanted]
+    wanted, earlier = _suite_plans(suite, {}), Recorded(workspace, any_version=True)
+    digests = [
+        digest or entry_digest(_without_curve(plan), earlier)
+        for plan, digest in zip(wanted, _digests(wanted, Recorded(workspace)), strict=True)
+    ]
     if None in digests:
         first = wanted[digests.index(None)]
         raise LedgerError(
@@ -110,7 +129,8 @@ def compute(settings: Mapping[str, object]) -> tuple[str, dict[str, bytes]]:
 
 def _suite_plans(suite: suites.Suite, overrides: Mapping[str, object]) -> list[Plan]:
     if not suite.runs:
-        raise UsageError(f"{suite.path} has no [[run]]")
+        hint = ": call ledger.run_steps for its [[step]]s" if suite.steps else ""
+        raise UsageError(f"{suite.path} has no [[run]]{hint}")
     given = {name: value for name, value in overrides.items() if value is not None}
     found = []
     for number, settings in enumerate(suite.runs, 1):
@@ -141,40 +161,53 @@ def _described(plan: Plan, digest: str | None) -> Row:
     }
 
 
-def _make(missing: Sequence[Plan], workspace: Workspace, guard: Guard, executor: Executor) -> None:
-    """Make and record entries. A molecule that fails does not hold up the others."""
-    if missing:
+def _make(
+    wanted: Sequence[Plan],
+    digests: Sequence[str | None],
+    workspace: Workspace,
+    guard: Guard,
+    executor: Executor,
+) -> None:
+    """Make and record the entries that have no digest. A molecule that fails holds up no other."""
+    groups, unfinished = defaultdict(list), set()
+    for plan, digest in zip(wanted, digests, strict=True):
+        molecule = plan.subject.molecule
+        group = curve_key(molecule) if molecule.scan else codec.dump(molecule)
+        groups[group].append(plan)
+        if digest is None:
+            unfinished.add(group)
+    if unfinished:
         workspace.require_writable()
-    by_molecule = defaultdict(list)
-    for plan in missing:
-        by_molecule[codec.dump(plan.subject.molecule)].append(plan)
     tasks = []
-    for group in by_molecule.values():
+    for members in (members for group, members in groups.items() if group in unfinished):
         recorded = Recorded(workspace)
-        for plan in group:
-            entry_digest(plan, recorded)
-        tasks.append(Task(group, recorded.maker(group[0].subject), list(guard.versions)))
+        _digests(members, recorded)
+        tasks.append(Task(members, recorded.maker(members[0].subject), list(guard.versions)))
 
-    faults = []
-    for position, made in executor.completed(complete, tasks, "Running"):
-        try:
-            if isinstance(made, LedgerError):
-                raise made
-            passed = _passed(made, tasks[position], guard)
-        except LedgerError as error:
-            faults.append(error)
-            continue
-        workspace.append(passed)
-    if len(tasks) == 1 and faults:
+    faults, done = [], 0
+    for position, outcomes in executor.completed(complete, tasks, "Running"):
+        objects = dict(tasks[position].maker.objects)
+        for name, made in outcomes:
+            try:
+                if isinstance(made, LedgerError):
+                    raise made
+                passed = _passed(name, made, objects, guard)
+            except LedgerError as error:
+                faults.append(error)
+                continue
+            workspace.append(passed)
+            done += 1
+    if len(faults) == 1 and not done:
         raise faults[0]
     if faults:
-        others = count(len(tasks) - len(faults), "other molecule")
+        others = count(done, "other molecule")
         raise type(faults[0])(f"{'; '.join(map(str, faults))} ({others} recorded)")
 
 
-def _passed(steps: Sequence[Step], task: Task, guard: Guard) -> list[Step]:
+def _passed(
+    molecule: str, steps: Sequence[Step], objects: dict[str, bytes], guard: Guard
+) -> list[Step]:
     """Verify a worker's steps here, where they will be signed, and add the warnings as notes."""
-    objects = dict(task.maker.objects)
     entries = {}
     for position, step in enumerate(steps):
         for name, data in step.outputs.items():
@@ -185,13 +218,23 @@ def _passed(steps: Sequence[Step], task: Task, guard: Guard) -> list[Step]:
     warnings = Verifier().require_passed(list(entries.values()), objects.__getitem__)
 
     git = guard.git or {"git_state": "none"}
-    signed, molecule = [], task.maker.subject.molecule.name
+    signed = []
     for position, step in enumerate(steps):
-        said = [*step.notes.get("warnings", ()), *warnings.get(entries.get(position, ""), ())]
+        said = warnings.get(entries.get(position, ""), ())
         notes: dict[str, object] = {"warnings": [f"{molecule}: {w}" for w in said]} if said else {}
         notes |= guard.overrides(step.environment)
         signed.append(replace(step, notes=notes, environment={**step.environment, **git}))
     return signed
+
+
+def _digests(wanted: Sequence[Plan], recorded: Recorded) -> list[str | None]:
+    return list(map(Follower(recorded, recorded.workspace.read), wanted))
+
+
+def _without_curve(plan: Plan) -> Plan:
+    """Return the plan as version 1 of the steps saw it, when a scan's points stood alone."""
+    molecule = replace(plan.subject.molecule, scan=None)
+    return replace(plan, subject=replace(plan.subject, molecule=molecule, curve=()))
 
 
 def _write_files(workspace: Workspace, rows: Sequence[Row], folder: Path) -> list[str]:

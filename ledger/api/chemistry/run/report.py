@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.formats.chemistry.identity import state_label
 from ledger.output.text import count
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.chemistry import policy
+
+USED_EXACT_STATE = (
+    "The search used the exact state: a yardstick for circuits, not a way to find unknown energies."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,8 @@ class RunReport(Result):
         lines = [f"Verified and recorded {count(new, 'entry', 'entries')}."] if new else []
         if self.reused:
             lines.append(f"Reused {count(self.reused, 'recorded entry', 'recorded entries')}.")
+        if any(entry["used_exact_state"] for entry in self.entries):
+            lines.append(USED_EXACT_STATE)
         if self.files:
             written = self.files[0] if len(self.files) == 1 else count(len(self.files), "file")
             lines.append(f"Wrote {written}.")
@@ -72,6 +79,7 @@ def _in_full(entry: Row) -> list[str]:
         entry["id"],
         f"Energy:      {entry['energy_ha']:.9f} Ha",
         f"Reference:   {entry['reference_ha']:.9f} Ha ({space})",
+        f"Target:      {state_label(entry)}",
         f"Gap:         {entry['gap_mha']:.4f} mHa, margin {entry['margin_mha']:.4f} mHa",
         f"Tier:        {_tier(entry)}",
         f"Correlation: {_share(entry)} recovered",
@@ -85,7 +93,8 @@ def _in_full(entry: Row) -> list[str]:
 def _tier(entry: Row) -> str:
     remarks = {
         "chemical accuracy": entry["chemical_accuracy"],
-        "no better than Hartree-Fock": not entry["beats_hartree_fock"],
+        "excited state": entry["excited_state"],
+        "no better than Hartree-Fock": not (entry["beats_hartree_fock"] or entry["excited_state"]),
     }
     return ", ".join([entry["tier"], *(remark for remark, holds in remarks.items() if holds)])
 

@@ -1,5 +1,6 @@
 """Turns what a user asks for, in flags or a suite's [[run]], into plans with nothing left open."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import product
@@ -84,7 +85,9 @@ def checked_settings(settings: Mapping[str, object]) -> Settings:
             f"unknown setting {unknown[0]!r}; there are {', '.join(Settings.__annotations__)}"
         )
     try:
-        plain: Settings = documents.parse(documents.dump(given), "the settings")
+        # The keys are not sorted, since a scan's variables keep their order.
+        text = json.dumps(given, allow_nan=False)
+        plain: Settings = documents.parse(text.encode(), "the settings")
         schemas.validate(plain, "vqe-suite-run", "the settings")
     except LedgerError as error:
         raise UsageError(str(error)) from error
