@@ -13,8 +13,9 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from ledger.errors import LedgerError, UsageError, import_extra
+from ledger.errors import LedgerError, UnavailableError, UsageError, import_extra
 from ledger.output.progress import track
+from ledger.versions import PACKAGE
 
 _Task = TypeVar("_Task")
 _Value = TypeVar("_Value")
@@ -23,6 +24,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 # loky would take a large molecule's memory for a leak, restart the worker and warn the user.
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _CONNECT_SECONDS = 10
+_INSTALL = f"install version {PACKAGE} of this package for the scheduler and every worker"
 
 
 class Executor:
@@ -85,13 +87,34 @@ class Executor:
                 client = distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS)
             except (OSError, ValueError) as error:
                 raise UsageError(f"no Dask scheduler answers at {self.scheduler}") from error
-            self._workers = self._cleanup.enter_context(client)
+            _require_our_package(self._cleanup.enter_context(client))
+            self._workers = client
         positions = {self._workers.submit(call, pure=False): n for n, call in enumerate(calls)}
         try:
             for future in distributed.as_completed(list(positions)):
                 yield positions.pop(future), future.result()
+        except ModuleNotFoundError as error:  # This worker may have joined since they were asked.
+            raise UnavailableError(f"a Dask worker lacks {error.name}: {_INSTALL}") from error
         except distributed.KilledWorker as error:
             raise LedgerError(f"a task kept killing its worker: {error}") from error
+
+
+def _require_our_package(client: Any) -> None:
+    """Ask each process of a cluster for its version. The scheduler unpickles the tasks too."""
+    for who, ask in (
+        ("the Dask scheduler", lambda: [client.run_on_scheduler(_version)]),
+        ("a Dask worker", lambda: client.run(_version).values()),
+    ):
+        try:
+            others = set(ask()) - {PACKAGE}
+        except Exception as error:  # Dask passes on a worker's fault as a plain Exception.
+            raise UnavailableError(f"{who} cannot load ledger ({error}): {_INSTALL}") from error
+        if others:
+            raise UnavailableError(f"{who} has version {min(others)}: {_INSTALL}")
+
+
+def _version() -> str:
+    return PACKAGE
 
 
 def _follow_parent(parent: int) -> None:

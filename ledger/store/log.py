@@ -30,6 +30,8 @@ from ledger.store.objects import Objects
 LOG = "log.txt"
 CHECKPOINT = "checkpoint"
 CACHE = "log.cache"
+SIGNS_AS = "signs-as"
+"""After a rebase, this file holds the origin under which this copy signs its checkpoints."""
 MAX_RECORDS = 10_000_000
 LINE = 65
 
@@ -90,6 +92,15 @@ def read_head(read: Callable[[str, int], bytes]) -> tuple[bytes, bytes]:
 
 def read_folder_head(folder: Path) -> tuple[bytes, bytes]:
     return read_head(lambda name, limit: documents.read_bytes(folder / name, limit))
+
+
+def signing_origin(folder: Path, ledger_origin: str) -> str:
+    if not (folder / SIGNS_AS).exists():
+        return ledger_origin
+    origin = documents.read_text(folder / SIGNS_AS).strip()
+    if not checkpoints.belongs_to(origin, ledger_origin):
+        raise LedgerError(f"{folder / SIGNS_AS} is damaged: pull the ledger into a new folder")
+    return origin
 
 
 def publish(folder: Path, old_lines: bytes, lines: bytes, signed: bytes) -> None:
@@ -171,7 +182,8 @@ class Log:
     def append(self, added: Sequence[Record], authority: Authority, key: SigningKey) -> None:
         """Commit records whose objects are stored, and which `authority` has admitted."""
         frontier = self._frontier.extended(checkpoints.leaves(r.digest for r in added))
-        signed = checkpoints.Checkpoint(authority.origin, frontier.size, frontier.root).signed(key)
+        origin = signing_origin(self.folder, authority.origin)
+        signed = checkpoints.Checkpoint(origin, frontier.size, frontier.root).signed(key)
         lines = self.lines + join(record.digest for record in added)
         publish(self.folder, self.lines, lines, signed)
         self.authority, self._frontier = authority, frontier

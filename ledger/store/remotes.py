@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,11 @@ from ledger.disk import files
 from ledger.errors import AbsentError, LedgerError, UsageError, import_extra
 
 _TIMEOUT_SECONDS = 60
+_FORBIDDEN = "you may not read it, or it is absent and you may not list what is there"
+
+
+class ForbiddenError(LedgerError):
+    """The server answered 403. A bucket that may not be listed says so of what it lacks, too."""
 
 
 class Folder:
@@ -50,8 +55,9 @@ class Web:
             message = f"{self._host} answered {reply.status_code} for {name}"
             if reply.status_code in http.PASSING_STATUSES:
                 raise http.PassingError(message, http.requested_wait(reply.headers))
-            # A bucket that may not be listed answers 403 for what it lacks.
-            raise AbsentError(message) if reply.status_code in (403, 404) else LedgerError(message)
+            if reply.status_code == httpx.codes.FORBIDDEN:
+                raise ForbiddenError(f"{message}: {_FORBIDDEN}")
+            raise AbsentError(message) if reply.status_code == 404 else LedgerError(message)
 
         try:
             with closing(http.persist(request)) as reply:
@@ -94,13 +100,16 @@ class Bucket:
 
     def swap(self, name: str, content: bytes) -> bool:
         """Write a file only if it is still as it was last read here, or still absent."""
-        mode = {"e_tag": self._versions[name]} if name in self._versions else "create"
-        with self._answering(name):
-            try:
+        modes: list[object] = ["create"]
+        if tag := self._versions.get(name):
+            # DigitalOcean Spaces and older Ceph refuse every tag that is in quotes, as S3's are.
+            modes = [{"e_tag": form} for form in dict.fromkeys([tag, tag.strip('"')])]
+        for mode in modes:
+            lost = suppress(self._faults.PreconditionError, self._faults.AlreadyExistsError)
+            with self._answering(name), lost:
                 self._store.put(name, content, mode=mode)
-            except (self._faults.PreconditionError, self._faults.AlreadyExistsError):
-                return False
-        return True
+                return True
+        return False
 
     def delete(self, name: str) -> None:
         with self._answering(name):
@@ -112,6 +121,11 @@ class Bucket:
             yield
         except FileNotFoundError as error:
             raise AbsentError(f"{self._url} has no {name}, or no such bucket exists") from error
+        except self._faults.PermissionDeniedError as error:
+            raise ForbiddenError(
+                f"{self._url} answered 403 for {name or 'its listing'}: check the AWS_* variables, "
+                "and that their owner may list the bucket, read it and, to push, write to it"
+            ) from error
         except (self._faults.BaseError, ValueError) as error:
             raise LedgerError(f"{self._url}: {str(error).splitlines()[0][:300]}") from error
 

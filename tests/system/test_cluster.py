@@ -63,3 +63,24 @@ def test_a_suite_survives_a_killed_worker_with_the_digests_of_a_local_run(cluste
 def test_a_scheduler_that_does_not_answer(cli):
     address = f"tcp://127.0.0.1:{free_ports(1)[0]}"
     assert_refused(cli("run", "vqe-small", "--scheduler", address), 2, "no Dask scheduler")
+
+
+@pytest.mark.parametrize("lacking", ["scheduler", "worker"])
+def test_a_process_without_our_package_is_named(cli, tmp_path, lacking):
+    [port] = free_ports(1)
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    hiding = "import sys; sys.modules['ledger'] = None; import dask.__main__ as d; d.main()"
+    dask = {"scheduler": DASK, "worker": DASK, lacking: [sys.executable, "-c", hiding]}
+    with (
+        running([*dask["scheduler"], "scheduler", "--port", port, *local], cwd=tmp_path),
+        running([*dask["worker"], "worker", address, "--no-nanny", *local], cwd=tmp_path),
+    ):
+        from distributed import Client
+
+        with Client(address, timeout=120, set_as_default=False) as watcher:
+            watcher.wait_for_workers(1)
+        done = cli("run", "--molecule", "H2", "--scheduler", address)
+    assert done.exit_code == 3
+    assert f"Dask {lacking} cannot load ledger" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr

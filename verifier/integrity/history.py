@@ -75,7 +75,7 @@ def extends(history: History, old_checkpoint: bytes, what: str) -> str:
         raise LedgerError("the log is broken, so it extends nothing")
     old, leaves = checkpoints.unverified(old_checkpoint, what), checkpoints.leaves(history.digests)
     # A later checkpoint may be signed by a key that this log has yet to name, so this comes first.
-    if old.origin == history.authority.origin and old.size > len(leaves):
+    if checkpoints.belongs_to(old.origin, history.authority.origin) and old.size > len(leaves):
         raise LedgerError(
             f"it is older than {what}, with {len(leaves)} records against {old.size}: "
             "swap the two, or else its history was rolled back"

@@ -34,6 +34,7 @@ from verifier.integrity.trust import Trust, check_signers
 _Value = TypeVar("_Value")
 
 _TRANSFERS = 8
+_RACES = 5
 _DIVERGED = "the two histories have diverged, and neither was changed: run ledger pull --rebase"
 
 
@@ -124,10 +125,18 @@ def pull(
 
 
 def _head(remote: Remote) -> _Head:
+    def read(name: str, limit: int) -> bytes:
+        try:
+            return remotes.read(remote, name, limit)
+        except remotes.ForbiddenError as error:
+            if name in (log.CHECKPOINT, log.LOG):
+                raise
+            raise AbsentError(str(error)) from error  # A sound copy may well lack the others.
+
     with contextlib.suppress(AbsentError):  # A snapshot has none.
-        marker = remotes.read(remote, location.MARKER, note.MAX_BYTES)
+        marker = read(location.MARKER, note.MAX_BYTES)
         schemas.load_versioned(marker, "ledger", f"the remote's {location.MARKER}")
-    signed, lines = log.read_head(lambda name, limit: remotes.read(remote, name, limit))
+    signed, lines = log.read_head(read)
     claimed = checkpoints.unverified(signed)
     lines = log.committed(lines, claimed.size)
     if merkle.root(checkpoints.leaves(log.split(lines))) != claimed.root:
@@ -181,10 +190,12 @@ def _take(folder: Path, ours: _Head, request: _Request) -> _Moved:
         head, ahead, dropped, contested = theirs, ours.size - shared, 0, list[str]()
         if diverged and rebaser:
             own = log.split(ours.lines)[shared:]
-            head, dropped = _rebased(theirs, history, own, store, rebaser.key)
+            origin = checkpoints.new_origin(history.authority.origin)
+            head, dropped = _rebased(theirs, history, own, store, rebaser.key, origin)
             rebaser.log.refresh()
             contested = _contested(list(rebaser.log.records()), history.records)
             ahead = head.size - theirs.size
+            files.write(folder / log.SIGNS_AS, f"{origin}\n".encode())
         staging.commit()
     if theirs.size > shared:
         log.publish(folder, ours.lines, head.lines, head.signed)
@@ -242,7 +253,12 @@ def _fetch(
 
 
 def _rebased(
-    theirs: _Head, history: History, own: Sequence[str], store: Objects, key: SigningKey
+    theirs: _Head,
+    history: History,
+    own: Sequence[str],
+    store: Objects,
+    key: SigningKey,
+    origin: str,
 ) -> tuple[_Head, int]:
     """Append our records to their log, and count those left out. No record is signed again."""
     digests, dropped = dict.fromkeys(history.digests), set[str]()
@@ -264,13 +280,30 @@ def _rebased(
     if key.public not in history.authority.active:
         raise UsageError(f"the key {key.public.id} may not sign the rebased log: give --key")
     root = merkle.root(checkpoints.leaves(digests))
-    signed = checkpoints.Checkpoint(history.authority.origin, len(digests), root).signed(key)
+    signed = checkpoints.Checkpoint(origin, len(digests), root).signed(key)
     return _Head(signed, log.join(digests)), len(dropped)
 
 
 def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
-    ours, present = _Head(ledger.signed_checkpoint, ledger.lines), bucket.sizes("")
-    theirs = _head(bucket) if log.CHECKPOINT in present else _Head()
+    """Push to S3, and start again if another push replaced the checkpoint in the meantime."""
+    ours, before = _Head(ledger.signed_checkpoint, ledger.lines), None
+    for _ in range(_RACES):
+        present = bucket.sizes("")
+        theirs = _head(bucket) if log.CHECKPOINT in present else _Head()
+        if theirs == before:
+            raise LedgerError(
+                "the server refuses to replace the checkpoint (status 412), though nobody changed "
+                "it: push needs a server with conditional writes. No history was changed"
+            )
+        if moved := _try_upload(ledger, ours, theirs, present, bucket):
+            return moved
+        before = theirs
+    raise LedgerError(f"other pushes came first {_RACES} times: push again")
+
+
+def _try_upload(
+    ledger: log.Log, ours: _Head, theirs: _Head, present: Mapping[str, int], bucket: remotes.Bucket
+) -> _Moved | None:
     shared = _shared(ours, theirs)
     if shared < min(ours.size, theirs.size):
         raise LedgerError(_DIVERGED)
@@ -283,7 +316,7 @@ def _upload(ledger: log.Log, bucket: remotes.Bucket) -> _Moved:
         # Named by its root, so that a push which loses the race cannot damage the winner's log.
         bucket.put(log.name_by_root(ours.signed), ours.lines)
         if not bucket.swap(log.CHECKPOINT, ours.signed):
-            return _upload(ledger, bucket)
+            return None
         if theirs.size:
             bucket.delete(log.name_by_root(theirs.signed))
     return _Moved(ours.size - shared, len(missing), theirs.size - shared)

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import itertools
 import os
 import shutil
 import threading
@@ -190,8 +191,40 @@ def test_a_rebase_refuses_what_the_remote_has_revoked_the_key_of(study, cli, new
     private, public = new_key()
     ledger.authorize_key(public)
     ledger.pull(".ledger", ledger="copy")
-    ledger.revoke_key(public, reason="lost")
     ledger.add("author.pub", ledger="copy", key=private)
+    ledger.revoke_key(public, reason="lost")
     before = contents("copy")
     assert_refused(cli("pull", ".ledger", "--ledger", "copy", "--rebase"), 1, "had revoked")
     assert contents("copy") == before
+
+
+@pytest.mark.parametrize("moved", [True, False])
+def test_a_rebase_never_signs_two_histories_under_one_origin(study, moved):
+    signed = []
+
+    def note_what_the_copy_signed():
+        origin = Path("copy/checkpoint").read_text().splitlines()[0]
+        signed.append((origin, digests("copy")))
+
+    ledger.pull(".ledger", ledger="copy")
+    for turn in range(2):
+        add(f"theirs{turn}", ".ledger")
+        if moved:
+            add(f"ours{turn}", "copy")
+        else:
+            ledger.freeze(out=f"draft{turn}", ledger="copy")
+        note_what_the_copy_signed()
+        ledger.pull(".ledger", ledger="copy", rebase=True)
+        if moved:
+            note_what_the_copy_signed()
+        ledger.push(".ledger", ledger="copy")
+        add(f"later{turn}", ".ledger")
+        ledger.pull(".ledger", ledger="copy")
+    add("last", "copy")
+    note_what_the_copy_signed()
+    for (origin, earlier), (other, later) in itertools.combinations(signed, 2):
+        assert origin != other or later[: len(earlier)] == earlier
+    ledger.freeze(out="final", ledger="copy")
+    ledger.prove("last", out="proof.json", ledger="copy")
+    assert ledger.verify("final", full=True, since="release").passed
+    assert ledger.verify("proof.json").passed
