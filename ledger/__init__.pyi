@@ -16,7 +16,6 @@ from ledger.api.command.status import StudyStatus as StudyStatus
 from ledger.api.command.status import run_steps as run_steps
 from ledger.api.command.status import status as status
 from ledger.api.inspect.browsing import history as history
-from ledger.api.inspect.browsing import query as query
 from ledger.api.inspect.browsing import show as show
 from ledger.api.inspect.diff import diff as diff
 from ledger.api.inspect.retrieval import get as get
@@ -26,6 +25,7 @@ from ledger.api.programs.compare.comparing import compare as compare
 from ledger.api.programs.evaluate import evaluate as evaluate
 from ledger.api.programs.replay.replaying import replay as replay
 from ledger.api.programs.run_model.asking import run_model as run_model
+from ledger.api.querying import query as query
 from ledger.api.record.importing import import_evidence as import_evidence
 from ledger.api.record.keys import authorize_key as authorize_key
 from ledger.api.record.keys import export_key as export_key

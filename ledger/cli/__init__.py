@@ -1,5 +1,6 @@
 """The command line. Each command is a thin shell over a public function, and loads on demand."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -87,7 +88,9 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    sys.exit(execute())
+    code = execute()
+    gc.freeze()  # The process is ending, so a last collection would only cost time.
+    sys.exit(code)
 
 
 def _fail(message: str, code: int) -> int:

@@ -73,10 +73,6 @@ def choose(named: str | os.PathLike[str] | None, accepted: Collection[PublicKey]
     return folder() / next(name for name in names if name not in keys)
 
 
-def make_default() -> bool:
-    return not (folder() / DEFAULT).exists() and _create(DEFAULT, SigningKey(), None)
-
-
 def signing_key(path: Path) -> SigningKey:
     """Read the key that `choose` found, and make it if it is new. Refuse one that was revoked."""
     if not path.exists() and _create(path.name, SigningKey(), None):
