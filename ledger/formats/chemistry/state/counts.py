@@ -25,8 +25,7 @@ def read_counts(value: object, width: int, what: str) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for outcome, number in _pairs(_unwrapped(value), what):
         bits = _bits(outcome, width, what)
-        is_number = isinstance(number, Real) and not isinstance(number, bool)
-        if not (isinstance(number, Real) and is_number and 0 <= float(number) <= MAX_SHOTS):
+        if not isinstance(number, Real) or isinstance(number, bool) or not _is_possible(number):
             raise LedgerError(f"{what}: {str(number)[:40]!r} is not a number of shots for {bits}")
         if not float(number).is_integer():
             raise LedgerError(
@@ -36,6 +35,10 @@ def read_counts(value: object, width: int, what: str) -> dict[str, int]:
     if not 0 < counts.total() <= MAX_SHOTS:
         raise LedgerError(f"{what} holds {counts.total():,} shots, and must hold 1 to 10^12")
     return {bits: counts[bits] for bits in sorted(counts) if counts[bits]}
+
+
+def _is_possible(shots: Real) -> bool:
+    return shots <= MAX_SHOTS and not shots < 0  # NaN fails the first test.
 
 
 def _unwrapped(value: object) -> object:

@@ -49,6 +49,5 @@
     column("Check", "verdict", { show: badge }),
   ], entries);
   choice.onchange = draw;
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   draw();
 })();
