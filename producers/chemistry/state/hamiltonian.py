@@ -10,7 +10,7 @@ import numpy as np
 
 from ledger.formats.chemistry.documents import Integrals
 from ledger.formats.chemistry.state.vectors import Reals, State, Strings
-from ledger.output.progress import track
+from ledger.output.progress import note, track
 from producers.chemistry.state import slater_condon
 from producers.chemistry.state.slater_condon import Integers, Rows
 
@@ -129,6 +129,9 @@ class Hamiltonian:
                 size, kept = 4, mixtures[:, :4].T
                 basis[:size], images[:size] = kept @ basis, kept @ images
             direction = residual / np.maximum(self.diagonal - energies[0], 0.05)
+        if len(vector) > _SPAN:  # Smaller rounds of a search are too quick to need a sign of life.
+            total = self.tensors.core_ha + energies[0]
+            note(f"Searching: {total:.6f} Ha with {len(vector):,} determinants.")
         return float(energies[0]), vector * np.sign(vector[np.argmax(np.abs(vector))])
 
     def _share(self, work: Callable[[int, int], None], edges: Integers) -> None:

@@ -7,7 +7,6 @@ ranked by their first-order coefficient |Σ_i H_ai c_i| / (H_aa - E), as in CIPS
 import numpy as np
 
 from ledger.formats.chemistry.state.vectors import Reals, State, Strings
-from ledger.output.progress import track
 from producers.chemistry.state import slater_condon
 from producers.chemistry.state.hamiltonian import Hamiltonian, Tensors, signed
 
@@ -48,7 +47,7 @@ def select(tensors: Tensors, determinants: int) -> State:
     while sizes[0] > 2:
         sizes.insert(0, (sizes[0] + 1) // 2)
     threshold = _FIRST_THRESHOLD_HA
-    for size in track(sizes, "Selecting determinants", len(sizes), after=1):
+    for size in sizes:
         while (room := size - len(state)) > 0:
             alpha, beta, couplings = _candidates(tensors, state, threshold)
             while len(alpha) < _CANDIDATES_PER_PLACE * room and threshold > _LAST_THRESHOLD_HA:

@@ -38,7 +38,13 @@ class BoundReport(RunReport):
 
 def compare(sampled: Row, rows: Sequence[Row]) -> str:
     """Say how an SQD bound fares against its controls among `rows`. Without any, say nothing."""
-    controls = [row for row in rows if row["control_of"] == sampled["entry_sha256"]]
+    controls = [
+        row
+        for row in rows
+        if row["control_of"] == sampled["entry_sha256"]
+        and row["problem_sha256"] == sampled["problem_sha256"]
+        and (sampled["method"], row["method"]) in (("sqd", "uniform"), ("sqd", "sci"))
+    ]
     verdicts = []
     for control in controls:
         gain = 1000 * (control["energy_ha"] - sampled["energy_ha"])
