@@ -1,5 +1,6 @@
 """Every check of a bound, in order, from its documents alone."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -67,12 +68,12 @@ class Referee:
         """Check the integrals as those of a VQE entry are checked. Misshapen ones raise."""
         integrals = load_integrals(digest, self.read)
         molecule = codec.load(Molecule, self.read(integrals.molecule_sha256))
-        given = molecule.fcidump_sha256
+        given, is_packed = molecule.fcidump_sha256, packed_header(self.read(digest)) is not None
         try:
-            with numerics():
+            with nullcontext() if given and is_packed else numerics():
                 from verifier.chemistry.problem import checks as problem
 
-                if packed_header(self.read(digest)) is None:
+                if not is_packed:
                     needed = filter(None, (digest, integrals.molecule_sha256, given))
                     objects = {each: self.read(each) for each in needed}
                     return problem.check(integrals.molecule_sha256, digest, objects)

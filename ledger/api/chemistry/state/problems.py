@@ -64,7 +64,7 @@ def pose(posing: Posing, work: Work) -> dict[str, str]:
     if molecule.root:
         raise UsageError("a state's energy bounds only the lowest state, so --root cannot be used")
     # The bits of a state stand for the file's own orbitals, so those must not be rotated.
-    subject = replace(posing.subject, keep_orbitals=True)
+    subject = replace(posing.subject, keep_orbitals=not posing.given)
     recorded, maker = Recorded(work.workspace), Maker(subject)
 
     def obtain(step: str, parameters: Mapping[str, Any], inputs: Digests) -> Digests:

@@ -31,6 +31,8 @@ class PackedIntegrals:
     coefficients: tuple[tuple[float, ...], ...]
     core_ha: float
     one_body: tuple[float, ...]
+    start: str
+    """The determinant whose energy is `hf_ha`, in hexadecimal, with the spins interleaved."""
     hf_ha: float
 
 

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +31,7 @@ def pack(integrals: Integrals) -> dict[str, bytes]:
         coefficients=integrals.coefficients,
         core_ha=float(integrals.core_ha),
         one_body=integrals.one_body,
+        start=f"{integrals.start_determinant:x}",
         hf_ha=float(integrals.hf_ha),
     )
     return {INTEGRALS_FILE: dump(header), TWO_BODY_FILE: two_body}
@@ -54,7 +56,7 @@ def load_integrals(digest: str, read: Read) -> Integrals:
     two_body = np.frombuffer(raw, "<f8")
     if not np.all(np.abs(two_body) <= _LARGEST_HA):
         raise LedgerError(f"a two-electron integral is not a number below {_LARGEST_HA:g} Ha")
-    return Integrals(
+    integrals = Integrals(
         molecule_sha256=header.molecule_sha256,
         active_orbitals=header.active_orbitals,
         alpha_electrons=header.alpha_electrons,
@@ -68,6 +70,8 @@ def load_integrals(digest: str, read: Read) -> Integrals:
         hf_ha=header.hf_ha,
         reference_ha=math.nan,
     )
+    start = int(header.start, 16)
+    return integrals if start == integrals.start_determinant else replace(integrals, start=start)
 
 
 def problem_sha256(integrals: Integrals) -> str:
