@@ -72,7 +72,8 @@ def pose(posing: Posing, work: Work) -> dict[str, str]:
             return {}
         if step == steps.INTEGRALS_STEP and posing.given:
             return _take_as_given(posing.given, parameters, inputs, work)
-        if found := recorded(step, parameters, inputs):
+        # Once a step had to be run, none that follows it can be in the ledger.
+        if not maker.steps and (found := recorded(step, parameters, inputs)):
             return found
         if step == steps.INTEGRALS_STEP and not _is_small(molecule):
             return work.obtain(PACK_STEP, {}, inputs)

@@ -166,7 +166,15 @@ def test_the_forgers_own_honest_bound_passes(tmp_path):
     assert (report.errors, report.complete) == ([], True)
 
 
-@pytest.mark.parametrize("name", FORGERIES)
+QUICK = (
+    *("a wrong sign", "a changed coefficient", "a stretched rotation", "swapped integrals"),
+    *("a lowered energy", "a repeated row"),
+)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in FORGERIES]
+)
 def test_a_signed_lie_fails_its_check(name, tmp_path):
     forgery, expected = FORGERIES[name]
     report = record(forgery, tmp_path / "ledger")
