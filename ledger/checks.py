@@ -67,7 +67,9 @@ class Doubt:
     at_most: Standing
     reason: str
     output: str = ""
-    """The name of the one output that it concerns. If empty, it concerns the whole record."""
+    """The one output that it concerns. Without this or `table`, it concerns the whole record."""
+    table: str = ""
+    """The name of the one table whose rows of this record it concerns."""
 
 
 def from_error(subject: str, check: str, error: LedgerError) -> Check:

@@ -1,16 +1,20 @@
 """Gathers from the kinds what `standing.py` needs, and reports the doubts that the log shows."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ledger import records
 from ledger.checks import Check, Doubt, Standing, Status, contained
 from ledger.errors import LedgerError
+from ledger.output.text import count
 from ledger.records import Record
 from verifier.engine import damage, premises
 from verifier.engine.judging import Case
 from verifier.engine.premises import Withdrawal
 from verifier.engine.standing import Profile, Standings
+
+_MOST_REASONS = 5
 
 
 def assess(case: Case, checks: Sequence[Check], *, checked: bool) -> Standings:
@@ -55,7 +59,15 @@ def check_premises(case: Case) -> Iterator[Check]:
 
 
 def notes_on_premises(case: Case) -> Iterator[str]:
-    """Point out where a changed step gave the bytes of a retracted one, as a sound one may."""
+    """Give the reasons for retractions, and point out a changed step that gave retracted bytes.
+
+    Sound work has both, so neither is a warning.
+    """
+    reasons = Counter(each.parameters["reason"] for each in case.lineage.retractions.values())
+    for reason, times in list(reasons.items())[-_MOST_REASONS:]:
+        yield f"The log retracts {count(times, 'record')}: {reason}"
+    if earlier := len(list(reasons)[:-_MOST_REASONS]):
+        yield f"It gives {count(earlier, 'earlier reason')} for retractions, which ledger log lists."
     for record, withdrawal in _remade(case, premises.withdrawals(case.lineage)):
         if record.recipe != withdrawal.record.recipe:
             yield f"An output of {record.label} has the same bytes as when {withdrawal.message}."

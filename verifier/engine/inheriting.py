@@ -71,15 +71,13 @@ def from_rows(
     readings: Mapping[str, Reading], outcomes: Outcomes, standings: Standings, again: Recompute
 ) -> dict[str, Link]:
     """Give, for each number that reads rows, the weakest standing among those that matter to it."""
-    used = {record.index: record for read in readings.values() for record in read.records}
-    stands = {index: standings.of_record(record) for index, record in used.items()}
-    ladders = {name: _ladder(read.records, stands) for name, read in readings.items()}
+    ladders = {name: _ladder(read, standings) for name, read in readings.items()}
     pending, found, height = [name for name in ladders if ladders[name]], dict[str, Link](), 0
     while pending:
         trials: defaultdict[frozenset[int], list[str]] = defaultdict(list)
         for name in pending:
             rungs = ladders[name][: height + 1]
-            found[name] = _named([stands[index] for index in rungs[-1]])
+            found[name] = _named(list(rungs[-1].values()))
             if len(rungs) < len(ladders[name]):
                 trials[frozenset(index for rung in rungs for index in rung)].append(name)
         pending, height = [], height + 1
@@ -89,11 +87,12 @@ def from_rows(
     return found
 
 
-def _ladder(used: Sequence[Record], stands: Mapping[int, Link]) -> list[list[int]]:
-    """Group the records by how strongly they stand, the weakest first."""
-    rungs = defaultdict(list)
-    for record in used:
-        rungs[stands[record.index].strength].append(record.index)
+def _ladder(read: Reading, standings: Standings) -> list[dict[int, Link]]:
+    """Group the records, by index, according to how their rows stand, the weakest first."""
+    rungs: defaultdict[tuple[int, int], dict[int, Link]] = defaultdict(dict)
+    for record in read.records:
+        link = standings.of_rows(record, read.rows)
+        rungs[link.strength][record.index] = link
     return [rungs[strength] for strength in sorted(rungs)]
 
 

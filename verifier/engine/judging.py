@@ -57,6 +57,8 @@ def case_of(
     if not snapshot:
         return Case(subject, lineage.live, lineage, objects, kinds)
     selected, single = set(snapshot.records), set(snapshot.objects)
+    # A step that copies an added file publishes its bytes, which are then not listed as single.
+    single |= {d for r in lineage.live if r.index in selected for d in r.inputs.values()}
     judged = [
         record
         for record in lineage.live

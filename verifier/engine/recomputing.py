@@ -1,6 +1,7 @@
 """Holds frozen numbers against the records that they claim to follow from."""
 
 import math
+import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,9 @@ from verifier.engine.links import Cause, Link, weakest
 from verifier.engine.standing import Standings
 from verifier.numbers.readings import reconsider
 
+_LITERAL = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)")
+_COMPARISON = re.compile(rf"(?:[<>=]|\blimit|\bbetween|\band)\s*-?{_LITERAL.pattern}", re.I)
+"""A value may well be a bound of the rows that it is taken from."""
 _ROUNDING = 1e-9
 """A relative change this small comes from floating point, even if every digit is printed."""
 
@@ -102,7 +106,7 @@ class Recomputer:
         for number in chosen:
             name, outcome = number.name, outcomes[number.name]
             check, outcome = old.get(name) or (self._verdict(freeze, number, outcome), outcome)
-            own = [*freeze.faults, *self._own_links(check, outcome)]
+            own = [*freeze.faults, *self._own_links(number, check, outcome)]
             empty = Link(Standing.RECORDED, name, "the tables that it reads are empty")
             link = weakest([*found[name], *own] or [empty])
             value = None if isinstance(outcome, LedgerError) else outcome
@@ -184,15 +188,16 @@ class Recomputer:
             and numbers.agree(freeze.frozen.values[name], outcome.value, 0)
         ]
 
-    def _own_links(self, check: Check, outcome: Outcome) -> list[Link]:
+    def _own_links(self, number: Number, check: Check, outcome: Outcome) -> list[Link]:
         if check.status is Status.FAILED:
             is_echo = damage.is_about(check.detail, self.case.damaged)
             cause = Cause.DAMAGED if is_echo else Cause.FAILED
             return [Link(Standing.UNSOUND, check.subject, check.detail, cause)]
         if isinstance(outcome, LedgerError):
             return [Link(Standing.UNCHECKED, check.subject, check.detail)]
-        constant = Link(Standing.RECORDED, check.subject, "its query reads no evidence")
-        return [] if outcome.reads_evidence else [constant]
+        if not outcome.reads_evidence or _is_typed_in(number, outcome.value):
+            return [Link(Standing.RECORDED, check.subject, check.detail)]
+        return []
 
     def _verdict(self, freeze: Freeze, number: Number, outcome: Outcome) -> Check:
         if isinstance(outcome, LedgerError):
@@ -221,12 +226,21 @@ def _compare(
         return Status.FAILED, f"{both}: its ±{number.tolerance} changes the printed digits"
     if not outcome.reads_evidence:
         return Status.WARNING, "its query reads no evidence, so the match shows nothing"
+    if _is_typed_in(number, outcome.value):
+        return Status.WARNING, "its value is typed in its query, so the match may show nothing"
     if not is_exact:
         return Status.WARNING, f"{both}: equal only within its ±{number.tolerance}"
     if posing:
         detail = f"its table {posing[0]} is the author's file, not the checked results of that name"
         return Status.WARNING, detail
     return Status.OK, f"{number.name} = {numbers.brief(value)}"
+
+
+def _is_typed_in(number: Number, value: Any) -> bool:
+    """Tell whether a query spells out its own value. Small and round ones occur by chance."""
+    if type(value) not in (int, float) or len(f"{abs(value):g}".replace(".", "").strip("0")) < 2:
+        return False
+    return abs(value) in map(float, _LITERAL.findall(_COMPARISON.sub("", number.sql)))
 
 
 def _prints_alike(number: Number, one: Any, other: Any) -> bool:

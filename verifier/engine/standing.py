@@ -2,7 +2,8 @@
 
 1. A step stands as the weakest of its own checks, its kind's doubts and the files that it read.
 2. A file stands as the strongest of the steps that made it. An added file is a premise, which
-   lowers nothing, unless `premises.py` finds that it is an edit or a comeback.
+   lowers nothing, unless `premises.py` finds that it is an edit or a comeback, or a step had made
+   the same bytes. A step that only copies an added file adds nothing to it.
 3. A file that is damaged, or that no unretracted record supplies, is unsound.
 4. A result's checks cover the steps of its own kind that have no result, unless those fail.
 5. Standing spreads forward from the premises, so a cycle of steps cannot hold itself up.
@@ -12,17 +13,20 @@ import heapq
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ledger import records
 from ledger.checks import Check, Doubt, Standing, Status
+from ledger.disk import documents
 from ledger.records import Record
-from ledger.store.lineage import Lineage
+from ledger.store.lineage import Lineage, unsupported
 from verifier.engine import links, premises
 from verifier.engine.links import Cause, Link, strongest, weakest
 from verifier.engine.premises import Edit
 
 _PREMISE = Link(Standing.PROVEN, "its inputs", "they are premises", Cause.PREMISE)
 _LATEST = 2**63
+_EMPTY = documents.sha256(b"")
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,13 @@ class Standings:
         outputs = (self.of_output(record, name, digest) for name, digest in claimed)
         return weakest([self._own[record.index], self._inheritance(record), *outputs])
 
+    def of_rows(self, record: Record, tables: Collection[str]) -> Link:
+        """Give the standing of a record's rows in these tables."""
+        if not (profile := self.profiles.get(record.index)):
+            return self.of_record(record)
+        doubts = [_doubted(profile.name, d) for d in profile.doubts if d.table in tables]
+        return weakest([*doubts, self.of_record(record)])
+
     def of_output(self, record: Record, name: str, digest: str) -> Link:
         """Give the standing of one of a record's files, for a reader who takes it as it is."""
         if record.digest in self._lineage.retractions or not (
@@ -102,7 +113,13 @@ class Standings:
     def of_file(self, name: str, digest: str) -> Link:
         """Give the standing of a file that a number reads, whichever record made it."""
         found = self._as_read(name, digest, None)
-        return _added(name) if found is _PREMISE else found
+        if found is _PREMISE:
+            return _added(name)
+        if any(maker.step == records.ADD for maker in self._lineage.made_by(digest)) and all(
+            digest in maker.inputs.values() for maker in self.suppliers(name, digest, None)
+        ):
+            return weakest([found, Link(Standing.RECORDED, name, "it is a copy of an added file")])
+        return found
 
     def suppliers(self, name: str, digest: str, reader: Record | None) -> list[Record]:
         """Return the records under judgement that a file comes from, for a step or a number."""
@@ -151,7 +168,7 @@ class Standings:
     def _inherit(self, profile: Profile) -> Link:
         """Give the weakest of a step's inputs and doubts, and of any fault in its own checks."""
         record, own = profile.record, self._own[profile.record.index]
-        found = [_doubted(profile.name, doubt) for doubt in profile.doubts if not doubt.output]
+        found = [_doubted(profile.name, d) for d in profile.doubts if not (d.output or d.table)]
         for name, digest in record.inputs.items():
             read = self._as_read(name, digest, record)
             if name not in profile.premises or read.standing is Standing.UNSOUND:
@@ -198,7 +215,20 @@ class Standings:
             return Link(Standing.RECORDED, edit.path, reason, Cause.EDITED)
         if withdrawals := self._barred.get(digest):
             return Link(Standing.RECORDED, name, withdrawals[-1].message, Cause.EDITED)
-        return _PREMISE
+        first = self._lineage.made_by(digest)[0]
+        if first.step == records.ADD or digest == _EMPTY:
+            return _PREMISE
+        if first.index in self.profiles:
+            return self._as_made_by(first, name, digest, None)
+        if first.index in self._unsupported:
+            reason = f"it comes from {first.label}, which rests on something retracted"
+            return Link(Standing.UNSOUND, name, reason, Cause.RETRACTED)
+        reason = f"it comes from {first.label}, which is not published here"
+        return Link(Standing.RECORDED, name, reason)
+
+    @cached_property
+    def _unsupported(self) -> Collection[int]:
+        return unsupported(self._lineage.live)
 
     def _damage(self, name: str, digest: str) -> Link | None:
         if digest not in self._damaged:

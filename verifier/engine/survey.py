@@ -17,6 +17,7 @@ from verifier.engine.standing import Standings
 
 REQUIREMENT = "standing"
 """The name of the check that `--require` adds."""
+ADDED = "it is an added file"
 _DEMANDS = (REQUIREMENT, "trust", "threshold", "cosignature", "since")
 """These checks hold a release to its reader's demands, and show nothing wrong with its content."""
 _MOST_NAMED = 20
@@ -50,10 +51,14 @@ class LeftOut:
     retracted: int
 
     def __str__(self) -> str:
+        if not self.left_out:
+            return f"The log also holds {count(self.retracted, 'retracted result')} of {self.step}."
         total = count(self.published + self.left_out, "result")
-        start = f"leaves out {self.left_out:,} of" if self.left_out else "has all of"
         more = f", besides {self.retracted:,} retracted" if self.retracted else ""
-        return f"The snapshot {start} the {total} of {self.step} in its log{more}."
+        return (
+            f"The snapshot leaves out {self.left_out:,} of the {total} of {self.step} "
+            f"in its log{more}."
+        )
 
 
 @dataclass
@@ -138,7 +143,7 @@ class Survey:
     def _add_premises(self, case: Case) -> None:
         made = {d for r in case.judged if r.step != records.ADD for d in r.outputs.values()}
         self.not_replayed += {
-            (name, "it is an added file"): None
+            (name, ADDED): None
             for record in case.judged
             if record.step == records.ADD
             for name, digest in record.outputs.items()

@@ -7,7 +7,7 @@ from ledger.checks import Standing
 from ledger.output.text import count
 from ledger.results import Row
 from verifier.engine.links import REPLAYS
-from verifier.engine.survey import Rated, Survey
+from verifier.engine.survey import ADDED, Rated, Survey
 
 _MOST_LINES = 10
 _MOST_NAMES = 3
@@ -50,7 +50,7 @@ def extent(survey: Survey, numbers: Sequence[Row]) -> str:
     clauses, full = [], survey.level != "integrity"
     if recomputed:
         some = "" if len(follow) == len(recomputed) else f"{len(follow):,} of "
-        verb = "follows" if len(follow) == 1 else "follow"
+        verb = "follows" if 1 in (len(follow), len(recomputed)) else "follow"
         clauses.append(f"{some}{count(len(recomputed), 'number')} {verb} from the signed records")
     elif numbers:
         clauses.append(f"{_were(len(numbers), 'number')} not recomputed")
@@ -67,8 +67,11 @@ def extent(survey: Survey, numbers: Sequence[Row]) -> str:
         clauses[-1] += " (add --full)"
     if survey.level in REPLAYS:
         clauses.append(f"{_were(len(survey.replayed), 'step')} replayed")
-        if others := len({name for name, _ in survey.not_replayed}):
-            clauses[-1] += f", and {_were(others, 'step or file', plural='steps or files')} not"
+        passed_over = {name for name, reason in survey.not_replayed if reason != ADDED}
+        if others := len(passed_over.difference(survey.replayed)):
+            clauses[-1] += f", and {others:,} {'was' if others == 1 else 'were'} not"
+        if partly := len(passed_over.intersection(survey.replayed)):
+            clauses[-1] += f" ({partly:,} only in part)"
     elif steps:
         clauses.append(f"{_were(len(steps), 'step')} not replayed (add --mode strict)")
     sentence = "; ".join(clauses)
@@ -81,9 +84,8 @@ def _tally(noun: str, rows: Sequence[Row]) -> Iterator[str]:
         yield f"Standing of {count(len(rows), noun)}: {', '.join(counts)}."
 
 
-def _were(number: int, noun: str, place: str = "", plural: str = "") -> str:
-    counted = count(number, noun, plural) if plural else count(number, noun)
-    return f"{counted}{place} {'was' if number == 1 else 'were'}"
+def _were(number: int, noun: str, place: str = "") -> str:
+    return f"{count(number, noun)}{place} {'was' if number == 1 else 'were'}"
 
 
 def _some(names: Iterable[str]) -> str:
