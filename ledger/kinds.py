@@ -204,6 +204,10 @@ class Kind:
     """The tables to which each step adds rows, so that damage to one step spoils no other table."""
     outdated: Callable[["Suite", "Workspace"], Mapping[int, str]] = lambda suite, workspace: {}
     """The records whose command or inputs have changed since, by index, each with the reason."""
+    corrected: Mapping[str, Mapping[str, Collection[str]]] = field(default_factory=dict)
+    """For a table, each column that came with a correction, and the older columns it changed."""
+    audit_queries: Collection[str] = ()
+    """The SQL of numbers that only count the verdicts on doubted results, and share no doubt."""
 
     def tables_of(self, step: str) -> Collection[str]:
         """Name the tables that may hold rows of this step."""

@@ -57,6 +57,12 @@ def verify(paths: tuple[str, ...], **given: Any) -> Any:
 
 
 @options.command(formats=["latex", "quarto", "typst"])
+@click.option(
+    "--manuscript",
+    metavar="FILE",
+    multiple=True,
+    help="Check the numbers and figures that this .tex, .md, .qmd, .typ, .docx or .pdf prints.",
+)
 @_level
 @options.reading
 @options.manifest

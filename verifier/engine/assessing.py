@@ -67,7 +67,7 @@ def notes_on_premises(case: Case) -> Iterator[str]:
     for reason, times in list(reasons.items())[-_MOST_REASONS:]:
         yield f"The log retracts {count(times, 'record')}: {reason}"
     if earlier := len(list(reasons)[:-_MOST_REASONS]):
-        yield f"It gives {count(earlier, 'earlier reason')} for retractions, which ledger log lists."
+        yield f"It gives {count(earlier, 'earlier reason')} too, which ledger log lists."
     for record, withdrawal in _remade(case, premises.withdrawals(case.lineage)):
         if record.recipe != withdrawal.record.recipe:
             yield f"An output of {record.label} has the same bytes as when {withdrawal.message}."

@@ -29,6 +29,7 @@ class Reading:
     files: Mapping[str, str]
     rows: Mapping[str, Sequence[Record]]
     history: Sequence[str]
+    counts_verdicts: bool = False
 
     @property
     def records(self) -> list[Record]:
@@ -36,12 +37,13 @@ class Reading:
 
 
 def reading(
+    query: str,
     tables: Collection[str],
     frozen: numbers.Frozen,
     evidence: numbers.Evidence,
     standings: Standings,
 ) -> Reading:
-    """Find what lies behind some tables. An author's table hides a built-in one of its name."""
+    """Find what lies behind a query's tables. An author's table hides a built-in one."""
     files = {table.name: table.sha256 for table in frozen.tables if table.name.lower() in tables}
     built_in = set(tables) - {name.lower() for name in files}
 
@@ -57,7 +59,8 @@ def reading(
         table: [record for record in selected if has_rows(record, table)]
         for table in sorted(built_in - rows.HISTORY.keys())
     }
-    return Reading(files, behind, sorted(built_in & rows.HISTORY.keys()))
+    is_audit = any(query in kind.audit_queries for kind in evidence.kinds.values())
+    return Reading(files, behind, sorted(built_in & rows.HISTORY.keys()), is_audit)
 
 
 def from_files(read: Reading, standings: Standings) -> list[Link]:
@@ -91,7 +94,10 @@ def _ladder(read: Reading, standings: Standings) -> list[dict[int, Link]]:
     """Group the records, by index, according to how their rows stand, the weakest first."""
     rungs: defaultdict[tuple[int, int], dict[int, Link]] = defaultdict(dict)
     for record in read.records:
-        link = standings.of_rows(record, read.rows)
+        if read.counts_verdicts:
+            link = standings.of_verdict(record)
+        else:
+            link = standings.of_rows(record, read.rows)
         rungs[link.strength][record.index] = link
     return [rungs[strength] for strength in sorted(rungs)]
 

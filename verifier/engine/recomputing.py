@@ -89,7 +89,7 @@ class Recomputer:
         every = {*rows.layout(evidence.kinds), *(table.name.lower() for table in frozen.tables)}
         readings = {
             n.name: inheriting.reading(
-                _tables(n, outcomes[n.name], every), frozen, evidence, self.standings
+                n.sql, _tables(n, outcomes[n.name], every), frozen, evidence, self.standings
             )
             for n in chosen
         }

@@ -101,6 +101,13 @@ class Standings:
         doubts = [_doubted(profile.name, d) for d in profile.doubts if d.table in tables]
         return weakest([*doubts, self.of_record(record)])
 
+    def of_verdict(self, record: Record) -> Link:
+        """Give the standing of what a record says about itself, which its doubts do not lower."""
+        if (found := self.of_record(record)).cause is not Cause.DOUBTED:
+            return found
+        read = (self._as_read(name, digest, record) for name, digest in record.inputs.items())
+        return weakest([self._own[record.index], *read])
+
     def of_output(self, record: Record, name: str, digest: str) -> Link:
         """Give the standing of one of a record's files, for a reader who takes it as it is."""
         if record.digest in self._lineage.retractions or not (

@@ -10,15 +10,17 @@ from ledger.kinds import Level, Options
 from ledger.output.text import count
 from ledger.release.snapshots import Snapshot
 from ledger.results import Row
+from ledger.store.lineage import Lineage
 from verifier.engine import links
 from verifier.engine.judging import Case
 from verifier.engine.links import Link
+from verifier.engine.staleness import Timeline
 from verifier.engine.standing import Standings
 
 REQUIREMENT = "standing"
 """The name of the check that `--require` adds."""
 ADDED = "it is an added file"
-_DEMANDS = (REQUIREMENT, "trust", "threshold", "cosignature", "since")
+_DEMANDS = (REQUIREMENT, "trust", "threshold", "cosignature", "since", "manuscript")
 """These checks hold a release to its reader's demands, and show nothing wrong with its content."""
 _MOST_NAMED = 20
 
@@ -49,12 +51,16 @@ class LeftOut:
     published: int
     left_out: int
     retracted: int
+    superseded: int
+    """So many of those that are left out were attempts that a later record replaced."""
 
     def __str__(self) -> str:
         if not self.left_out:
             return f"The log also holds {count(self.retracted, 'retracted result')} of {self.step}."
         total = count(self.published + self.left_out, "result")
         more = f", besides {self.retracted:,} retracted" if self.retracted else ""
+        if self.superseded:
+            more = f" ({self.superseded:,} superseded by a later run){more}"
         return (
             f"The snapshot leaves out {self.left_out:,} of the {total} of {self.step} "
             f"in its log{more}."
@@ -118,15 +124,18 @@ class Survey:
         known = {p.record.step: not p.is_intermediate for p in standings.profiles.values()}
         seen = case.lineage.history[: snapshot.log_size]
         gone = {r.parameters["record"] for r in seen if r.step == records.RETRACT}
+        superseded = Timeline(Lineage(seen), case.kinds).superseded
         counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for record in seen:
             kind = case.kinds.get(record.kind)
             may_count = not kind or not kind.tables or bool(kind.tables_of(record.step))
             if record.kind != "ledger" and known.get(record.step, may_count):
                 fate = "published" if record.index in selected else "left_out"
+                if fate == "left_out" and record.index in superseded:
+                    counts[record.step]["superseded"] += 1
                 counts[record.step]["retracted" if record.digest in gone else fate] += 1
         self.left_out += [
-            LeftOut(step, found["published"], found["left_out"], found["retracted"])
+            LeftOut(step, *(found[k] for k in ("published", "left_out", "retracted", "superseded")))
             for step, found in counts.items()
             if found["left_out"] or found["retracted"]
         ]

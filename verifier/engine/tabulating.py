@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ledger import sql
-from ledger.checks import Check, Status, from_error
+from ledger.checks import Check, Status, any_failed, from_error
 from ledger.errors import LedgerError, UnavailableError
 from ledger.kinds import Kinds
 from ledger.output.text import count, sql_name
@@ -39,7 +39,19 @@ def check_snapshot_tables(
             detail = f"table {name} needs a kind or a release that is not installed"
             checks.append(Check(subject, "tables", Status.SKIPPED, detail))
     scans = {name: sql.scan_parquet([path]) for name, (path, _) in stored.items()}
-    return checks + list(_compare(subject, scans, derived, snapshot.tables))
+    found = list(_compare(subject, scans, derived, snapshot.tables))
+    older = {name: _corrected_since(name, snapshot.tables[name], kinds) for name in scans}
+    if any_failed(found) and any(older.values()):
+        kept = {name: [c for c in snapshot.tables[name] if c not in older[name]] for name in scans}
+        scans = {n: sql.scan_parquet([stored[n][0]], kept[n] if older[n] else ()) for n in scans}
+        found = list(_compare(subject, scans, derived, kept))
+        for name in (name for name in scans if older[name] and not any_failed(found)):
+            detail = (
+                f"table {name} was written before its columns {', '.join(older[name])} were "
+                "corrected, so do not rely on those; numbers use the corrected rows"
+            )
+            found.append(Check(subject, "tables", Status.WARNING, detail))
+    return checks + found
 
 
 def check_ledger_tables(part: Part, kinds: Kinds, scratch: Path) -> list[Check]:
@@ -63,6 +75,18 @@ def check_ledger_tables(part: Part, kinds: Kinds, scratch: Path) -> list[Check]:
         if (found or name in derived.filled) and name not in spoilt
     }
     return list(_compare(subject, scans, derived, {name: list(layout[name]) for name in scans}))
+
+
+def _corrected_since(table: str, columns: Sequence[str], kinds: Kinds) -> list[str]:
+    """Name the columns of a stored table that a later version derives in another way."""
+    changed = {
+        column
+        for kind in kinds.values()
+        for mark, older in kind.corrected.get(table, {}).items()
+        if mark not in columns
+        for column in older
+    }
+    return [column for column in columns if column in changed]
 
 
 def _compare(

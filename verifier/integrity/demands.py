@@ -15,7 +15,7 @@ from ledger.release.archives import bag
 from ledger.release.location import PathLike
 from ledger.signing.keys import PublicKey
 from ledger.store import log
-from verifier.integrity import history
+from verifier.integrity import history, roles
 from verifier.integrity import trust as trust_rules
 from verifier.integrity.inspection import Part
 
@@ -33,7 +33,7 @@ class Demands:
 
 @dataclass(frozen=True)
 class Signer:
-    """A key that signed, as author or auditor. `trusted` is None if the user named no keys."""
+    """A key that signed, and in which role. `trusted` is None if the user named no keys."""
 
     key: PublicKey
     role: str
@@ -64,7 +64,14 @@ def check_demands(parts: Sequence[Part], demands: Demands) -> tuple[list[Check],
     for part in parts:
         trust = trust_rules.Trust(demands.trusted, part.signatures.authority)
         keys = list(dict.fromkeys(part.signatures.signers))
-        signers += [Signer(key, "author", trust.covers(key)) for key in keys]
+        aside = roles.bystanders(part, trust)
+        signers += [
+            Signer(k, "bystander" if k in aside else "author", trust.covers(k)) for k in keys
+        ]
+        keys = [key for key in keys if key not in aside]
+        if packer := roles.packer(part):
+            signers.append(Signer(packer, "packer", trust.covers(packer)))
+            checks += roles.check_packer(part.subject, packer, trust)
         if demands.trusted is not None or not any_failed(part.checks):
             checks += trust_rules.check_signers(part.subject, keys, trust)
     trust = trust_rules.Trust(demands.trusted, top.signatures.authority)

@@ -33,6 +33,8 @@ class Signatures:
     signers: list[PublicKey] = field(default_factory=list)
     vouching: Sequence[PublicKey] = ()
     authority: Authority = field(default_factory=Authority)
+    bag: PublicKey | None = None
+    """This key signed the archive around a snapshot."""
 
 
 @dataclass

@@ -3,7 +3,7 @@
 1. A trusted key's whole chain of rotations is trusted, since both keys sign each rotation.
    Authorising a key lets it write, but lends it no trust.
 2. Under a list of trusted keys, every signer of a record, checkpoint, manifest or co-signature must
-   be trusted, and whatever is unsigned fails.
+   be trusted, and whatever is unsigned fails. `roles.py` excuses packers and bystanders.
 3. A threshold counts chains, among the manifest's signer and the auditors whose checks all passed.
    A key that the log revoked or rotated away vouches for nothing.
 4. A reader may demand a level of the co-signatures. A replay with a looser tolerance than the

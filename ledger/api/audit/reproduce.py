@@ -1,8 +1,10 @@
 """`ledger reproduce` reports every frozen number, as recomputed from the signed records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from ledger.api import manuscripts
 from ledger.api.audit import verify
 from ledger.api.audit.reports import Verification, required_standing
 from ledger.api.registry import kinds
@@ -23,6 +25,13 @@ from verifier.integrity.demands import Demands, read_trust
 @dataclass(frozen=True)
 class Reproduction(Verification):
     numbers: Sequence[Row] = ()
+    manuscript: Sequence[Row] | None = field(default=None, kw_only=True)
+    """If a manuscript was checked, this has a row for each thing that it prints."""
+
+    def data(self) -> dict[str, Any]:
+        if self.manuscript is None:
+            return super().data()
+        return super().data() | {"manuscript": [dict(row) for row in self.manuscript]}
 
     def rows(self) -> Sequence[Row]:
         shown = ["name", "frozen", "recomputed", "matches", "unit", "printed", "description"]
@@ -33,7 +42,8 @@ class Reproduction(Verification):
         shown = ["name", "frozen", "recomputed", "matches", "standing"]
         shown += [key for key in ("unit", "printed") if any(n.get(key) for n in self.numbers)]
         rows = [{key: numbers.brief(number.get(key)) for key in shown} for number in self.numbers]
-        return [Section(rows=rows), self.verdict()]
+        printed = [] if self.manuscript is None else manuscripts.sections(self.manuscript)
+        return [Section(rows=rows), *printed, self.verdict()]
 
     def _numbers(self) -> Sequence[Row]:
         return self.numbers
@@ -42,8 +52,9 @@ class Reproduction(Verification):
         return [(number["name"], number) for number in self.numbers]
 
     def to_markdown(self) -> str:
-        if not all("sql" in number for number in self.numbers):
-            return super().to_markdown()  # Another tool's release has a layout of its own.
+        # A manuscript's check, and another tool's release, have layouts of their own.
+        if self.manuscript is not None or not all("sql" in number for number in self.numbers):
+            return super().to_markdown()
         lines = "  \n".join(map(text.for_markdown, self.verdict().lines))
         return "\n\n".join(filter(None, [macros.markdown(self.numbers), lines]))
 
@@ -61,19 +72,21 @@ class Reproduction(Verification):
 
     def _macros(self, language: str) -> str:
         """A skipped check blocks only the numbers that it concerns."""
-        skipped = [check for check in self.checks if check.status is Status.SKIPPED]
+        # An outdated file of macros fails a manuscript, and must not block its own remedy.
+        own = replace(self, checks=[check for check in self.checks if check.check != "manuscript"])
+        skipped = [check for check in own.checks if check.status is Status.SKIPPED]
         names = {number["name"] for number in self.numbers}
         blocked = {check.subject: check.detail for check in skipped if check.subject in names}
         if any(check.subject not in names for check in skipped):
             unchecked = (n for n in self.numbers if n["standing"] == Standing.UNCHECKED)
             blocked = {number["name"]: number["weakest_link"] for number in unchecked} | blocked
-        if not self.valid or (skipped and blocked.keys() == names):
-            fault = (self.errors or self.messages(Status.SKIPPED))[0]
-            error = UnavailableError if self.valid else LedgerError
+        if not own.valid or (skipped and blocked.keys() == names):
+            fault = (own.errors or own.messages(Status.SKIPPED))[0]
+            error = UnavailableError if own.valid else LedgerError
             raise error(f"no macros are written from a release that does not pass: {fault}")
         notes = {
             check.subject: f"Warning on {check.subject}: {check.detail}"
-            for check in self.checks
+            for check in own.checks
             if check.status is Status.WARNING
         }
         return macros.write(self.numbers, language, blocked=blocked, notes=notes)
@@ -93,11 +106,13 @@ def reproduce(
     acknowledge_code_execution: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
+    manuscript: PathLike | Sequence[PathLike] | None = None,
 ) -> Reproduction:
     """Check a release's digests and signatures, then recompute its numbers.
 
     The results behind the numbers are checked only with `full`, and steps run again only with a
-    `mode`, as in `verify`. With `require`, each number must have at least that standing.
+    `mode`, as in `verify`. With `require`, each number must have at least that standing. With
+    `manuscript`, the numbers and figures that those files print are checked too.
     """
     verify.require_valid(mode, tolerance)
     required, full = required_standing(require), full or bool(mode or cross_check)
@@ -121,4 +136,7 @@ def reproduce(
         report = replace(
             report, checks=[*dict.fromkeys(report.checks)], numbers=rows, survey=survey
         )
+    if manuscript:
+        checks, printed = manuscripts.check(manuscript, found.parts, report.numbers)
+        report = replace(report, checks=[*report.checks, *checks], manuscript=printed)
     return report.requiring(required)

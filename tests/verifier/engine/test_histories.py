@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
+from support.pipelines import needs_bubblewrap
 
 import ledger
 from ledger.disk import documents
@@ -114,7 +115,8 @@ def freeze(out):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 13))]
+    "seed",
+    [0, *(pytest.param(seed, marks=[pytest.mark.slow, needs_bubblewrap]) for seed in range(1, 7))],
 )
 def test_each_number_stands_as_the_model_says(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 from support.ledgers import assert_fails
+from support.pipelines import needs_bubblewrap
 
 import ledger
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, needs_bubblewrap]
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import toy
-from support.ledgers import assert_fails, assert_refused, flip, force, object_file
+from support.ledgers import assert_fails, assert_refused, flip, force, in_process, object_file
 from support.study import NOTES, POEM
 
 import ledger
@@ -294,3 +294,37 @@ def test_why_follows_a_long_chain_to_its_end(study, cli):
     tree = ledger.why(f"@{last.index}")
     assert tree.rows()[-1]["depth"] == 500
     assert len(json.loads(tree.to_json())["continuations"]) == 19
+
+
+def test_a_doubt_can_spare_other_tables_and_the_count_of_verdicts(study):
+    def standing(*doubts, **more):
+        with toy.installed(replace(toy.KIND, doubts=lambda record, read: doubts, **more)):
+            return standings(ledger.reproduce("release", full=True))["total_lines"]
+
+    assert standing(Doubt(Standing.RECORDED, "hearsay", table="counts")) == "recorded"
+    assert standing(Doubt(Standing.RECORDED, "hearsay", table="others")) == "proven"
+    failed = Doubt(Standing.UNSOUND, "it was imported as wrong")
+    assert standing(failed, audit_queries=["select sum(lines) from counts"]) == "proven"
+
+
+def test_a_column_that_was_corrected_since_a_freeze_gives_a_warning(study):
+    def rows(record, read):
+        return [(table, row | {"name": "new"}) for table, row in toy.KIND.rows(record, read)]
+
+    later = replace(toy.KIND, rows=rows)
+    with toy.installed(later):
+        assert_fails(ledger.verify("release", full=True), "table counts does not follow")
+    with toy.installed(replace(later, corrected={"counts": {"claimed": ["name"]}})):
+        report = ledger.verify("release", full=True)
+    assert report.passed
+    assert "before its columns name were corrected" in report.warnings[0]
+
+
+def test_a_broken_plugin_is_named_and_stops_no_command(study, monkeypatch):
+    Path("site/bad-1.dist-info").mkdir(parents=True)
+    Path("site/bad-1.dist-info/METADATA").write_text("Name: bad\nVersion: 1\n")
+    Path("site/bad-1.dist-info/entry_points.txt").write_text("[ledger.kinds]\nbad = bad:KIND\n")
+    Path("site/bad.py").write_text("import absent_library\n")
+    monkeypatch.setenv("PYTHONPATH", "site", prepend=":")
+    done = in_process("add", "author.pub")
+    assert (done.returncode, done.stderr.count("bad:KIND")) == (0, 1)
