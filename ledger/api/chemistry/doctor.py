@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +62,7 @@ class DoctorReport(Result):
         return self.receipt() | paths | {"receipt_sha256": self.receipt_sha256}
 
     def rows(self) -> Sequence[Row]:
-        return [asdict(check) | {"status": check.status.value} for check in self.checks]
+        return [check.facts() | {"status": check.status.value} for check in self.checks]
 
     def versions(self) -> Versions:
         return Versions("doctor")

@@ -1,19 +1,18 @@
-"""Looking at a ledger or release: its log, one result, and SQL."""
+"""Looking at a ledger or release: its log, or one result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger import records, sql
+from ledger import records
 from ledger.api.inspect import rating
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Status, contained, exit_code
-from ledger.errors import LedgerError, UsageError
+from ledger.errors import LedgerError
 from ledger.records import Record
 from ledger.release.location import PathLike
 from ledger.results import Listing, Result, Row, Section
-from ledger.sql import confined
 from verifier.engine import assessing
 
 _SHOWN_FILES = 50
@@ -120,23 +119,6 @@ def show(
     identity = {"id": found.label, "digest": found.digest, "retracted": reason}
     facts = identity | rated.link.facts() | {"record": facts, "rows": rows, "premises": premises}
     return Shown(facts, parts, [*rated.checks, *doubts])
-
-
-def query(
-    statement: str, *, release_dir: PathLike | None = None, ledger: PathLike | None = None
-) -> Listing:
-    """Run one SELECT over the tables. It can read and write no file."""
-    with open_source(release_dir, ledger) as source:
-        every = list(source.tables.layout)
-        scans = source.tables.visible(sql.mentioned(statement, every) or every)
-        [answer] = confined.run([statement], scans, repeatable=False)
-    if isinstance(answer, LedgerError):
-        raise UsageError(f"{answer} (the tables are {', '.join(every)})")
-    columns = [
-        name if name not in answer.columns[:place] else f"{name}_{place + 1}"
-        for place, name in enumerate(answer.columns)
-    ]
-    return Listing("rows", [dict(zip(columns, row, strict=True)) for row in answer.rows])
 
 
 def summary(source: Source, record: Record, *, prefer_id: bool = False) -> str:
