@@ -9,7 +9,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ledger import records, sql
 from ledger.checks import Check, Status, contained
@@ -18,11 +17,9 @@ from ledger.footprints import Footprint, folder_of, path_of
 from ledger.kinds import Kinds, Read
 from ledger.records import Record
 from ledger.release import snapshots
+from ledger.release.numbers import Frozen
 from ledger.release.snapshots import Snapshot
 from ledger.store.lineage import Lineage, unsupported
-
-if TYPE_CHECKING:
-    from ledger.release.numbers import Frozen
 
 CHECK = "stale"
 
@@ -195,7 +192,7 @@ class Quoted:
 @dataclass(frozen=True)
 class LastFreeze:
     snapshot: Snapshot
-    frozen: "Frozen"
+    frozen: Frozen
     quoted: Sequence[Quoted]
 
 
@@ -204,8 +201,6 @@ def last_freeze(lineage: Lineage, read: Read) -> LastFreeze | None:
     freezes = [record for record in lineage.live if record.step == records.FREEZE]
     if not freezes:
         return None
-    from ledger.release.numbers import Frozen
-
     try:
         snapshot = Snapshot.parse(read(freezes[-1].outputs[snapshots.DESCRIPTION]))
         frozen = Frozen.parse(read(freezes[-1].outputs[snapshots.NUMBERS]))
