@@ -166,6 +166,15 @@ class Timeline:
         # Steps that turn a file into another and back again need the first maker as well.
         return self.lineage.with_ancestors(needed) if unsupported(needed) else needed
 
+    def in_order(self, steps: Sequence[Record]) -> list[Record]:
+        """Put each step after its suppliers. One that was recorded again is later in the log."""
+        pending, ordered = {record.index: record for record in steps}, []
+        needs = {r.index: {m.index for n in r.inputs for m in self.suppliers(r, n)} for r in steps}
+        while pending:
+            ready = [index for index in pending if pending.keys().isdisjoint(needs[index])]
+            ordered += [pending.pop(index) for index in ready or [min(pending)]]
+        return ordered
+
     def stale_under(self, path: str, digest: str) -> list[Superseded]:
         """List the superseded files that a file is, or rests on, the nearest first."""
         steps = reversed(self.with_ancestors(self.makers(path, digest)))

@@ -46,7 +46,7 @@ def of_source(source: Source, standings: Mapping[str, object]) -> ReportSection 
     if not (steps or figures):
         return None
     data = {
-        "steps": [_step(record, timeline) for record in steps],
+        "steps": [_step(record, timeline) for record in timeline.in_order(steps)],
         "figures": figures,
         "left_out": sum(record.step == commands.STEP for record in timeline.steps) - len(steps),
     }

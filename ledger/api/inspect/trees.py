@@ -1,7 +1,7 @@
 """Lays recorded files out again under their own names, as `get --tree` writes them."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ledger import records
@@ -110,20 +110,7 @@ def _of_steps(steps: Sequence[Record], others: dict[str, str], timeline: Timelin
 
 def _script(steps: Sequence[Record], timeline: Timeline) -> str:
     lines = ["# These commands were recorded. They run outside any sandbox, so read them first."]
-    for record in _in_order(steps, timeline):
+    for record in timeline.in_order(steps):
         line, folder = timeline.footprints[record.index].command_line, folder_of(record)
         lines.append(f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder else line)
     return "".join(f"{line}\n" for line in [lines[0], "set -e", *lines[1:]])
-
-
-def _in_order(steps: Collection[Record], timeline: Timeline) -> list[Record]:
-    """Put each step after its suppliers. One that was recorded again can be later in the log."""
-    pending, ordered = {record.index: record for record in steps}, []
-    needs = {
-        r.index: {maker.index for name in r.inputs for maker in timeline.suppliers(r, name)}
-        for r in steps
-    }
-    while pending:
-        ready = [index for index in pending if pending.keys().isdisjoint(needs[index])]
-        ordered += [pending.pop(index) for index in ready or [min(pending)]]
-    return ordered

@@ -212,6 +212,7 @@ def _is_done(out: Path, workspace: Workspace, snapshot: Snapshot, frozen: number
         return False
     [found] = inspection.of_release(out)
     last = workspace.log.size - 1
+    snapshot = replace(snapshot, earlier=tuple(e for e in snapshot.earlier if e.record != last))
     return (
         exit_code(found.checks) == 0
         and found.snapshot is not None

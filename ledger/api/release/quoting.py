@@ -83,7 +83,7 @@ def earlier(
     shown: Sequence[Figure],
     workspace: Workspace,
 ) -> tuple[Earlier, ...]:
-    """Say what earlier freezes gave for these numbers and figures, where it was something else.
+    """Say for each earlier freeze which of these numbers and figures it gave otherwise, and how.
 
     With that, a reader who has only this snapshot can tell a stale number from a mistyped one.
     """
@@ -95,8 +95,7 @@ def earlier(
         redrawn = {
             f.name: f.sha256 for f in snapshot.figures if digests.get(f.name, f.sha256) != f.sha256
         }
-        if moved or redrawn:
-            found.append(Earlier(record.index, snapshot.release, moved, redrawn))
+        found.append(Earlier(record.index, snapshot.release, moved, redrawn))
     return tuple(found)
 
 

@@ -57,6 +57,9 @@ def test_a_second_release_holds_no_old_data_or_scratch_file_and_says_so():
     assert (held, facts["warnings"]) == ([True, True, False, False], [])
     left_out = {file["name"]: file["superseded"] for file in facts["left_out_files"]}
     assert left_out == {"raw.txt": True, "mid.txt": True, "res.csv": True, "scratch.txt": False}
+    size = pipelines.log_size()
+    freeze("v2")
+    assert pipelines.log_size() == size
     [earlier] = json.loads(Path("v2/snapshot.json").read_text())["earlier"]
     assert earlier["values"] == {"total": 10}
     report = ledger.verify("v2", full=True)
