@@ -18,15 +18,6 @@ from ledger.kinds import DiffSection, Kind, Read, deferred
 from ledger.records import Record
 from verifier.chemistry.state import policy
 
-_SEARCH: Mapping[str, Mapping[str, str]] = {
-    steps.SAMPLES_STEP: {steps.COUNTS_FILE: Counts.SCHEMA},
-    steps.UNIFORM_STEP: {steps.COUNTS_FILE: Counts.SCHEMA},
-    steps.SQD_STEP: {steps.SUBSPACE_FILE: Subspace.SCHEMA},
-    steps.DIAGONALISE_STEP: {},
-    steps.SCI_STEP: {},
-    steps.SUBMIT_STEP: {},
-}
-
 
 def _results(record: Record, read: Read) -> Mapping[str, str]:
     digest = bound_sha256(record)
@@ -34,15 +25,20 @@ def _results(record: Record, read: Read) -> Mapping[str, str]:
 
 
 def _premises(record: Record) -> tuple[str, ...]:
-    """A state's energy is a bound however the state was found."""
-    return (steps.STATE_FILE, steps.ROTATION_FILE) if record.step == steps.BOUND_STEP else ()
+    """A state's energy is a bound however it was found, and the integrals are checked with it."""
+    return tuple(record.inputs) if record.step in (steps.PACK_STEP, steps.BOUND_STEP) else ()
 
 
 BOUNDS = Kind(
     name="chemistry",
     steps={
         steps.PACK_STEP: {INTEGRALS_FILE: PackedIntegrals.SCHEMA},
-        **_SEARCH,
+        steps.SAMPLES_STEP: {steps.COUNTS_FILE: Counts.SCHEMA},
+        steps.UNIFORM_STEP: {steps.COUNTS_FILE: Counts.SCHEMA},
+        steps.SQD_STEP: {steps.SUBSPACE_FILE: Subspace.SCHEMA},
+        steps.DIAGONALISE_STEP: {},
+        steps.SCI_STEP: {},
+        steps.SUBMIT_STEP: {},
         steps.BOUND_STEP: {steps.BOUND_FILE: Bound.SCHEMA},
     },
     check=partial(
@@ -69,6 +65,6 @@ BOUNDS = Kind(
         lambda row: f"{row['energy_ha']:.9f} Ha from {row['determinants']:,} determinants",
         "bounds",
     ),
-    recorded_steps=_SEARCH.keys(),
+    recorded_steps=[steps.SAMPLES_STEP],
     premises=_premises,
 )
