@@ -13,6 +13,11 @@ def mask(bits: Iterable[int]) -> int:
     return sum(1 << bit for bit in bits)
 
 
+def bits(vector: int) -> list[int]:
+    """Return the positions of the bits that are set, in ascending order."""
+    return [bit for bit in range(vector.bit_length()) if vector >> bit & 1]
+
+
 def parity(bits: int) -> int:
     """Return 1 if an odd number of bits is set, and otherwise 0."""
     return bits.bit_count() & 1

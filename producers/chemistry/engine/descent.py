@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from producers.chemistry.engine.arithmetic import Reals, dot, largest, symmetric_product
+from producers.chemistry.engine.kernels import kernel
 
 Objective = Callable[[Reals], tuple[float, Reals]]
 """An objective takes angles, and returns the energy and its gradient."""
@@ -62,8 +63,18 @@ def _updated(inverse: Reals, move: Reals, change: Reals) -> Reals:
         return 2.0 * inverse if largest(move) < 0.5 * _LONGEST_MOVE else inverse
     image = symmetric_product(inverse, change)
     partner = (0.5 * (1.0 + dot(change, image) / curvature) * move - image) / curvature
-    half = move[:, None] * partner[None, :]
-    return inverse + (half + half.T)
+    return plus_symmetrised(inverse, move, partner)
+
+
+@kernel
+def plus_symmetrised(matrix: Reals, left: Reals, right: Reals) -> Reals:
+    """Return matrix + left rightᵀ + right leftᵀ."""
+    result = np.empty((len(left), len(left)))
+    for row in range(len(left)):
+        for column in range(len(left)):
+            change = left[row] * right[column] + left[column] * right[row]
+            result[row, column] = matrix[row, column] + change
+    return result
 
 
 def adam(

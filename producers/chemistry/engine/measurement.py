@@ -1,6 +1,6 @@
 """Measures the energy, the spin and the number of electrons of any state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,7 +9,7 @@ from producers.chemistry.engine.arithmetic import Masks, Reals, dot
 from producers.chemistry.engine.binary import has_parities
 from producers.chemistry.engine.determinants import build_matrix, build_space
 from producers.chemistry.engine.fermions import spin_excess, spin_masks
-from producers.chemistry.engine.sector import Sector, SectorProblem
+from producers.chemistry.engine.sector import SectorProblem
 
 _ROUNDING_WEIGHT = 1e-24  # Rotations that cancel leave this much behind in other sectors.
 
@@ -37,7 +37,7 @@ def measure(problem: SectorProblem, determinants: Masks, parts: Reals) -> Measur
         symmetries: tuple[int, ...] = ()
         if _weight(parts[:, block & ~symmetric]) <= _ROUNDING_WEIGHT:
             block, symmetries = block & symmetric, sector.symmetries
-        if Sector(sector.orbitals, up, down, symmetries) == sector:
+        if replace(sector, up=up, down=down, symmetries=symmetries) == sector:
             hamiltonian, excess = problem.hamiltonian, problem.excess
         else:
             space = build_space(determinants[block], modes=sector.modes, symmetries=symmetries)

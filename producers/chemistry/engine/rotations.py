@@ -33,6 +33,11 @@ class Rotations:
             self.space.pairs, self.chosen, *cosines_and_sines(angles), state.copy(), costate.copy()
         )
 
+    def undo(self, angles: Reals, steps: slice, state: Reals, costate: Reals) -> None:
+        """Take some of the rotations back from both vectors, in place."""
+        turns = cosines_and_sines(angles[steps])
+        _unwind(self.space.pairs, self.chosen[steps], *turns, state, costate)
+
 
 def pool_gradients(space: Space, state: Reals, costate: Reals) -> Reals:
     """Return the energy's slope for each excitation, were its rotation appended at angle zero."""

@@ -9,6 +9,7 @@ from producers.chemistry.engine.arithmetic import Reals, dot
 from producers.chemistry.engine.descent import Objective, Point, adam, bfgs
 from producers.chemistry.engine.determinants import Matrix
 from producers.chemistry.engine.encoding import Encoding
+from producers.chemistry.engine.exchanges import Exchanges
 from producers.chemistry.engine.fermions import Operator
 from producers.chemistry.engine.ladder import Ladder
 from producers.chemistry.engine.rotations import Rotations
@@ -18,7 +19,7 @@ from producers.chemistry.search.scipy_methods import minimise_with_scipy
 from producers.chemistry.settings import PORTABLE_BACKEND, Search
 from producers.chemistry.tiers import Grade, grade_state
 
-Form = Rotations | Ladder
+Form = Rotations | Ladder | Exchanges
 """A variational form turns angles into a state, and gives the gradient of its energy."""
 
 _BELOW_REFERENCE_HA = -1e-8
@@ -34,7 +35,12 @@ class SearchContext:
     """This is H on every determinant that the ansatz can reach."""
     encoding: Encoding | None
     goal_mha: float
-    """The search stops once its gap is below this. With zero it never stops early."""
+    """This is the gap that the search aims to come below."""
+
+    @property
+    def stop_mha(self) -> float:
+        """Return the gap below which the search stops, which is zero if it never stops early."""
+        return self.goal_mha if self.search.early_stop else 0.0
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,7 @@ class Attempt:
         context = self.context
         evaluate: Objective = partial(self._evaluate, form)
         if context.search.backend != PORTABLE_BACKEND and context.encoding is not None:
+            assert not isinstance(form, Exchanges)
             backend, start = context.search.backend, context.problem.sector.start
             evaluate = device_objective(backend, self.operator, form, context.encoding, start)
 

@@ -1,56 +1,90 @@
 """The step vqe/optimise, which makes several attempts at the lowest energy and keeps the best."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from ledger.disk.documents import sha256
 from ledger.formats.chemistry import codec
-from ledger.formats.chemistry.documents import Circuit, Hamiltonian, Integrals, Trace
+from ledger.formats.chemistry.documents import Circuit, Gate, Hamiltonian, Integrals, Trace
 from ledger.formats.chemistry.steps import AMPLITUDES_FILE, CIRCUIT_FILE, TRACE_FILE
 from producers.chemistry.amplitudes import Amplitudes
 from producers.chemistry.engine.determinants import Matrix, build_matrix, build_space
-from producers.chemistry.engine.encoding import stored_encoding
+from producers.chemistry.engine.encoding import Encoding, stored_encoding
 from producers.chemistry.engine.fermions import Operator, sector_penalty
 from producers.chemistry.engine.ladder import Ladder
+from producers.chemistry.engine.rotations import Rotations
 from producers.chemistry.engine.sector import pose
-from producers.chemistry.search.ansatze import adapt, hardware_efficient, uccsd
+from producers.chemistry.search.ansatze import CONTINUED, adapt, hardware_efficient, uccsd
 from producers.chemistry.search.attempt import Attempt, Found, SearchContext
+from producers.chemistry.search.compact import compact
+from producers.chemistry.search.target import Effort
 from producers.chemistry.settings import Search
 from producers.chemistry.tiers import CHEMICAL_ACCURACY_MHA
 
 _ANSATZE = {"uccsd": uccsd, "hea": hardware_efficient, "adapt": adapt}
 _SHARE_OF_START_GAP = 0.01
+_COMPACT_SHARE_OF_START_GAP = 0.5
+_LEAST_COMPACT_GOAL_MHA = 1e-5  # The reference is known no better.
 _TRACE_POINTS = 200
+_WORK_OF_RESTARTS = 1_000_000_000
+"""UCCSD restarts unasked only until it has applied this many matrix elements of H."""
 
 
 def optimise(search: Search, integrals: bytes, hamiltonian: bytes | None) -> dict[str, bytes]:
     """Return the search's output files by name. Pass `hamiltonian` if `search.needs_qubits`."""
     active = codec.load(Integrals, integrals)
     context = _context(search, active, hamiltonian)
+    encoding, start = context.encoding, context.problem.sector.start
+    if search.ansatz == "compact":
+        assert hamiltonian is not None and encoding is not None
+        short = compact(context, encoding)
+        effort = replace(short.effort, energies=[*short.effort.energies, short.grade.energy])
+        circuit = _circuit(search, hamiltonian, encoding, short.start, short.gates)
+        return {TRACE_FILE: _trace(search, active, effort), CIRCUIT_FILE: circuit}
+
     results = list(_attempts(context))
     best = min(results, key=lambda found: (found.grade.leaks, found.grade.gap_mha))
-    stride = 1 + len(best.energies) // _TRACE_POINTS
-    trace = Trace(
-        energies_ha=tuple(active.reference_ha + e for e in best.energies[::-stride][::-1]),
+    effort = Effort(
+        energies=best.energies,
         evaluations=sum(len(found.energies) for found in results),
         iterations=sum(found.point.iterations for found in results),
+    )
+    outputs = {TRACE_FILE: _trace(search, active, effort)}
+    form, angles = best.form, best.point.angles.tolist()
+    if isinstance(form, Rotations):
+        amplitudes = Amplitudes(search.ansatz, start, form.excitations, angles)
+        return outputs | {AMPLITUDES_FILE: amplitudes.dump()}
+    assert hamiltonian is not None and encoding is not None
+    bits = form.start if isinstance(form, Ladder) else form.start_state
+    return outputs | {
+        CIRCUIT_FILE: _circuit(search, hamiltonian, encoding, bits, form.gates(angles))
+    }
+
+
+def _trace(search: Search, integrals: Integrals, effort: Effort) -> bytes:
+    stride = 1 + len(effort.energies) // _TRACE_POINTS
+    trace = Trace(
+        energies_ha=tuple(integrals.reference_ha + e for e in effort.energies[::-stride][::-1]),
+        evaluations=effort.evaluations,
+        iterations=effort.iterations,
         portable=search.portable,
     )
-    outputs = {TRACE_FILE: codec.dump(trace)}
-    start, angles = context.problem.sector.start, best.point.angles.tolist()
-    if not isinstance(best.form, Ladder):
-        amplitudes = Amplitudes(search.ansatz, start, best.form.excitations, angles)
-        return outputs | {AMPLITUDES_FILE: amplitudes.dump()}
-    assert hamiltonian is not None and context.encoding is not None
+    return codec.dump(trace)
+
+
+def _circuit(
+    search: Search, hamiltonian: bytes, encoding: Encoding, start: int, gates: Sequence[Gate]
+) -> bytes:
     circuit = Circuit(
         hamiltonian_sha256=sha256(hamiltonian),
         ansatz=search.ansatz,
-        start=context.encoding.bits(start),
-        gates=tuple(best.form.gates(angles)),
+        start="".join(str(start >> qubit & 1) for qubit in range(encoding.qubits)),
+        gates=tuple(gates),
     )
-    return outputs | {CIRCUIT_FILE: codec.dump(circuit)}
+    return codec.dump(circuit)
 
 
 def _context(search: Search, integrals: Integrals, hamiltonian: bytes | None) -> SearchContext:
@@ -65,8 +99,14 @@ def _context(search: Search, integrals: Integrals, hamiltonian: bytes | None) ->
             space = build_space(reachable, modes=sector.modes, symmetries=symmetries)
             matrix = build_matrix(problem.operator, space)
     start_gap_mha = 1000.0 * matrix.expectation(matrix.space.basis_state(sector.start))
-    goal_mha = search.target_mha or min(CHEMICAL_ACCURACY_MHA, _SHARE_OF_START_GAP * start_gap_mha)
-    return SearchContext(search, problem, matrix, encoding, goal_mha if search.early_stop else 0.0)
+    return SearchContext(search, problem, matrix, encoding, _goal_mha(search, start_gap_mha))
+
+
+def _goal_mha(search: Search, start_gap_mha: float) -> float:
+    if search.ansatz != "compact":
+        return search.target_mha or min(CHEMICAL_ACCURACY_MHA, _SHARE_OF_START_GAP * start_gap_mha)
+    default = min(CHEMICAL_ACCURACY_MHA, _COMPACT_SHARE_OF_START_GAP * abs(start_gap_mha))
+    return max(_LEAST_COMPACT_GOAL_MHA, search.target_mha or default)
 
 
 def _attempts(context: SearchContext) -> Iterator[Found]:
@@ -78,13 +118,22 @@ def _attempts(context: SearchContext) -> Iterator[Found]:
     def penalised() -> tuple[Operator, Matrix]:
         penalty = sector_penalty(sector.orbitals, sector.up, sector.down)
         operator = problem.operator.plus(penalty, weight=search.penalty)
-        return operator, build_matrix(operator, context.hamiltonian.space)
+        matrix = build_matrix(operator, context.hamiltonian.space)
+        return operator, matrix
 
-    for restart in range(1 if search.ansatz == "adapt" else search.multistart):
+    starts = 1 if search.ansatz == "adapt" else search.multistart
+    restarts = search.restarts if search.ansatz == "uccsd" else 0
+    first = CONTINUED if search.ansatz == "uccsd" and search.start_rotations else 0
+    work, reached = 0, False
+    for restart in range(first, starts + restarts):
+        if restart >= starts and (reached or work > _WORK_OF_RESTARTS):
+            return
         found = descend(Attempt(context, problem.operator, context.hamiltonian), restart)
         yield found
+        work += len(found.energies) * len(context.hamiltonian.space.pairs.sign)
         if found.strayed and search.penalty:
             found = descend(Attempt(context, *penalised()), restart)
             yield found
-        if found.grade.within(context.goal_mha):
+        if found.grade.within(context.stop_mha):
             return
+        reached = reached or found.grade.within(context.goal_mha)

@@ -22,7 +22,7 @@ from producers.chemistry.steps import VERSIONS
 
 SEARCHES = [
     {"ansatz": "uccsd", "multistart": 3, "early_stop": False},
-    {"ansatz": "uccsd", "optimizer": "adam", "max_iter": 50},
+    {"ansatz": "uccsd", "optimizer": "adam", "max_iter": 50, "multistart": 1},
     {"ansatz": "adapt"},
     {"ansatz": "hea", "multistart": 3, "seed": 7},
 ]

@@ -1,0 +1,154 @@
+"""Adds exchanges to a circuit and removes them, by the energy that each is worth for one gate."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from producers.chemistry.engine.arithmetic import Masks, Reals
+from producers.chemistry.engine.descent import Point, plus_symmetrised
+from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool
+
+_LEAST_CURVATURE = 0.02  # Ha per square radian
+_LEAST_ASSUMED_CURVATURE = 0.2  # A first move that trusts a smaller estimate often goes too far.
+_SCANS = 6
+
+Draft = tuple[Exchanges, Reals, Reals]
+"""A circuit, its angles, and the inverse Hessian of the energy in them."""
+
+
+class Offer(NamedTuple):
+    """An exchange to insert before a place, with the hartrees that it may gain for each gate."""
+
+    worth: float
+    place: int
+    placed: Placed
+    curvature: float
+
+
+@dataclass(frozen=True)
+class Market:
+    """Prices the exchanges of a pool. `diagonal` is that of the operator to minimise."""
+
+    pool: Pool
+    diagonal: Reals
+
+    def offers(
+        self, form: Exchanges, angles: Reals, state: Reals, costate: Reals, *, turn: int, count: int
+    ) -> list[Offer]:
+        """Return the best offers, at most one for any set of modes.
+
+        The whole pool is tried at a few places, which change with `turn`. Beside each group, the
+        exchanges that could share its gates are tried.
+        """
+        state, costate = state.copy(), costate.copy()
+        frames = [each.frame for each in form.placed]
+        stride = 1 + len(form.groups) // _SCANS
+        offers = list(self._anywhere(len(frames), frames, state, costate, count))
+        for index, group in reversed(list(enumerate(form.groups))):
+            offers += self._beside(form, group, state, costate)
+            form.rotations.undo(angles, slice(group.start, group.stop), state, costate)
+            opens_frame = frames[group.start] > (frames[group.start - 1] if index else 0)
+            if opens_frame or index % stride == 7 * turn % stride:
+                offers += self._anywhere(group.start, frames, state, costate, count)
+        best: dict[int, Offer] = {}
+        for offer in sorted(offers, key=lambda offer: -offer.worth):
+            best.setdefault(self.pool.exchanges[offer.placed.exchange].modes, offer)
+        return list(best.values())[:count]
+
+    def _anywhere(
+        self, place: int, frames: list[int], state: Reals, costate: Reals, count: int
+    ) -> Iterator[Offer]:
+        gains, curvatures = self._gains(state, costate, np.arange(len(self.pool.exchanges)))
+        earliest = frames[place - 1] if place else 0
+        latest = frames[place] if place < len(frames) else len(self.pool.frames) - 1
+        for frame in range(latest, earliest - 1, -1):
+            worths = gains / self._costs[frame]
+            for index in np.argsort(-worths, kind="stable")[: 3 * count].tolist():
+                yield Offer(worths[index], place, Placed(index, frame), curvatures[index])
+
+    def _beside(self, form: Exchanges, group: range, state: Reals, costate: Reals) -> list[Offer]:
+        own = form.placed[group.start : group.stop]
+        kin = self._kin[self.pool.exchanges[own[0].exchange][:2]]
+        gains, curvatures = self._gains(state, costate, np.array(kin))
+        best = int(np.argmax(gains))
+        placed = Placed(kin[best], own[0].frame)
+        if placed in own or len(own) > 2:
+            return []
+        price = max(1, self.pool.plan([*own, placed]).cost - self.pool.plan(own).cost)
+        return [Offer(gains[best] / price, group.stop, placed, curvatures[best])]
+
+    def _gains(self, state: Reals, costate: Reals, among: Masks) -> tuple[Reals, Reals]:
+        slopes, curvatures = self.pool.slopes(state, costate, self.diagonal, among)
+        return 0.5 * slopes * slopes / np.maximum(curvatures, _LEAST_CURVATURE), curvatures
+
+    @cached_property
+    def _costs(self) -> Reals:
+        indices, frames = range(len(self.pool.exchanges)), range(len(self.pool.frames))
+        costs = [[self.pool.plan([Placed(i, frame)]).cost for i in indices] for frame in frames]
+        return np.maximum(1.0, costs)
+
+    @cached_property
+    def _kin(self) -> dict[tuple[int, bool], list[int]]:
+        kin = defaultdict(list)
+        for index, exchange in enumerate(self.pool.exchanges):
+            kin[exchange[:2]].append(index)
+        return kin
+
+
+def with_offers(form: Exchanges, point: Point, offers: list[Offer]) -> Draft:
+    """Insert exchanges at the angle zero, which leaves the state as it is."""
+
+    # Of those at one place, the earlier frame goes first, and one that joins a group is next to it.
+    def order(offer: Offer) -> tuple[int, int, bool]:
+        modes = form.pool.exchanges[offer.placed.exchange].modes
+        before = form.placed[max(0, offer.place - 1) : offer.place]
+        joins = any(form.pool.exchanges[each.exchange].modes == modes for each in before)
+        return offer.place, offer.placed.frame, not joins
+
+    offers = sorted(offers, key=order)
+    placed, places = list(form.placed), [offer.place for offer in offers]
+    inverse = np.insert(np.insert(point.inverse_hessian, places, 0.0, 0), places, 0.0, 1)
+    for shift, offer in enumerate(offers):
+        place = offer.place + shift
+        placed.insert(place, offer.placed)
+        inverse[place, place] = 1.0 / max(_LEAST_ASSUMED_CURVATURE, offer.curvature)
+    angles = np.insert(point.angles, places, 0.0)
+    return replace(form, placed=tuple(placed)), angles, np.ascontiguousarray(inverse)
+
+
+def pruned(form: Exchanges, point: Point, *, allowance: float, most_worth: float) -> Draft:
+    """Remove the exchanges of least worth, while their summed loss stays within `allowance`.
+
+    To second order, removing angle k loses θₖ² / 2Bₖₖ, where B is the inverse Hessian, once the
+    others have moved by -θₖ Bₖ / Bₖₖ to make up for it.
+    """
+    angles, inverse = point.angles, point.inverse_hessian
+    while form.placed:
+        losses = 0.5 * angles * angles / np.maximum(np.diag(inverse), 1e-12)
+        worths = losses / _savings(form)
+        place = int(np.argmin(worths))
+        if losses[place] > allowance or worths[place] > most_worth:
+            break
+        allowance -= losses[place]
+        pivot, row = inverse[place, place], np.delete(inverse[place], place)
+        kept = np.delete(np.arange(len(angles)), place)
+        angles = angles[kept] - angles[place] / pivot * row
+        inverse = plus_symmetrised(inverse[np.ix_(kept, kept)], row, -0.5 / pivot * row)
+        form = replace(form, placed=form.placed[:place] + form.placed[place + 1 :])
+    return form, angles, inverse
+
+
+def _savings(form: Exchanges) -> Reals:
+    """Return the gates saved by removing each exchange. Any in a group counts as saving a few."""
+    savings = []
+    for group in form.groups:
+        own = form.placed[group.start : group.stop]
+        whole = form.pool.plan(own).cost
+        for index in range(len(own)):
+            rest = own[:index] + own[index + 1 :]
+            savings.append(max(whole - form.pool.plan(rest).cost, whole / 4) if rest else whole)
+    return np.maximum(1.0, savings)
