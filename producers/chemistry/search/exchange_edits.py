@@ -15,6 +15,7 @@ from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool
 _LEAST_CURVATURE = 0.02  # Ha per square radian
 _LEAST_ASSUMED_CURVATURE = 0.2  # A first move that trusts a smaller estimate often goes too far.
 _SCANS = 6
+_LEANING = 1.0  # gates for each exchange
 
 Draft = tuple[Exchanges, Reals, Reals]
 """A circuit, its angles, and the inverse Hessian of the energy in them."""
@@ -140,6 +141,23 @@ def pruned(form: Exchanges, point: Point, *, allowance: float, most_worth: float
         inverse = plus_symmetrised(inverse[np.ix_(kept, kept)], row, -0.5 / pivot * row)
         form = replace(form, placed=form.placed[:place] + form.placed[place + 1 :])
     return form, angles, inverse
+
+
+def reframed(form: Exchanges) -> Exchanges:
+    """Move the change of frame to where it costs least, with a leaning towards the middle.
+
+    The leaning leaves room in each frame for the exchanges that are cheap only there.
+    """
+    if len(form.pool.frames) == 1:
+        return form
+    options = [[each._replace(frame=frame) for each in form.placed] for frame in (0, 1)]
+    extra, choices = 0, [(_LEANING * len(form.placed) / 2, 0)]
+    for group in form.groups:
+        early, late = (form.pool.plan(each[group.start : group.stop]).cost for each in options)
+        extra += early - late
+        choices.append((extra + _LEANING * abs(len(form.placed) / 2 - group.stop), group.stop))
+    _, change = min(choices)
+    return replace(form, placed=(*options[0][:change], *options[1][change:]))
 
 
 def _savings(form: Exchanges) -> Reals:

@@ -12,13 +12,14 @@ import numpy as np
 from producers.chemistry.engine.arithmetic import Reals, dot
 from producers.chemistry.engine.descent import Point
 from producers.chemistry.engine.exchanges import Exchanges
-from producers.chemistry.search.exchange_edits import Draft, Market, pruned, with_offers
+from producers.chemistry.search.exchange_edits import Draft, Market, pruned, reframed, with_offers
 from producers.chemistry.search.target import Effort, Target
 
 Fit = tuple[Exchanges, Point]
 
 _ITERATIONS = 12
-_GROWTH = 16  # A round adds one exchange, and one more for each this many in the circuit.
+_GROWTH = 6  # A round adds one exchange, and one more for each this many in the circuit.
+_REGROWTH = 5  # The same, for a round at the target.
 _KEEP = 0.7  # While a circuit grows, it keeps what is worth this share of the last addition.
 _PATIENCE = 20
 _PROGRESS = 0.999
@@ -61,7 +62,7 @@ class ExchangeSearch:
                 or self.effort.work > _MOST_WORK
             ):
                 break
-            fit, worth = self._extended(fit)
+            fit, worth = self._extended(fit, _GROWTH)
             # Pruning gives back at most half of the round's gain, so that no round undoes itself.
             gain = point.energy - fit[1].energy
             fit = self._pruned(fit, allowance=0.5 * gain, most_worth=_KEEP * worth)
@@ -76,17 +77,17 @@ class ExchangeSearch:
                 best, idle, recorded = fit, 0, len(self.effort.energies)
             shorter = self._pruned(fit, allowance=slack, most_worth=math.inf)
             if shorter is fit:
-                (fit, _), idle = self._extended(fit), idle + 1
+                (fit, _), idle = self._extended(fit, _REGROWTH), idle + 1
             else:
                 fit = shorter
         del self.effort.energies[recorded:]
         return best
 
-    def _extended(self, fit: Fit) -> tuple[Fit, float]:
+    def _extended(self, fit: Fit, growth: int) -> tuple[Fit, float]:
         """Return the circuit with a round's exchanges more, and the worth of the last of them."""
-        form, point = fit
+        form, point = reframed(fit[0]), fit[1]
         self._rounds += 1
-        state, count = form.state(point.angles), 1 + len(form.placed) // _GROWTH
+        state, count = form.state(point.angles), 1 + len(form.placed) // growth
         offers = self.market.offers(
             form, point.angles, state, self.target.operator(state), turn=self._rounds, count=count
         )

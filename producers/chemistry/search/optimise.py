@@ -119,7 +119,7 @@ def _attempts(context: SearchContext) -> Iterator[Found]:
         penalty = sector_penalty(sector.orbitals, sector.up, sector.down)
         operator = problem.operator.plus(penalty, weight=search.penalty)
         matrix = build_matrix(operator, context.hamiltonian.space)
-        return operator, matrix
+        return operator, problem.deflated(matrix, weight=search.penalty)
 
     starts = 1 if search.ansatz == "adapt" else search.multistart
     restarts = search.restarts if search.ansatz == "uccsd" else 0
