@@ -64,7 +64,7 @@ def replay(step: str, version: int, parameters: Parameters, inputs: Files) -> di
     return dict(perform(step, parameters, inputs).outputs)
 
 
-def _integrals(parameters: Parameters, inputs: Files, *, any_symmetry: bool = False) -> Made:
+def _integrals(parameters: Parameters, inputs: Files, *, any_symmetry: bool = True) -> Made:
     molecule = _input(inputs, names.MOLECULE_FILE)
     subject = codec.load(Molecule, molecule)
     require_room(subject.active_electrons, subject.active_orbitals, subject.spin)

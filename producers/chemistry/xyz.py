@@ -75,6 +75,11 @@ def _frame(count: int, comment: str, lines: list[str], what: str) -> Frame:
             f"{what} announces {count} atoms, and has {len(lines)} lines after its comment line"
         )
     rows = [words_of(line) for line in lines]
+    # In a line that commas divide, further columns cannot be told from decimal commas.
+    if wide := [a for a, row in zip(lines, rows, strict=True) if len(row) > max(4, len(a.split()))]:
+        raise LedgerError(
+            f"{what}: expected three numbers with decimal points, not {wide[0][:60]!r}"
+        )
     columns = _columns(comment, rows, what)
     in_bohr = re.search(r"\bbohrs?\b|\bunits?\s*[=:]\s*\W?a\.?u\b", comment)
     atoms = [[*row[columns["species"]], *row[columns["pos"]]] for row in rows]

@@ -26,7 +26,7 @@ from producers.chemistry.engine.arithmetic import Reals
 
 _CLOSEST_ANGSTROM = 0.1
 _GHOST = "GHOST-"
-_GUESSES = ("minao", "atom", "1e")
+_GUESSES = ("minao", "mod_huckel", "1e")
 _NEWTON_RUNS = 3
 _STATIONARY = 1e-6
 

@@ -72,7 +72,7 @@ def symmetries(
 
 def lowest_state(problem: sector.SectorProblem, *, deflation_ha: float = 0.0) -> Reals:
     """Find the lowest state of the requested spin, penalising higher spins until it wins."""
-    matrix = problem.hamiltonian
+    matrix = problem.deflated(problem.hamiltonian, weight=deflation_ha)
     for weight in _SPIN_WEIGHTS_HA:
         state = _lowest_vector(problem, matrix, weight)
         if problem.excess.expectation(state) < 1e-11:

@@ -1,20 +1,16 @@
-"""XYZ files and typed geometries, as people save them and with damage."""
+"""Typed geometries and Z-matrices, as people type them and with damage."""
 
+import numpy as np
 import pytest
-from support.chemistry import AS_SAVED, WATER, count_refusals
+from support.chemistry import WATER, count_refusals
 from support.mutations import mutants
 
 from ledger.disk.documents import decode
 from ledger.errors import LedgerError
-from producers.chemistry.geometry import read_geometry, read_xyz
+from producers.chemistry.geometry import ELEMENTS, read_geometry
 
-XYZ = "3\nwater\nO 0.0 0.0 0.0\nH 0.0 0.757 0.586\nH 0.0 -0.757 0.586\n"
-ATOMS = (("O", 0, 0, 0), ("H", 0, 0.757, 0.586), ("H", 0, -0.757, 0.586))
-
-
-@pytest.mark.parametrize("saved", AS_SAVED.values(), ids=AS_SAVED)
-def test_an_xyz_file_reads_the_same_however_it_was_saved(saved):
-    assert read_xyz(decode(saved(XYZ).encode(), "file"), "file") == ATOMS
+ATOMS = (("O", 0.0, 0.0, 0.0), ("H", 0.0, 0.757, 0.586), ("H", 0.0, -0.757, 0.586))
+PEROXIDE = "O; O 1 1.45; H 1 0.97 2 100; H 2 0.96 1 98 3 115"
 
 
 @pytest.mark.parametrize(
@@ -27,30 +23,48 @@ def test_an_xyz_file_reads_the_same_however_it_was_saved(saved):
     ],
 )
 def test_a_geometry_reads_the_same_however_it_was_typed(text):
-    assert repr(read_geometry(text, "it")) == repr(read_xyz(XYZ, "it"))
+    assert repr(tuple(map(tuple, read_geometry(text, "it").atoms))) == repr(ATOMS)
+
+
+@pytest.mark.parametrize("label", ["ghost-He", "X-He", "@he", "Gh(He)", "He:"])
+def test_a_ghost_atom_has_several_spellings(label):
+    structure = read_geometry(f"{label} 0 0 3; {WATER}", "it")
+    assert (structure.atoms, structure.ghosts) == (ATOMS, (("He", 0, 0, 3),))
+
+
+def test_a_z_matrix_gives_pyscfs_molecule_and_not_its_mirror_image():
+    from pyscf import gto
+    from pyscf.data import elements
+
+    ours = np.array([atom[1:] for atom in read_geometry(PEROXIDE, "it").atoms])
+    theirs = np.array([place for _, place in gto.from_zmatrix(PEROXIDE)])
+    assert ours @ ours.T == pytest.approx(theirs @ theirs.T)
+    assert np.linalg.det(ours[1:]) == pytest.approx(np.linalg.det(theirs[1:]))
+    assert elements.ELEMENTS[1:] == ELEMENTS
+
+
+def test_a_dummy_atom_makes_a_line_and_is_dropped():
+    atoms = read_geometry("C; X 1 1; O C 1.2 X 90; S 1 1.6 2 90 3 180", "it").atoms
+    assert atoms == (("C", 0, 0, 0), ("O", 0, 1.2, 0), ("S", 0, -1.6, 0))
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "first line must be the number of atoms"),
-        (XYZ.replace("3", "2", 1), "announces 2 atoms, and has 3"),
-        (XYZ.replace("water\n", ""), "announces 3 atoms, and has 2"),
-        (XYZ * 2, "one geometry"),
-        (XYZ.replace(".", ","), "decimal points"),
-        (XYZ.replace("0.757", "nan"), "atom 2"),
-        (XYZ.replace("0.757", "1e999"), "1000 ångström"),
-        (XYZ.replace("0.757", "3/4"), "atom 2"),
-        (XYZ.replace(" 0.586", ""), "three numbers"),
-        ("65\n\n" + "H 0 0 0\n" * 65, "1 to 64"),
+        ("O; H 2 1", "atom 2: this line of a Z-matrix needs a length"),
+        ("O; H 1 1; H 1 1 1 104", "different earlier atom"),
+        ("O; H 1 1; H 1 1 2 200", "0 to 180 degrees"),
+        ("C; C 1 1; H 1 1 2 180; H 2 1 1 120 3 0", "add a dummy atom"),
+        ("@H 0 0 0", "only ghost atoms"),
+        ("H 0 0 0,7", "decimal points"),
     ],
 )
-def test_a_bad_xyz_file_is_refused_by_its_cause(text, cause):
+def test_a_bad_geometry_is_refused_by_its_cause(text, cause):
     with pytest.raises(LedgerError, match=cause):
-        read_xyz(text, "file")
+        read_geometry(text, "it")
 
 
-@pytest.mark.parametrize(("read", "text"), [(read_xyz, XYZ), (read_geometry, WATER)])
-def test_a_damaged_geometry_is_read_or_cleanly_refused(read, text):
+@pytest.mark.parametrize("text", [WATER, PEROXIDE])
+def test_a_damaged_geometry_is_read_or_cleanly_refused(text):
     damaged = mutants(text.encode(), 1, 500)
-    assert count_refusals(lambda data: read(decode(data, "it"), "it"), damaged)
+    assert count_refusals(lambda data: read_geometry(decode(data, "it"), "it"), damaged)

@@ -67,7 +67,8 @@ def test_any_circuit_passes_under_every_mapping(case):
             circuit = random_circuit(hamiltonian.qubits, seed)
             chains.append(chain(problem, integrals, hamiltonian, circuit))
     checks = judge(*chains)
-    assert remarks(checks) == []
+    full = integrals.alpha_electrons == integrals.active_orbitals
+    assert {remark.check for remark in remarks(checks)} == ({"active-space"} if full else set())
     assert len({check.subject for check in checks}) == len(chains)
 
 
@@ -135,9 +136,10 @@ def test_an_fcidump_is_reported_as_given(tmp_path, edit):
 @pytest.mark.parametrize(
     ("edit", "fault"),
     [
-        (lambda text: text + "0.5 1 1 1 1\n", "not the FCIDUMP's"),
-        (lambda text: text + "nan 1 1 1 1\n", "not the FCIDUMP's"),
-        (lambda text: text + "0.5 9 1 1 1\n", "has the line"),
+        (lambda text: text + "0.5 1 1 1 1\n", "given again with another value"),
+        (lambda text: text.replace(" 0.", " 1.", 1), "not the FCIDUMP's"),
+        (lambda text: text + "nan 1 1 1 1\n", "no number"),
+        (lambda text: text + "0.5 9 1 1 1\n", "name no integral"),
         (lambda text: text.replace("MS2=1", "MS2=3"), "MS2 is not 1"),
         (lambda text: text.replace("ISYM", "IUHF=1, ISYM"), "unrestricted"),
     ],

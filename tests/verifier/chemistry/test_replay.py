@@ -40,7 +40,8 @@ def produce(search=UCCSD, *, recorded=None, mapping="parity", edits=None, classi
             outputs[file] = documents.dump(edits[file](json.loads(outputs[file])))
         files.update(outputs)
         digests = {file: documents.sha256(data) for file, data in given.items()}
-        steps.append(Step(f"vqe/{name}", outputs, digests, stated or parameters))
+        version = producer.VERSIONS[f"vqe/{name}"]
+        steps.append(Step(f"vqe/{name}", outputs, digests, stated or parameters, version))
 
     run("integrals", ["molecule"], {})
     if classical:

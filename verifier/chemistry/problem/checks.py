@@ -37,9 +37,10 @@ def check(molecule_sha256: str, integrals_sha256: str, objects: Mapping[str, byt
     given = cache(lambda: read_fcidump(objects[str(molecule.fcidump_sha256)], "the FCIDUMP"))
 
     def check_reference() -> str:
+        irrep = remark = None
         if molecule.atoms:
-            irrep, remark = orbitals.irrep(molecule, integrals), None
-        else:
+            irrep = orbitals.irrep(molecule, integrals)
+        elif found.passed("integrals"):
             irrep = fcidump.irrep(given(), molecule, integrals)
             remark = fcidump.remark_on_isym(given(), molecule, integrals)
         detail = reference.check(molecule, integrals, solve(), irrep)

@@ -60,7 +60,7 @@ class Follower:
         if series in self._latest and steps.INTEGRALS_FILE in files:
             plan = replace(plan, search=self._continued(plan.search, self._latest[series], files))
         files = _with_entry(files, plan, self.obtain)
-        if hasattr(Search, "continued") and curve and steps.AMPLITUDES_FILE in files:
+        if curve and steps.AMPLITUDES_FILE in files:
             self._latest[series] = files
         return files.get(steps.ENTRY_FILE)
 

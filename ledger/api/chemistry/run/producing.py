@@ -107,7 +107,7 @@ def recorded_entries(suite: suites.Suite, workspace: Workspace) -> list[str]:
     """Return the digests of a suite's entries, all of which must have been made."""
     wanted, earlier = _suite_plans(suite, {}), Recorded(workspace, any_version=True)
     digests = [
-        digest or entry_digest(_without_curve(plan), earlier)
+        digest or entry_digest(_as_first_recorded(plan), earlier)
         for plan, digest in zip(wanted, _digests(wanted, Recorded(workspace)), strict=True)
     ]
     if None in digests:
@@ -231,10 +231,11 @@ def _digests(wanted: Sequence[Plan], recorded: Recorded) -> list[str | None]:
     return list(map(Follower(recorded, recorded.workspace.read), wanted))
 
 
-def _without_curve(plan: Plan) -> Plan:
-    """Return the plan as version 1 of the steps saw it, when a scan's points stood alone."""
+def _as_first_recorded(plan: Plan) -> Plan:
+    """Return the plan as format 1 first recorded it: a point stood alone, and had no restarts."""
     molecule = replace(plan.subject.molecule, scan=None)
-    return replace(plan, subject=replace(plan.subject, molecule=molecule, curve=()))
+    subject = replace(plan.subject, molecule=molecule, curve=())
+    return replace(plan, subject=subject, search=replace(plan.search, restarts=0))
 
 
 def _write_files(workspace: Workspace, rows: Sequence[Row], folder: Path) -> list[str]:

@@ -162,6 +162,7 @@ def test_chosen_orbitals_give_pyscfs_casci_energy():
 
 def test_an_unconverged_hartree_fock_is_refused(monkeypatch):
     monkeypatch.setattr(mean_field, "converged", lambda field: field.run(max_cycle=1))
+    monkeypatch.setattr(mean_field, "second_order", lambda field, *_: field)
     with pytest.raises(LedgerError, match="Hartree-Fock did not converge"):
         compute({"geometry": WATER, "basis": "sto-6g"})
 

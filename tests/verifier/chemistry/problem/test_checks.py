@@ -42,5 +42,5 @@ def test_integrals_must_name_their_molecule(h2):
 def test_it_loads_nothing_of_circuits_or_producers():
     code = "import sys, verifier.chemistry.problem.checks; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "verifier.chemistry.problem.reference" in loaded
+    assert "verifier.chemistry.problem.fcidump" in loaded
     assert not [m for m in loaded if m.startswith(("verifier.chemistry.circuit", "producers"))]

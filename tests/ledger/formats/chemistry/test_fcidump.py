@@ -43,8 +43,19 @@ def test_an_fcidump_reads_as_pyscf_reads_it(dumped):
         lambda text: text.replace("&END", "/"),
         lambda text: text.replace("  0  0\n", "  0  0\n\n", 1),
         lambda text: text + "-0.5 1 0 0 0\n",
+        lambda text: "! LiH, 1/2 of it\n" + text.replace("ISYM=1,", "ISYM=1, ! a/b"),
+        lambda text: re.sub(r"(?<=[0-9]) +(?=[0-9])", ",", text),
+        lambda text: text.replace("ORBSYM=1,1,1,1,1,1", "UHF=.FALSE., ORBSYM=6*1"),
     ],
-    ids=[*AS_SAVED, "slash", "blank line inside", "orbital energy"],
+    ids=[
+        *AS_SAVED,
+        "slash",
+        "blank line inside",
+        "orbital energy",
+        "comments",
+        "commas",
+        "namelist",
+    ],
 )
 def test_an_fcidump_gives_its_fci_energy_however_it_was_saved(dumped, saved, tmp_path):
     path, hartree_fock, exact = dumped
@@ -59,6 +70,8 @@ def test_an_fcidump_gives_its_fci_energy_however_it_was_saved(dumped, saved, tmp
         (lambda text: WATER, "not an FCIDUMP"),
         (lambda text: text[: text.index("\n", len(text) // 2)], "cut short"),
         (lambda text: text.replace("MS2=0", "MS2=0,IUHF=1"), "unrestricted"),
+        (lambda text: text + 4 * "0.5 1 1 0 0\n0.0 0 0 0 0\n", "unrestricted"),
+        (lambda text: text.replace("&END\n", "&END\n\n0.1 1 1 1\n"), "line 6: expected a real"),
         (lambda text: text.replace("MS2=0", "MS2=1"), "no state has"),
         (lambda text: re.sub(r"NORB= *6", "NORB=65", text), "the limit is 64"),
         (lambda text: re.sub(r"NORB= *6,", "", text), "must state NORB"),
@@ -70,6 +83,16 @@ def test_an_fcidump_gives_its_fci_energy_however_it_was_saved(dumped, saved, tmp
 def test_a_bad_fcidump_is_refused_by_its_cause(dumped, damage, cause):
     with pytest.raises(LedgerError, match=cause):
         read_fcidump(damage(dumped[0].read_text()).encode(), "file")
+
+
+@pytest.mark.parametrize(
+    ("orbsym", "codes"), [("1,1,1,2,3,1", (0, 0, 0, 1, 2, 0)), ("0 0 10 2 3 0", (0, 0, 0, 2, 3, 0))]
+)
+def test_symmetries_and_orbital_energies_are_read(dumped, orbsym, codes):
+    text = dumped[0].read_text().replace("1,1,1,1,1,1", orbsym).replace("ISYM=1", "ISYM=2")
+    found = read_fcidump((text + "".join(f"{p} {p} 0 0 0\n" for p in range(1, 7))).encode(), "it")
+    assert (found.irrep_codes(), found.state_symmetry) == (codes, 2)
+    assert found.orbital_energies == (1, 2, 3, 4, 5, 6)
 
 
 def test_a_damaged_fcidump_is_read_or_cleanly_refused(dumped):
