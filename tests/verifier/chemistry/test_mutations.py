@@ -116,7 +116,9 @@ def test_a_mutated_fcidump_is_refused_cleanly():
 
 def test_work_past_the_limit_is_refused_before_it_starts():
     with pytest.raises(LedgerError, match="2,049 passes over 24 qubits; the limit is 2,048"):
-        qubits.simulate("0" * 24, [Gate("cx", (0, 1))] * 2049)
+        qubits.simulate(
+            "0" * 24, [Gate("r" + "xy"[n % 2] + "x" * 5, (*range(6),), (0.1,)) for n in range(2049)]
+        )
     terms = [Term(f"{x:024b}".replace("0", "I").replace("1", "X"), 1.0) for x in range(2049)]
     with pytest.raises(LedgerError, match="the Hamiltonian needs 2,049 passes"):
         qubits.PauliSum(terms, 24)
@@ -125,8 +127,8 @@ def test_work_past_the_limit_is_refused_before_it_starts():
 @pytest.mark.parametrize(
     ("changes", "fault"),
     [
-        ({"start": "0" * 25}, "at start"),
-        ({"gates": [["x", [0], []]] * 100_001}, "100000"),
+        ({"start": "0" * 25}, "at most 24 characters"),
+        ({"gates": [["x", [0], []]] * 100_001}, "100,000"),
         ({"gates": [["x", [7], []]]}, "gate 0 (x) has the wrong qubits"),
         ({"start": "000"}, "the circuit has 3 qubits, and the Hamiltonian 4"),
     ],

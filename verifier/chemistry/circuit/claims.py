@@ -2,7 +2,7 @@
 
 from ledger.formats.chemistry.documents import Circuit, Entry, Hamiltonian, Integrals
 from verifier.chemistry import policy, tiers
-from verifier.chemistry.circuit import decoding, excitations
+from verifier.chemistry.circuit import decoding, exchanges, excitations
 from verifier.chemistry.policy import require
 
 
@@ -28,6 +28,8 @@ def check_ansatz(integrals: Integrals, hamiltonian: Hamiltonian, circuit: Circui
     if circuit.ansatz == "hea":
         _require_ladder(circuit)
         return "layers of RY between ladders of CNOT"
+    if circuit.ansatz == "adapt" and exchanges.is_compiled(circuit):
+        return exchanges.check(integrals, hamiltonian, circuit)
     start = integrals.start_determinant
     require(
         decoding.decode(hamiltonian, int("0" + circuit.start[::-1], 2)) == start,

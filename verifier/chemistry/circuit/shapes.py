@@ -40,6 +40,7 @@ def check_copies(
         "mapping": hamiltonian.mapping,
         "tapered": hamiltonian.tapered,
         "ansatz": circuit.ansatz,
+        "used_exact_state": circuit.ansatz == "compact",
         "ansatz_name": circuit.ansatz_name,
         "conventions": circuit.conventions,
     }

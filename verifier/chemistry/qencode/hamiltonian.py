@@ -18,8 +18,8 @@ from ledger.formats.chemistry.catalogue import KnownMolecule
 from ledger.formats.chemistry.documents import Integrals, Molecule, Term
 from verifier.chemistry.circuit.qubits import PauliSum
 from verifier.chemistry.policy import require, require_close
-from verifier.chemistry.problem.determinants import Block, one_body, two_body
-from verifier.chemistry.problem.vectors import Array
+from verifier.chemistry.problem.determinants import Block
+from verifier.chemistry.problem.vectors import Array, one_body, two_body
 from verifier.chemistry.qencode.spectrum import dense_matrix
 
 LEVEL_HA = {"hf": 1e-4, "casscf": 1e-3}
