@@ -52,7 +52,7 @@ def _filter(name: str, values: str) -> options.Decorator:
 @_filter("basis", "NAME")
 @_filter("orbitals", "hf|casscf|given")
 @_filter("mapping", "jw|parity|bk")
-@_filter("ansatz", "uccsd|hea|adapt|submitted")
+@_filter("ansatz", "uccsd|hea|adapt|compact|submitted")
 @_filter("origin", "ledger|qencode")
 @click.option("--top", metavar="N", type=int, help="Show only the first N ranks of each problem.")
 @click.option("--all", "every_entry", is_flag=True, help="Show every entry, not only the best.")
@@ -60,7 +60,8 @@ def _filter(name: str, values: str) -> options.Decorator:
 def leaderboard(**given: Any) -> Any:
     """Rank the recorded entries within each problem.
 
-    BOARD is accuracy, cost, balanced, research or unranked. By default all boards are shown, with
-    the best entry of each mapping and ansatz. Filters can be repeated, and apply before ranking.
+    BOARD is accuracy, cost, balanced, research, unranked, bounds or determinants. By default all
+    boards are shown, with the best entry of each mapping and ansatz. Filters can be repeated, and
+    apply before ranking.
     """
     return ledger.leaderboard(**given)

@@ -4,11 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.api.chemistry.leaderboard.problems import fingerprint, problems
 from ledger.api.chemistry.leaderboard.ranks import BOARD_RULES, BOARDS, rank
 from ledger.api.chemistry.run.settings import one_or_many, spelled
+from ledger.api.chemistry.state.boards import BOUND_RULES, in_brief, rank_bounds
 from ledger.api.sources import open_source
 from ledger.errors import UsageError
+from ledger.formats.chemistry import codec
+from ledger.formats.chemistry.documents import Integrals
 from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
+from ledger.kinds import Read
 from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
@@ -16,11 +21,13 @@ from verifier.chemistry import policy
 
 Choice = str | Sequence[str]
 
+_RULES = BOARD_RULES | BOUND_RULES
 _COLUMNS = (
     *("board", "problem", "rank", "id", "origin", "verdict", "tier", "molecule", "basis"),
     *("orbitals", "mapping", "ansatz", "tapered", "energy_ha", "reference_ha", "gap_mha"),
     *("chemical_accuracy", "correlation_share", "beats_hartree_fock", "qubits", "two_qubit_gates"),
-    *("depth", "t_estimate", "balance", "entry_sha256"),
+    *("depth", "t_estimate", "balance", "entry_sha256", "spin", "excited_state", "ansatz_name"),
+    *("conventions", "used_exact_state", "tied_to_molecule"),
 )
 
 
@@ -41,7 +48,7 @@ class Leaderboard(Result):
 
     def sections(self) -> Sequence[Section]:
         filled = [
-            Section(name.capitalize(), [BOARD_RULES[name]], list(map(_in_brief, rows)))
+            Section(name.capitalize(), [_RULES[name], *_remarks(rows)], list(map(_in_brief, rows)))
             for name, rows in self.boards.items()
             if rows
         ]
@@ -66,11 +73,11 @@ def leaderboard(
 
     Only the best entry of each origin, mapping and ansatz competes, unless `every_entry`.
     """
-    names = [_one_of("board", name, BOARDS) for name in one_or_many(board) or BOARDS]
+    names = [_one_of("board", name, [*_RULES]) for name in one_or_many(board)]
+    names = [] if board is BOARDS else names
     if top is not None and top < 1:
         raise UsageError(f"top must be at least 1, not {top}")
     filters: list[tuple[str, Choice, Callable[[str], str]]] = [
-        ("molecule", molecule, lambda name: name.strip().casefold()),
         ("basis", basis, lambda name: basis_label(name.strip().lower())),
         ("orbitals", orbitals, lambda name: _one_of("orbitals", name, ("hf", "casscf", "given"))),
         ("mapping", mapping, lambda name: spelled("mapping", name)),
@@ -78,17 +85,44 @@ def leaderboard(
         ("origin", origin, lambda name: _one_of("origin", name, ("ledger", "qencode"))),
     ]
     with open_source(release_dir, ledger) as source:
-        entries = source.query("select * from entries")
+        entries = [_identified(row, source.read) for row in source.query("select * from entries")]
+        bounds = source.query("select * from bounds")
         release = source.snapshot.release if source.snapshot else None
-    for column, choice, plain in filters:
-        if wanted := set(map(plain, one_or_many(choice))):
-            entries = [row for row in entries if row[column] and plain(row[column]) in wanted]
+        if asked := {name.strip().casefold() for name in one_or_many(molecule)}:
+            bounds = [row for row in bounds if row["molecule"].casefold() in asked]
+            entries = _on_problems_named(asked, entries)
+        for column, choice, plain in filters:
+            if wanted := set(map(plain, one_or_many(choice))):
+                entries = [row for row in entries if row[column] and plain(row[column]) in wanted]
+                stated = ((row, {"origin": "ledger", **row}.get(column)) for row in bounds)
+                bounds = [row for row, value in stated if value and plain(value) in wanted]
+        circuits = rank(entries, every_entry=True) if bounds else []
+        places = rank_bounds(bounds, circuits, source.read, every_entry=every_entry)
+    places += [{c: row[c] for c in _COLUMNS} for row in rank(entries, every_entry=every_entry)]
 
-    boards: dict[str, list[Row]] = {name: [] for name in names}
-    for place in rank(entries, every_entry=every_entry):
+    # Unless boards are named, those of bounds appear only if there are bounds.
+    boards: dict[str, list[Row]] = {name: [] for name in names or (_RULES if bounds else BOARDS)}
+    for place in places:
         if place["board"] in boards and (top is None or (place["rank"] or 0) <= top):
-            boards[place["board"]].append({column: place[column] for column in _COLUMNS})
+            boards[place["board"]].append(place)
     return Leaderboard(boards, release)
+
+
+def _on_problems_named(names: set[str], entries: Sequence[Row]) -> list[Row]:
+    """Return every entry on a problem that any of its entries calls by one of these names."""
+    return [
+        row
+        for _, rivals in problems(entries)
+        if any((rival["molecule"] or "").casefold() in names for rival in rivals)
+        for row in rivals
+    ]
+
+
+def _identified(row: Row, read: Read) -> Row:
+    """Give the row of an FCIDUMP, which has no geometry, the fingerprint of its integrals."""
+    if row["geometry"] or not row["integrals_sha256"]:
+        return row
+    return {**row, "fingerprint": fingerprint(codec.load(Integrals, read(row["integrals_sha256"])))}
 
 
 def _one_of(what: str, typed: str, known: Sequence[str]) -> str:
@@ -101,8 +135,22 @@ def _ansatz(typed: str) -> str:
     return "submitted" if typed.strip().lower() == "submitted" else spelled("ansatz", typed)
 
 
+def _remarks(rows: Sequence[Row]) -> list[str]:
+    remarks = {
+        "ansatz_name": "A name in quotes is the submitter's word, and was not checked.",
+        "used_exact_state": "A search from the exact state could not be run on a quantum computer.",
+    }
+    return [remark for column, remark in remarks.items() if any(row.get(column) for row in rows)]
+
+
 def _in_brief(row: Row) -> Row:
+    if row["board"] in BOUND_RULES:
+        return in_brief(row)
     method = f"{MAPPING_CODES[row['mapping']]} {row['ansatz']}"
+    if row["ansatz_name"]:
+        method += f' as "{row["ansatz_name"]}"'
+    if row["used_exact_state"]:
+        method += " (from the exact state)"
     shown = {"method": method, "origin": row["origin"], "gap/mHa": f"{row['gap_mha']:.6f}"}
     digest = {"entry": row["entry_sha256"][:12]}
     if row["rank"] is None:

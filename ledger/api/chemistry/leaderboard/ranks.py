@@ -4,13 +4,11 @@ Each problem has its own boards. Equal keys share a rank, and the next rank is s
 """
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from ledger.formats.chemistry.ids import basis_label
+from ledger.api.chemistry.leaderboard.problems import problems
 from ledger.results import Row
-from verifier.chemistry import policy
 
 BOARD_RULES = {
     "accuracy": "Certified entries, by gap.",
@@ -22,6 +20,7 @@ BOARD_RULES = {
 BOARDS = tuple(BOARD_RULES)
 
 _PROVEN = ("verified", "consistent")
+_NOT_TIED = ", on a Hamiltonian not tied to the molecule"
 _GAP_DECIMALS = 6  # In mHa: the verifier holds an energy to 1e-9 Ha and no closer.
 
 
@@ -29,11 +28,17 @@ def rank(entries: Iterable[Row], *, every_entry: bool = False) -> list[Row]:
     """Return each place on each board: the entry's row, with board, problem, rank and balance."""
     distinct = {entry["entry_sha256"]: entry for entry in entries}
     places = [
-        {"problem": problem, "balance": None, **place}
-        for problem, rivals in _problems(distinct.values())
-        for place in _boards(rivals, every_entry)
+        {"problem": problem + suffix, "balance": None, **place}
+        for problem, rivals in problems(distinct.values())
+        for suffix, apart in (("", False), (_NOT_TIED, True))
+        for place in _boards([each for each in rivals if _is_apart(each) == apart], every_entry)
     ]
     return sorted(places, key=lambda place: BOARDS.index(place["board"]))
+
+
+def _is_apart(entry: Row) -> bool:
+    """Tell whether an imported entry holds only on a Hamiltonian of its own."""
+    return entry["verdict"] == "consistent" and not entry["tied_to_molecule"]
 
 
 def _boards(rivals: Sequence[Row], every_entry: bool) -> Iterator[Row]:
@@ -82,37 +87,3 @@ def _best_of_each_method(entries: Sequence[Row]) -> list[Row]:
         ansatz = entry["entry_sha256"] if entry["ansatz"] == "submitted" else entry["ansatz"]
         best.setdefault((entry["origin"], entry["mapping"], ansatz), entry)
     return list(best.values())
-
-
-def _problems(entries: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
-    """Yield each problem's label and entries. Problems that would read alike are numbered."""
-    alike = defaultdict(list)
-    for entry in entries:
-        alike[_label(entry)].append(entry)
-    for label in sorted(alike, key=str.casefold):
-        problems = list(_told_apart(alike[label]))
-        for number, rivals in enumerate(problems, 1):
-            yield f"{label} #{number}" if len(problems) > 1 else label, rivals
-
-
-def _label(entry: Row) -> str:
-    if entry["molecule"] is None:
-        return "unreadable"
-    space = f"({entry['active_electrons']},{entry['active_orbitals']})"
-    return f"{entry['molecule']} {basis_label(entry['basis'])} {space} {entry['orbitals']}"
-
-
-def _told_apart(entries: Sequence[Row]) -> Iterator[list[Row]]:
-    """Group entries by geometry and reference energy, since a name proves nothing."""
-    systems = defaultdict(list)
-    for entry in entries:
-        system = entry["geometry"] or entry["molecule_sha256"], entry["charge"], entry["spin"]
-        systems[repr(system)].append(entry)
-    for _, members in sorted(systems.items()):
-        rivals: list[Row] = []
-        for entry in sorted(members, key=lambda entry: entry["reference_ha"]):
-            if rivals and entry["reference_ha"] - rivals[0]["reference_ha"] > policy.CATALOGUE_HA:
-                yield rivals
-                rivals = []
-            rivals.append(entry)
-        yield rivals

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.qencode import document, edited, sealed, shifted, write
 
+import ledger
 from ledger.api.chemistry.leaderboard.ranks import rank
 from ledger.api.chemistry.qencode import entries as qencode
 from ledger.api.workspace import Workspace
@@ -22,6 +23,7 @@ def entry(name, gap_mha, gates=0, depth=0, **changes):
         **{"origin": "ledger", "verdict": "verified", "mapping": "parity", "ansatz": "submitted"},
         **{"reference_ha": -1.0, "gap_mha": gap_mha, "two_qubit_gates": gates, "depth": depth},
         **{"tier": "certified" if gap_mha < 10 else "research", "beats_hartree_fock": True},
+        "tied_to_molecule": True,
         **changes,
     }
 
@@ -67,11 +69,11 @@ def test_only_the_best_of_a_method_competes():
 @pytest.mark.parametrize(
     "difference",
     [
-        {"molecule": "Y"},
+        {"excited_state": True},
         {"basis": "sto-3g"},
         {"orbitals": "casscf"},
         {"active_orbitals": 3},
-        {"geometry": "H 0 0 1"},
+        {"geometry": "He 0 0 0"},
         {"charge": 1},
         {"spin": 2},
         {"reference_ha": -1.00001},
@@ -81,6 +83,37 @@ def test_entries_on_different_problems_are_not_ranked_against_each_other(differe
     rows = [r for r in rank([entry("a", 1), entry("b", 2, **difference)]) if r["board"] == "cost"]
     assert [row["rank"] for row in rows] == [1, 1]
     assert rows[0]["problem"] != rows[1]["problem"]
+
+
+def test_one_problem_has_one_board_however_it_was_typed(cli):
+    def run(*problem):
+        assert cli("run", *problem, "--basis", "sto-3g", "--no-classical").exit_code == 0
+
+    run("--molecule", "H2")
+    run("--geometry", "H 0.735 0 1; H 0 0 1", "--molecule", "mine", "--mapping", "bk")
+    run("--geometry", "H 0 0 0; H 0 0 0.735", "--spin", 2)
+    rows = cli("leaderboard", "accuracy", "--format", "json").json["boards"]["accuracy"]
+    assert sorted((row["problem"], row["molecule"]) for row in rows) == [
+        ("H2 sto3g (2,2) hf singlet", "H2"),
+        ("H2 sto3g (2,2) hf singlet", "mine"),
+        ("H2-custom sto3g (2,2) hf triplet", "H2-custom"),
+    ]
+    assert len(ledger.leaderboard("accuracy", molecule="mine").rows()) == 2
+
+
+def test_own_orbitals_join_the_problem_that_they_pose_and_an_untied_import_does_not():
+    entries = [
+        entry("ours", 2),
+        entry("own", 3, orbitals="given"),
+        entry("theirs", 1, origin="qencode", verdict="consistent", tied_to_molecule=False),
+        entry("upper", 1, excited_state=True, reference_ha=-0.5),
+    ]
+    assert {r["id"]: (r["problem"], r["rank"]) for r in rank(entries)[:4]} == {
+        "ours": ("X ccpvdz (2,2) hf singlet", 1),
+        "own": ("X ccpvdz (2,2) hf singlet", 2),
+        "theirs": ("X ccpvdz (2,2) hf singlet, on a Hamiltonian not tied to the molecule", 1),
+        "upper": ("X ccpvdz (2,2) hf singlet, excited state", 1),
+    }
 
 
 def test_two_fcidumps_of_one_name_differ_and_two_spellings_of_a_basis_do_not():
