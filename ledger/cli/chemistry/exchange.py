@@ -8,6 +8,13 @@ import click
 import ledger
 from ledger.cli import options
 from ledger.cli.chemistry.problem import problem_options
+from ledger.cli.chemistry.state import submit_options
+
+_orbitals = click.option(
+    "--orbitals",
+    metavar="FILE",
+    help="Use your own orbitals, from a Molden file or from a .npy file with one in each column.",
+)
 
 
 @options.command(formats=["qasm3", "qasm2"])
@@ -23,6 +30,12 @@ def circuit(**given: Any) -> Any:
 
 @options.command()
 @problem_options
+@_orbitals
+@click.option(
+    "--conventions",
+    type=click.Choice(["blocked"]),
+    help="Order the qubits as Qiskit Nature does, with its two-qubit reduction under parity.",
+)
 @click.option("--entry", metavar="ID", help="Take the problem from this recorded entry instead.")
 @click.option("--out-dir", metavar="DIR", help="Make this folder. [default: named for the problem]")
 @options.reading
@@ -55,18 +68,32 @@ def export() -> None:
 
 @options.command()
 @click.argument("circuit")
-@click.option("--problem", metavar="FILE", required=True, help="Name the exported problem.json.")
+@click.option("--problem", metavar="FILE", help="Name the exported problem.json.")
+@problem_options
+@_orbitals
+@click.option("--name", help="Label the ansatz. The label is shown as your word, and not checked.")
+@click.option(
+    "--conventions",
+    type=click.Choice(["auto", "given", "blocked"]),
+    help="auto accepts the order of qubits and spins, the orbital signs and the mapping that suit "
+    "the circuit best. given tries none, and blocked states Qiskit Nature's. By default, a circuit "
+    "that is good only under other conventions is refused.",
+)
 @click.option(
     "--qubit-order",
     type=click.Choice(["given", "reversed"]),
-    help="Read the qubits in this order. By default they are read as given, and the circuit is "
-    "refused if only the reverse order gives a good energy.",
+    help="Read the qubits in this order, and try no other.",
 )
+@submit_options
 @options.writing
 def submit(**given: Any) -> Any:
-    """Certify a circuit that you optimised yourself.
+    """Certify a circuit or a state that you found yourself.
 
     CIRCUIT is an OpenQASM 2 or 3 file in which every angle is a number. Its qubits start at zero.
-    The problem comes from ledger export hamiltonian.
+    Its problem is one from ledger export hamiltonian, or your own: an FCIDUMP, or a molecule with
+    your orbitals.
+
+    In its place, a state (a .npz, CSV or Parquet file with alpha, beta and coefficients) is
+    recorded as an upper bound. It needs --fcidump or --problem.
     """
     return ledger.submit(**given)

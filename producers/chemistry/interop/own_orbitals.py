@@ -24,6 +24,7 @@ from producers.chemistry.engine.arithmetic import Reals
 
 MAX_BYTES = 16 * 2**20
 _NUMPY_MARK = b"\x93NUMPY"
+_LARGEST = 1e4
 _NEARLY_ORTHONORMAL = 1e-3
 _SAME_PLACE_BOHR = 2e-4
 _ANGSTROM_DECIMALS = 12  # Converting to bohr and back changes the digits after these.
@@ -164,9 +165,9 @@ def _matrix(coefficients: Any, what: str) -> Reals:
     if isinstance(coefficients, tuple | list) or np.ndim(coefficients) == 3:
         raise LedgerError(f"{what} has orbitals for each spin: only restricted ones are supported")
     array = np.asarray(coefficients)
-    if array.ndim != 2 or array.dtype.kind not in "fiuc" or not np.isfinite(array).all():
+    if array.ndim != 2 or array.dtype.kind not in "fiuc" or not (abs(array) < _LARGEST).all():
         raise LedgerError(
-            f"{what} must be a matrix of finite numbers, with an orbital in each column"
+            f"{what} must be a matrix of coefficients, with an orbital in each column"
         )
     if np.iscomplex(array).any():
         raise LedgerError(f"{what} has complex orbitals: only real ones are supported")

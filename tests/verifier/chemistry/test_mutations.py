@@ -13,6 +13,7 @@ from ledger.disk import documents
 from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.documents import Gate, Term
+from ledger.formats.chemistry.fcidump import read_fcidump
 from verifier.chemistry import Verifier
 from verifier.chemistry.circuit import qubits
 from verifier.chemistry.problem import fcidump
@@ -104,11 +105,11 @@ def test_a_mutated_fcidump_is_refused_cleanly():
     values = (*integrals.two_body, *integrals.one_body, integrals.core_ha)
     lines = [f"{value:.9f} {place}" for value, place in zip(values, places, strict=True)]
     data = "\n".join(["&FCI NORB=2,NELEC=2,MS2=0 &END", *lines]).encode()
-    assert fcidump.check(data, integrals).startswith("given")
+    assert fcidump.check(read_fcidump(data, "it"), integrals).startswith("given")
     refused = 0
     for mutant in mutants(data, 3, 400):
         try:
-            fcidump.check(mutant, integrals)
+            fcidump.check(read_fcidump(mutant, "it"), integrals)
         except LedgerError:
             refused += 1
     assert refused > 250

@@ -7,14 +7,16 @@ signed and need not be: no entry is made from it unless the verifier passes all 
 import base64
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ledger.disk import documents, files, schemas
 from ledger.disk.documents import sha256
 from ledger.errors import LedgerError
 from ledger.formats.chemistry import codec, steps
+from ledger.formats.chemistry.conventions import Conventions
 from ledger.formats.chemistry.documents import Circuit, Gate, Hamiltonian, Integrals, Molecule, Term
 from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
 from ledger.kinds import Read
@@ -25,6 +27,9 @@ from ledger.versions import Versions
 from producers.chemistry.interop import to_libraries
 from producers.chemistry.steps import perform
 from verifier.chemistry import Verifier, policy
+
+if TYPE_CHECKING:
+    from producers.chemistry.interop.layout import Layout
 
 PROBLEM_FILE = "problem.json"
 _SCHEMA = "vqe-problem"
@@ -40,30 +45,42 @@ class Problem(Result):
     fcidump: bytes | None = None
     files: Sequence[str] = ()
     """These are the paths that `save` wrote, with the problem file first."""
+    conventions: Conventions | None = None
+    """With these, `qubits`, `start`, `terms` and each library's form follow them."""
 
     @property
     def qubits(self) -> int:
-        return self.hamiltonian.qubits
+        return self.layout().qubits if self.conventions else self.hamiltonian.qubits
 
     @property
     def start(self) -> str:
         """Return the bits of the Hartree–Fock state, with qubit 0 first."""
-        from producers.chemistry.engine.encoding import stored_encoding
-        from producers.chemistry.engine.sector import target_sector
+        return self.layout().bits(self.integrals.start_determinant)
 
-        return stored_encoding(self.hamiltonian).bits(target_sector(self.integrals).start)
+    @cached_property
+    def terms(self) -> Sequence[Term]:
+        """Return the Hamiltonian's Pauli terms, with qubit 0 as the first character."""
+        return self.layout().terms(self.integrals) if self.conventions else self.hamiltonian.terms
+
+    def layout(self) -> "Layout":
+        """Return the determinant and the sign that each basis state stands for."""
+        from producers.chemistry.engine.encoding import stored_encoding
+        from producers.chemistry.interop.layout import lay_out
+
+        conventions = self.conventions or Conventions()
+        return lay_out(stored_encoding(self.hamiltonian), self.integrals, conventions)
 
     def to_pennylane(self) -> Any:
         """Return the Hamiltonian as a `qml.Hamiltonian`."""
-        return to_libraries.pennylane_hamiltonian(self.hamiltonian.terms)
+        return to_libraries.pennylane_hamiltonian(self.terms)
 
     def to_openfermion(self) -> Any:
         """Return the Hamiltonian as a `QubitOperator`."""
-        return to_libraries.openfermion_operator(self.hamiltonian.terms)
+        return to_libraries.openfermion_operator(self.terms)
 
     def to_qiskit(self) -> Any:
         """Return the Hamiltonian as a `SparsePauliOp`."""
-        return to_libraries.qiskit_operator(self.hamiltonian.terms)
+        return to_libraries.qiskit_operator(self.terms)
 
     def objects(self) -> dict[str, bytes]:
         """Return the files to store, by name. Raise if they do not belong together."""
@@ -85,7 +102,7 @@ class Problem(Result):
 
     def save(self, out_dir: PathLike | None = None) -> "Problem":
         """Write the problem file, and the Hamiltonian for each library, to a new folder."""
-        folder, terms = Path(out_dir or self._name()), self.hamiltonian.terms
+        folder, terms = Path(out_dir or self._name()), self.terms
         backwards = to_libraries.qiskit_terms(terms)
         contents = {
             PROBLEM_FILE: _dump(self),
@@ -105,13 +122,14 @@ class Problem(Result):
             "mapping": self.hamiltonian.mapping,
             "tapered": self.hamiltonian.tapered,
             "qubits": self.qubits,
-            "terms": len(self.hamiltonian.terms),
+            "terms": len(self.terms),
             "start": self.start,
             "hf_ha": self.integrals.hf_ha,
             "reference_ha": self.integrals.reference_ha,
             "hamiltonian_sha256": sha256(codec.dump(self.hamiltonian)),
             "problem_file": self.files[0] if self.files else None,
             "files": list(self.files),
+            "conventions": str(self.conventions) if self.conventions else None,
         }
 
     def rows(self) -> Sequence[Row]:
@@ -123,13 +141,14 @@ class Problem(Result):
     def sections(self) -> Sequence[Section]:
         flipped = ", ".join(str(qubit) for qubit, bit in enumerate(self.start) if bit == "1")
         facts = [
-            f"Hamiltonian: {count(len(self.hamiltonian.terms), 'term')} on "
-            + count(self.qubits, "qubit"),
+            f"Hamiltonian: {count(len(self.terms), 'term')} on " + count(self.qubits, "qubit"),
             f"Reference:   {self.integrals.reference_ha:.10f} Ha",
             f"Start:       X on qubits [{flipped}] gives the Hartree–Fock determinant",
             "Qubit order: qubit i is qubit i in every library. In a string, qubit 0 is the first",
             "             character for PennyLane, and the last for Qiskit.",
         ]
+        if self.conventions:
+            facts.append(f"Conventions: {self.conventions}")
         written = [
             f"Wrote {', '.join(Path(path).name for path in self.files)}.",
             *(f"When optimised: ledger submit CIRCUIT.qasm --problem {p}" for p in self.files[:1]),
@@ -171,6 +190,8 @@ def stored_problem(hamiltonian_sha256: str, read: Read) -> Problem:
 def load_problem(data: bytes, what: str) -> Problem:
     """Read a stranger's problem file, however it was indented since. Nothing is verified yet."""
     fields = documents.parse(data, what)
+    if isinstance(fields, dict) and fields.get("schema") == "bound-problem/1":
+        raise LedgerError(f"{what} has too many orbitals for a circuit: submit a state")
     if not isinstance(fields, dict) or fields.get("schema") != f"{_SCHEMA}/1":
         raise LedgerError(
             f"{what} is not a problem file of this release: give the {PROBLEM_FILE} that "
@@ -178,23 +199,45 @@ def load_problem(data: bytes, what: str) -> Problem:
         )
     schemas.validate(fields, _SCHEMA, what)
     try:
-        given = fields["fcidump"]
+        given, own = fields["fcidump"], fields.get("conventions")
         return Problem(
             codec.from_json(Molecule, fields["molecule"]),
             codec.from_json(Integrals, fields["integrals"]),
             codec.from_json(Hamiltonian, fields["hamiltonian"]),
             None if given is None else base64.b64decode(given, validate=True),
+            conventions=documents.typed(own, Conventions, "conventions") if own else None,
         )
     except (LedgerError, ValueError) as error:
         raise LedgerError(f"{what}: {error}") from error
 
 
-def priced(objects: Mapping[str, bytes], start: str, gates: Sequence[Gate]) -> dict[str, bytes]:
+def priced(
+    objects: Mapping[str, bytes],
+    start: str,
+    gates: Sequence[Gate],
+    *,
+    conventions: Conventions | None = None,
+    name: str | None = None,
+) -> dict[str, bytes]:
     """Return a problem's files, with those of a circuit and of the entry that it earns."""
-    mapped = sha256(objects[steps.HAMILTONIAN_FILE])
-    circuit = Circuit(hamiltonian_sha256=mapped, ansatz="submitted", start=start, gates=(*gates,))
+    circuit = Circuit(
+        hamiltonian_sha256=sha256(objects[steps.HAMILTONIAN_FILE]),
+        ansatz="submitted",
+        start=start,
+        gates=(*gates,),
+        ansatz_name=name,
+        conventions=None if conventions == Conventions() else conventions,
+    )
     found = {**objects, steps.CIRCUIT_FILE: codec.dump(circuit)}
-    return found | dict(perform(steps.ENTRY_STEP, {}, found).outputs)
+    parameters = entry_parameters(len(start), gates)
+    return found | dict(perform(steps.ENTRY_STEP, parameters, found).outputs)
+
+
+def entry_parameters(qubits: int, gates: Sequence[Gate]) -> dict[str, str]:
+    """Return the parameters of a submitted circuit's entry step, which choose its simulator."""
+    from producers.chemistry.interop.deep_circuits import is_deep
+
+    return {"simulator": "gates"} if is_deep(qubits, gates) else {}
 
 
 def require_proven(objects: Mapping[str, bytes]) -> list[str]:
@@ -209,5 +252,7 @@ def _dump(problem: Problem) -> bytes:
         name: documents.parse(codec.dump(getattr(problem, name)), name)
         for name in ("molecule", "integrals", "hamiltonian")
     }
+    if problem.conventions:
+        parts["conventions"] = asdict(problem.conventions)
     encoded = None if given is None else base64.b64encode(given).decode()
     return documents.dump({"schema": f"{_SCHEMA}/1", **parts, "fcidump": encoded})

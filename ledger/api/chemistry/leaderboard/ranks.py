@@ -46,7 +46,8 @@ def _boards(rivals: Sequence[Row], every_entry: bool) -> Iterator[Row]:
     standing = proven if every_entry else _best_of_each_method(proven)
     certified = [entry for entry in standing if entry["tier"] == "certified"]
     # Otherwise the empty circuit would win wherever Hartree–Fock is within the threshold.
-    priced = [entry for entry in certified if entry["beats_hartree_fock"]]
+    # An excited state has no Hartree–Fock energy of its own to beat.
+    priced = [e for e in certified if e["beats_hartree_fock"] or e.get("excited_state")]
     places = zip(priced, _ranks(priced, _gap), _ranks(priced, _cost), strict=True)
     span = 2 * max(len(priced) - 1, 1)
     balanced = [{**entry, "balance": (gap + cost - 2) / span} for entry, gap, cost in places]

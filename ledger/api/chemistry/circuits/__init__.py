@@ -1,0 +1,1 @@
+"""Submitting a circuit that was made elsewhere: its problem, its conventions and its entry."""
