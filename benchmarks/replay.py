@@ -23,7 +23,8 @@ import json, sys
 from inside import contract
 answers, sys.stdout = sys.stdout, sys.stderr
 for line in sys.stdin:
-    print(json.dumps(contract.run(*json.loads(line), contract.answer_names())), file=answers)
+    described = next(contract.lines(contract.answer_names(), *json.loads(line)))
+    print(json.dumps(described), file=answers)
 """
 
 

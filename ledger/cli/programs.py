@@ -11,6 +11,9 @@ from ledger.cli.options import flag, number
 _output_dir = click.option(
     "--output-dir", metavar="DIR", required=True, help="Write to this new folder, or resume in it."
 )
+_benchmark = click.option(
+    "--benchmark", metavar="FILE", help="Use this file of tasks, or an imported one, not a release."
+)
 _evaluations = click.option(
     "--evaluations", metavar="FILE", required=True, help="Read these verdicts, which replay wrote."
 )
@@ -27,6 +30,8 @@ _evaluations = click.option(
 @click.option("--api-key-env", metavar="NAME", help="Read the API key from this variable.")
 @click.option("--api-key-file", metavar="FILE", help="Read the API key from this file.")
 @flag("--no-auth", "Send no API key.")
+@_benchmark
+@number("--samples", 1, "Ask for this many answers to each task of --benchmark.")
 @click.option("--prompt-path", metavar="FILE", help="Send these prompts instead of the release's.")
 @click.option("--prompt-id", "prompt_ids", metavar="ID", multiple=True, help="Ask just this one.")
 @click.option("--limit", metavar="N", type=int, help="Use only the first N prompts.")
@@ -72,9 +77,21 @@ def run_model(omit_temperature: bool, omit_top_p: bool, **given: Any) -> Any:
 
 @options.command()
 @click.option("--responses", metavar="FILE", help="Run these answers instead of the release's own.")
+@_benchmark
+@click.option(
+    "--python",
+    metavar="PATH",
+    help="Run unit tests in this interpreter or environment. [default: the one that runs ledger]",
+)
 @_output_dir
 @options.acknowledge
 @flag("--dry-run", "Say what would run, and how.")
+@click.option(
+    "--rules",
+    type=click.Choice(["published", "tolerant"]),
+    help="Read answers by the benchmark's rules, or as a person would. "
+    "[default: published for a release, tolerant for --benchmark]",
+)
 @number("--cell-seconds", 10, "Allow each program this much CPU time.")
 @number("--timeout-seconds", 3600, "Allow each model's programs this much time in all.", type=float)
 @click.option(
@@ -88,11 +105,12 @@ def run_model(omit_temperature: bool, omit_top_p: bool, **given: Any) -> Any:
 @options.release
 @options.writing
 def replay(**given: Any) -> Any:
-    """Run models' programs in a sandbox, and judge their circuits.
+    """Run models' programs in a sandbox, and judge them.
 
-    Each cell, which is one model's answer to one prompt, gets five verdicts. For a release's own
+    Each cell, which is one model's answer to one prompt, gets six verdicts. For a release's own
     answers, this shows each difference from the published verdicts, and exits with 1 if there is
-    one. Run it again to resume. If there is a ledger, the replay is recorded in it.
+    one. Answers to --benchmark FILE are judged by its unit tests or reference circuits, and give
+    pass@k. Run it again to resume. If there is a ledger, the replay is recorded in it.
     """
     return ledger.replay(**given)
 
@@ -115,8 +133,15 @@ def evaluate(**given: Any) -> Any:
 @click.option(
     "--candidate-run-manifest",
     metavar="FILE",
-    required=True,
     help="Read the description of the model's run from this file, which run-model wrote.",
+)
+@_benchmark
+@click.option(
+    "--baseline",
+    "baselines",
+    metavar="DIR",
+    multiple=True,
+    help="Compare with this replay of the same file of tasks. [default: the recorded ones]",
 )
 @flag("--allow-partial", "If the model answered only some prompts, compare on those alone.")
 @number("--seed", 0, "Draw the bootstrap's random samples with this seed.")
@@ -124,7 +149,7 @@ def evaluate(**given: Any) -> Any:
 @options.manifest
 @options.reading
 def compare(**given: Any) -> Any:
-    """Compare a model with those that a benchmark published.
+    """Compare a model with those that a benchmark published, or with other replays.
 
     Each difference comes with a confidence interval, from a paired bootstrap over the prompts.
     """

@@ -1,16 +1,17 @@
 """Judges a release: its files against each other, then its stated numbers against its cells."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import TypedDict
+from typing import TypedDict, get_args
 
-from ledger.checks import Check, Status, from_error
+from ledger.checks import Check, Standing, Status, from_error
 from ledger.errors import LedgerError, UsageError, failing_closed
-from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.cells import EQUIVALENCE, Cell
 from ledger.formats.programs.release import Release
 from ledger.formats.programs.tables import Tables
+from ledger.kinds import Mode
 from ledger.output.text import count
 from verifier.programs import claims, consistency, metrics
 from verifier.programs.claims import Claim
@@ -66,6 +67,8 @@ class StatedNumber(TypedDict):
 class Findings:
     checks: list[Check] = field(default_factory=list)
     numbers: list[StatedNumber] = field(default_factory=list)
+    unchecked: list[Claim] = field(default_factory=list)
+    """The release states these numbers, and holds nothing to recompute them from."""
     figures: Figures | None = None
 
 
@@ -84,13 +87,18 @@ def figures(tables: Tables) -> Figures:
 
 
 def with_ordered(tables: Tables, replayed: Sequence[Cell]) -> Tables:
-    """Fill in from a replay the ordered and parameter verdicts that the release did not record."""
+    """Fill in from a replay the ordered and parameter verdicts that the release did not record.
+
+    A replay's sixth verdict prevails, since it sees inside the gates that a program made up.
+    """
     found = {(cell.model, cell.prompt_id): cell for cell in replayed}
     cells = []
     for row in tables["cells"]:
         cell = found.get((row["model"], row["prompt_id"]))
         if cell and row["ordered"] is None and cell.signature == row["signature"]:
             row = {**row, "ordered": cell.ordered, "parameter": cell.parameter}
+        if cell and cell.equivalence_method and row["execution"]:
+            row = {**row, **{name: getattr(cell, name) for name in EQUIVALENCE}}
         cells.append(row)
     return {**tables, "cells": cells}
 
@@ -106,7 +114,19 @@ def judge(subject: str, release: Release, tables: Callable[[], Tables]) -> Findi
         raise
     except LedgerError as error:
         findings.checks.append(from_error(subject, "number", error))
+    findings.checks = as_recorded(subject, findings.checks)
     return findings
+
+
+def as_recorded(subject: str, checks: Iterable[Check]) -> list[Check]:
+    """Mark what checks establish. Records that agree prove no verdict: only a replay earns one."""
+    marked = []
+    for check in checks:
+        if check.subject == subject and check.status is Status.OK and not check.establishes:
+            replayed = check.check in get_args(Mode)
+            check = replace(check, establishes=Standing.REPLAYED if replayed else Standing.RECORDED)
+        marked.append(check)
+    return marked
 
 
 def apply(subject: str, name: str, rule: Callable[[], Iterable[str]], shown: str) -> list[Check]:
@@ -148,6 +168,7 @@ def _numbers(subject: str, stated: Sequence[Claim], found: Figures, findings: Fi
     for claim in stated:
         value = values.get((claim.model, claim.metric))
         if value is None and claim.metric in _ORDERED:
+            findings.unchecked.append(claim)
             continue
         holds, name, model = claim.holds(value), claim.name, claim.model or None
         if not holds:
@@ -157,9 +178,16 @@ def _numbers(subject: str, stated: Sequence[Claim], found: Figures, findings: Fi
                 name=name, frozen=claim.value, recomputed=value, matches=holds, model=model
             )
     findings.numbers += numbers.values()
+    faults += claims.impossible(findings.unchecked, values)
     shown = f"{count(len(numbers), 'stated number')}, recomputed from the cells"
     findings.checks += apply(subject, "number", lambda: faults, shown)
     for metric in _ORDERED:
         if found.summary[metric] is None:
-            detail = "it needs the cell audit, or a replay (verify --mode strict)"
-            findings.checks.append(Check(subject, metric, Status.NOT_APPLICABLE, detail))
+            total = next(c.value for c in stated if c.name == metric)
+            detail = (
+                f"the stated {metric} of {total}, and each model's, is unchecked: it needs the "
+                "cell audit, or a replay (verify --mode strict)"
+            )
+            # The number is the subject, since the cells themselves stand no worse for it.
+            unchecked = Check(metric, metric, Status.NOT_APPLICABLE, detail, Standing.UNCHECKED)
+            findings.checks.append(unchecked)

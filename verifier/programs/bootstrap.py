@@ -40,6 +40,12 @@ def interval(
     return [float(end) for end in np.quantile(differences, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])]
 
 
+def interval_of_mean(values: Sequence[float], weights: NDArray[np.float64]) -> list[float]:
+    """Return the 95% percentile interval of the mean of one value for each prompt."""
+    means = (weights * values).sum(axis=1) / len(values)
+    return [float(end) for end in np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])]
+
+
 def _rates(
     metric: Metric, prompts: Sequence[Summary], weights: NDArray[np.float64]
 ) -> NDArray[np.float64]:

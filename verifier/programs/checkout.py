@@ -11,6 +11,7 @@ from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.prompts import Response
 from ledger.formats.programs.release import Release
 from ledger.kinds import Checkout, Options
+from ledger.output.text import count
 from ledger.results import Row
 from ledger.runtime.executor import Executor
 from ledger.versions import Versions
@@ -19,7 +20,7 @@ from verifier.programs.scoring import Panels, Replayed
 
 RUN_TYPE = "canonical_reproduction"
 
-Run = Callable[[str, Release, Panels, Executor], Replayed]
+Run = Callable[[str, Release, Panels, Executor, str], Replayed]
 """Runs each model's answers in the sandbox. The verifier is handed it, and imports no producer."""
 
 
@@ -68,8 +69,19 @@ def judge_and_replay(
         return audit.with_ordered(known, replayed)
 
     findings = audit.judge(subject, release, evidence)
-    findings.checks += replay_checks
+    findings.checks += audit.as_recorded(subject, replay_checks)
+    if options.mode and findings.figures and findings.figures.design["repeat_runs"] > 1:
+        findings.checks.append(_later_runs(subject, options.mode, findings.figures.design))
     return findings
+
+
+def _later_runs(subject: str, mode: str, design: Row) -> Check:
+    runs, rows = design["repeat_runs"], design["repeat_rows"]
+    detail = (
+        f"the {count(rows - rows // runs, 'cell')} of the {count(runs - 1, 'later repeat run')} "
+        "cannot be replayed, since the release holds only the first run's answers"
+    )
+    return Check(subject, mode, Status.NOT_APPLICABLE, detail)
 
 
 def replay(
@@ -92,7 +104,7 @@ def replay(
         wanted = {(cell.model, cell.prompt_id) for cell in recorded}
         answers = {m: release.responses(m) if responses is None else responses for m in models}
         panels = {m: {p: r for p, r in answers[m].items() if (m, p) in wanted} for m in models}
-        replayed = run(subject, release, panels, options.executor)
+        replayed = run(subject, release, panels, options.executor, recorded[0].rules)
     except UnavailableError as error:
         return [from_error(subject, options.level, error)], []
     if options.level == "certification":

@@ -1,10 +1,11 @@
-"""Reaches the five verdicts on a program from its description of the circuit that it built.
+"""Reaches the six verdicts on a program from its description of the circuit that it built.
 
     execution   nothing was raised, and a circuit was left
     assembly    and it exported to OpenQASM 3
     signature   execution, and its widths and count of each operation are the target's
     ordered     execution, and its widths, operations and wires are the reference's, in order
     parameter   ordered, and so are its parameters, with numbers rounded to 12 decimals
+    equivalent  execution, and it does what the reference does: see `equivalence.deciding`
 
 A description comes from untrusted code. If it is malformed, only that program's cell fails.
 """
@@ -17,6 +18,8 @@ from typing import Any, NamedTuple
 from ledger.disk import schemas
 from ledger.errors import LedgerError
 from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.meaning import Meaning, steps_of
+from ledger.formats.programs.program import PUBLISHED
 from ledger.formats.programs.prompts import Response, Signature
 from ledger.results import Row
 
@@ -36,6 +39,7 @@ class Circuit:
     tape: Sequence[Operation]
     parameters: Sequence[list[float | str]]
     export_error: str | None
+    meaning: Meaning | None = None
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,13 @@ class Ending:
 
 def read(description: bytes) -> Ending:
     """Parse what a program reported. A malformed report gives the error InvalidDescription."""
+    first, _, second = description.partition(b"\n")
     try:
-        found = schemas.load(description, "replay-description", "its description")
+        found = schemas.load(first, "replay-description", "its description")
         if "error" in found:
             return Ending(error=found["error"], message=found["message"])
-        return Ending([_circuit(circuit) for circuit in found["circuits"]])
+        meanings = _meanings(found["circuits"], second)
+        return Ending([*map(_circuit, found["circuits"], meanings)])
     except LedgerError as error:
         return Ending(error="InvalidDescription", message=str(error))
 
@@ -79,15 +85,21 @@ def matches(found: Signature, target: Signature) -> dict[str, bool]:
 
 
 def judge(
-    model: str, response: Response, ending: Ending, target: Signature, expected: Circuit | None
+    model: str,
+    response: Response,
+    ending: Ending,
+    target: Signature,
+    expected: Circuit | None,
+    rules: str = PUBLISHED,
 ) -> Cell:
     """Give the verdicts on one answer. Those that need `expected` are None if it is missing."""
-    cell = Cell(model, response.prompt_id, response.provider, error_type=ending.error)
+    cell = Cell(model, response.prompt_id, response.provider, error_type=ending.error, rules=rules)
     if not ending.circuits:
-        return cell
+        return replace(cell, equivalent=False)
     circuit = ending.circuits[0]
     same: Row = matches(circuit.signature, target)
     cell = replace(cell, execution=True, assembly=circuit.export_error is None, **same)
+    cell = with_equivalence(cell, circuit.meaning, expected.meaning if expected else None)
     if cell.signature and expected is None:
         return replace(cell, ordered=None, parameter=None)
     if cell.signature and expected and circuit.tape == expected.tape:
@@ -95,7 +107,29 @@ def judge(
     return cell
 
 
-def _circuit(stated: Any) -> Circuit:
+def with_equivalence(cell: Cell, answer: Meaning | None, reference: Meaning | None) -> Cell:
+    """Add the sixth verdict to the cell of a program that left a circuit."""
+    from verifier.programs.equivalence import deciding  # It loads NumPy, which most checks spare.
+
+    verdict = deciding.decide(answer, reference)
+    return replace(
+        cell,
+        equivalent=verdict.equivalent,
+        equivalence_method=verdict.method,
+        only_measurements_differ=verdict.only_measurements_differ,
+    )
+
+
+def _meanings(circuits: Sequence[Any], line: bytes) -> Sequence[Meaning | None]:
+    """Read what each circuit does. If that is missing or malformed, the other verdicts stand."""
+    try:
+        stated = zip(circuits, schemas.load(line, "replay-meaning", "its meaning"), strict=True)
+        return [Meaning(c["qubits"], steps_of(c["tape"] if s is None else s)) for c, s in stated]
+    except (LedgerError, ValueError):
+        return [None] * len(circuits)
+
+
+def _circuit(stated: Any, meaning: Meaning | None) -> Circuit:
     tape = [Operation(name.lower(), qubits, clbits) for name, qubits, clbits, _ in stated["tape"]]
     num_qubits, num_clbits = stated["qubits"], stated["clbits"]
     for name, qubits, clbits in tape:
@@ -108,4 +142,4 @@ def _circuit(stated: Any) -> Circuit:
         for *_, values in stated["tape"]
     ]
     signature = Signature(num_qubits, num_clbits, gates, dict(counts))
-    return Circuit(stated["name"], signature, tape, parameters, stated["export_error"])
+    return Circuit(stated["name"], signature, tape, parameters, stated["export_error"], meaning)

@@ -5,7 +5,7 @@ A name is a key of the summary, such as `execution_count`, or has a model before
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -81,6 +81,7 @@ _REPORT = {
     "signature_count": "structural_all_match",
     **{f"{name}_count": name for name in COMPONENTS},
 }
+_AT_MOST = {"ordered_count": "signature_count", "parameter_count": "ordered_count"}
 _SPLIT = {"rows": "rows", "groups": "groups", "signatures": "unique_target_signatures"}
 _COHORTS = {f"{name}_prompts": f"{name}_prompt_count" for name in ("pilot", "extension")}
 _REPEATS = ("mean_signature_rate", "signature_range_pp", "signature_gwet_ac1")
@@ -136,6 +137,22 @@ def stated(release: Release) -> Iterator[Claim]:
         yield from _take(frozen.report(release, model)["summary"], _REPORT, panel.report, model)
     if release.has("repeats") or release.has("repeat-summary"):
         yield from _repeatability(release)
+
+
+def impossible(
+    unchecked: Sequence[Claim], recomputed: Mapping[tuple[str, str], float | None]
+) -> Iterator[str]:
+    """Check 0 ≤ parameter ≤ ordered ≤ signature, and total = Σ models, of counts taken on trust."""
+    known = {**recomputed, **{(claim.model, claim.metric): claim.value for claim in unchecked}}
+    for claim in unchecked:
+        said = f"{claim.stated_in} gives {claim.name} as {claim.value}"
+        most = known.get((claim.model, _AT_MOST[claim.metric]))
+        if claim.value is None or most is None or not 0 <= claim.value <= most or claim.value % 1:
+            yield f"{said}, which is impossible: {_AT_MOST[claim.metric]} is {most}"
+        elif not claim.model:
+            own = [v for (model, name), v in known.items() if model and name == claim.metric]
+            if claim.value != (total := sum(value or 0 for value in own)):
+                yield f"{said}, which is impossible: the models' counts add up to {total}"
 
 
 def _repeatability(release: Release) -> Iterator[Claim]:

@@ -4,11 +4,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ledger.errors import LedgerError
+from ledger.formats.programs.models import is_same
 from ledger.formats.programs.prompts import digest_of_ids
 from ledger.output.text import count
 from ledger.results import Row
 from ledger.versions import Versions
 from verifier.programs.metrics import Summary
+
+
+def require_same_rules(candidate: str, other: str, path: Path) -> None:
+    """Check that both sides were judged by the same rules, as only then can they be ranked."""
+    if candidate != other:
+        raise LedgerError(
+            f"{path} was judged by the {candidate} rules and the other side by the {other} ones, "
+            f"so they cannot be compared: replay it with --rules {other}"
+        )
 
 
 def require_own_manifest(run: Row, path: Path, release: Versions, models: list[Summary]) -> None:
@@ -17,7 +27,8 @@ def require_own_manifest(run: Row, path: Path, release: Versions, models: list[S
         if run[key] != (expected := getattr(release, key)):
             raise LedgerError(f"{path} has {key} {run[key]}, and the release has {expected}")
     named = {run[key] for key in ("requested_model", "model") if key in run}
-    if named and (others := [row["model"] for row in models if row["model"] not in named]):
+    others = [row["model"] for row in models if not any(is_same(row["model"], n) for n in named)]
+    if named and others:
         raise LedgerError(
             f"{path} is the run manifest of {min(named)}, but the cells are of {others[0]}"
         )

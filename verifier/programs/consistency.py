@@ -32,12 +32,13 @@ def of_cell(cell: Cell, response: Response | None) -> Faults:
         or cell.signature != widths_and_counts
         or (cell.ordered and not cell.signature)
         or (cell.parameter and not cell.ordered)
+        or ((cell.equivalent or cell.equivalence_method) and not cell.execution)
     ):
         yield f"the verdicts on {where} contradict each other"
     if not response:
         yield f"{where} has no response"
-    elif (cell.error_type == EMPTY) != (not response.code):
-        yield f"{where} is {'wrongly' if response.code else 'not'} recorded as an empty answer"
+    elif (cell.error_type == EMPTY) == bool(code := response.program(cell.rules)):
+        yield f"{where} is {'wrongly' if code else 'not'} recorded as an empty answer"
 
 
 def reports(release: Release) -> Faults:

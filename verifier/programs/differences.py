@@ -29,7 +29,8 @@ def between(recorded: Sequence[Cell], replayed: Sequence[Cell]) -> list[Differen
     for cell in recorded:
         old, twin = cell.row(), again.get((cell.model, cell.prompt_id))
         new = twin.row() if twin else {}
-        for name in (*VERDICTS, *COMPONENTS, "error_type"):
+        sixth = ["equivalent"] if cell.equivalence_method and twin and twin.execution else []
+        for name in (*VERDICTS, *sixth, *COMPONENTS, "error_type"):
             if old[name] != new.get(name) and (old[name] is not None or name == "error_type"):
                 found.append(Difference(cell.model, cell.prompt_id, name, old[name], new.get(name)))
     return found
@@ -64,7 +65,8 @@ def certification(
 
 
 def _known(cells: Sequence[Cell]) -> list[str]:
-    return [name for name in VERDICTS if all(getattr(cell, name) is not None for cell in cells)]
+    known = [name for name in VERDICTS if all(getattr(cell, name) is not None for cell in cells)]
+    return [*known, "equivalent"] if any(cell.equivalence_method for cell in cells) else known
 
 
 def _totals(

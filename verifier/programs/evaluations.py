@@ -12,13 +12,15 @@ from ledger.output.text import sql_string
 MAX_LINE = 4 * 2**20
 SUPPLIED = "supplied left join prompts using (prompt_id)"
 
-_KEYS = ["model", "prompt_id", *(name for names in FLAG_NAMES.values() for name in names)]
+_KEYS = ["model", "prompt_id", "equivalence_method", "rules",
+         *(name for names in FLAG_NAMES.values() for name in names)]  # fmt: skip
 _TRUE, _FALSE = "'true', '1', '1.0'", "'false', '0', '0.0'"
 _IMPLIED = {
     "assembly": "execution",
     "signature": "execution",
     "ordered": "signature",
     "parameter": "ordered",
+    "equivalent": "execution",
 }
 
 
@@ -45,6 +47,8 @@ def load(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
         ),
         "select n, 'it lacks the assembly verdict, which other lines have' from supplied "
         "where assembly is null and (select count(assembly) > 0 from supplied)",
+        "select n, 'it was judged by other rules than the first line, and the two do not mix' "
+        "from supplied where rules != (select arg_min(rules, n) from supplied)",
         "select max(n), concat('it repeats ', prompt_id, ' of ', model) from supplied "
         "group by model, prompt_id having count(*) > 1",
         f"select n, concat('the release has no prompt ', prompt_id) from {SUPPLIED} "
@@ -54,6 +58,11 @@ def load(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
             raise LedgerError(f"{path}, line {found[0]}: {found[1]}")
     if not connection.execute("select 1 from supplied limit 1").fetchone():
         raise LedgerError(f"{path} holds no evaluations")
+
+
+def rules_of(connection: duckdb.DuckDBPyConnection) -> str:
+    """Return the rules by which the loaded cells were judged."""
+    return str(connection.execute("select rules from supplied limit 1").fetchall()[0][0])
 
 
 def _lines(path: Path) -> str:
@@ -73,6 +82,7 @@ def _lines(path: Path) -> str:
         faults[f"not coalesce(starts_with({key}, '\"') and {key} != '\"\"', false)"] = (
             f"it needs {key}, as text"
         )
+    faults["""rules not in ('"published"', '"tolerant"')"""] = "rules must be published or tolerant"
     flags = []
     for verdict, names in FLAG_NAMES.items():
         for name in names:
@@ -90,9 +100,12 @@ def _lines(path: Path) -> str:
     ), named as (
       select line, keys, {", ".join(f"{text} as {key}" for key, text in value.items())} from parsed
     ), judged as (
-      select line, model, prompt_id, case {cases} end as fault, {", ".join(flags)} from named
+      select line, model, prompt_id, equivalence_method, rules, case {cases} end as fault,
+        {", ".join(flags)} from named
     )
-    select regexp_matches(line, '\\S') as filled, fault, model ->> '$' as model,
-      prompt_id ->> '$' as prompt_id, {", ".join(f"flag_{v} as {v}" for v in FLAG_NAMES)}
+    select regexp_matches(line, '\\S') as filled, fault,
+      trim(regexp_replace(model ->> '$', '[\\s\\p{{Zs}}]+', ' ', 'g')) as model,
+      equivalence_method, coalesce(rules ->> '$', 'published') as rules,
+      trim(prompt_id ->> '$') as prompt_id, {", ".join(f"flag_{v} as {v}" for v in FLAG_NAMES)}
     from judged
     """

@@ -20,7 +20,8 @@ def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:
     run = schemas.load(content(steps.RUN_MANIFEST), "programs-run-manifest", steps.RUN_MANIFEST)
     if run.get("request_set_sha256") != files.get(steps.REQUESTS):
         yield "its requests are not those that its run manifest names"
-    requests = lines.load(content(steps.REQUESTS), "programs-request", steps.REQUESTS)
+    requests = list(lines.load(content(steps.REQUESTS), "programs-request", steps.REQUESTS))
+    tasks = {request["prompt_id"]: request.get("task_id") for request in requests}
     bodies = {request["prompt_id"]: request["request_body"] for request in requests}
     for attempt in lines.load(content(steps.ATTEMPTS), "programs-attempt", steps.ATTEMPTS):
         if files.get(attempt["raw_response_path"]) != attempt["raw_response_sha256"]:
@@ -31,6 +32,10 @@ def faults(files: Mapping[str, str], read: Read) -> Iterator[str]:
             yield f"the answer to {name} is not to a stored request"
         elif not response["model"] == body["model"] == run.get("requested_model"):
             yield f"the answer to {name} is labelled with another model than was asked"
+        elif response.get("task_id") != tasks[name]:
+            yield f"the answer to {name} is labelled with another task than was asked"
         reply = Reply() if response["error"] else parse(content(response["raw_response_path"]))
-        if response["generated_code"] != reply.text:
+        if {response["generated_code"], response.get("completion", reply.text)} != {reply.text}:
             yield f"the answer to {name} is not that of its stored reply"
+        elif not response["error"] and response["finish_reason"] != reply.finish_reason:
+            yield f"the answer to {name} does not end as its stored reply does"

@@ -1,6 +1,6 @@
 """Every metric of a benchmark, defined once in SQL: for checks, reports and frozen numbers.
 
-A relation of cells has `model`, `prompt_id`, the five verdicts and `identifiable`. A total that
+A relation of cells has `model`, `prompt_id`, the six verdicts and `identifiable`. A total that
 its cells do not all carry is NULL, never 0.
 """
 
@@ -26,6 +26,7 @@ def _count(condition: str, known: str = "") -> str:
 
 
 _ASSEMBLY, _IDENTIFIED = "assembly is not null", "identifiable is not null"
+_EXAMINED = "equivalent is not null or equivalence_method is not null or not execution"
 COUNTS = {
     "models": "count(distinct model)",
     "prompts": "count(distinct prompt_id)",
@@ -35,6 +36,12 @@ COUNTS = {
     "signature_count": _count("signature"),
     "ordered_count": _count("ordered", "ordered is not null or not execution"),
     "parameter_count": _count("parameter", "parameter is not null or not execution"),
+    "equivalent_count": _count("equivalent", _EXAMINED),
+    "not_equivalent_count": _count("execution and not equivalent", _EXAMINED),
+    "equivalence_undecided_count": _count("execution and equivalent is null", _EXAMINED),
+    "only_measurements_differ_count": _count("only_measurements_differ", _EXAMINED),
+    "equivalent_without_signature_count": _count("equivalent and not signature", _EXAMINED),
+    "signature_without_equivalence_count": _count("signature and not equivalent", _EXAMINED),
     "es_gap_count": _count("execution and not signature"),
     "execution_to_assembly_attrition_count": _count("execution and not assembly", _ASSEMBLY),
     "as_gap_count": f"{_count('assembly', _ASSEMBLY)} - {_count('signature')}",
@@ -68,6 +75,10 @@ def _diagnostic(key: str, label: str) -> Metric:
     return _share("diagnostic", key, label, key)
 
 
+def _of_equivalence(key: str, label: str) -> Metric:
+    return _share("equivalence", key, label, key)
+
+
 METRICS = (
     Metric("scope", "models", "Models", "models"),
     Metric("scope", "prompts", "Prompts", "prompts"),
@@ -94,6 +105,12 @@ METRICS = (
     Metric("identifiable", "structural_hallucination", "Identifiable, wrong among the executed",
            "identifiable_disagreement_count", "structural_hallucination_rate",
            "identifiable_execution_count"),
+    _of_equivalence("equivalent", "Equivalent to the reference"),
+    _of_equivalence("not_equivalent", "Executed, and not equivalent"),
+    _of_equivalence("equivalence_undecided", "Executed, and equivalence undecided"),
+    _of_equivalence("only_measurements_differ", "Differing only in the measurements"),
+    _of_equivalence("equivalent_without_signature", "Equivalent without the signature"),
+    _of_equivalence("signature_without_equivalence", "Signature, but not equivalent"),
 )  # fmt: skip
 RATES = {metric.rate: metric for metric in METRICS if metric.rate}
 EXPRESSIONS = COUNTS | {

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from ledger.checks import Check, Status
 from ledger.errors import UnavailableError
+from ledger.formats.programs import descriptions
 from ledger.formats.programs.cells import EMPTY, Cell
-from ledger.formats.programs.program import Program
+from ledger.formats.programs.descriptions import Descriptions
+from ledger.formats.programs.program import PUBLISHED, TOLERANT, Program
 from ledger.formats.programs.prompts import Response
 from ledger.formats.programs.release import EVALUATOR, PREDICATE, Release
 from ledger.output.text import count
@@ -29,6 +31,7 @@ class Replayed:
     endings: Sequence[Ending]
     references: Check
     environment: Mapping[str, str]
+    descriptions: Descriptions
 
 
 def require_known_rules(release: Release) -> None:
@@ -41,10 +44,10 @@ def require_known_rules(release: Release) -> None:
         )
 
 
-def programs_of(release: Release, panels: Panels) -> list[Program]:
+def programs_of(release: Release, panels: Panels, rules: str = PUBLISHED) -> list[Program]:
     """List the answers and references to run. Equal texts end alike, so each is listed once."""
-    codes = (response.code for responses in panels.values() for response in responses.values())
-    answers = [Program(code) for code in codes if not _refusal(code)]
+    codes = (r.program(rules) for responses in panels.values() for r in responses.values())
+    answers = [Program(code, tolerant=rules == TOLERANT) for code in codes if not refusal(code)]
     references = [p for tried in reference_programs(release, panels).values() for p in tried]
     return list(dict.fromkeys(answers + references))
 
@@ -65,11 +68,13 @@ def score(
     subject: str,
     release: Release,
     panels: Panels,
-    descriptions: Mapping[Program, bytes],
+    described: Descriptions,
     environment: Mapping[str, str],
+    rules: str = PUBLISHED,
 ) -> Replayed:
     """Judge every answer, and check that each reference builds its own target's signature."""
-    endings = {program: circuits.read(data) for program, data in descriptions.items()}
+    programs = programs_of(release, panels, rules)
+    endings = {p: circuits.read(descriptions.of(p, described)) for p in programs}
     expected = {}
     for prompt_id, tried in reference_programs(release, panels).items():
         built = (circuits.reference(endings[p], release.prompts[prompt_id].target) for p in tried)
@@ -77,16 +82,32 @@ def score(
     cells, ended = [], []
     for model, responses in panels.items():
         for prompt_id, response in responses.items():
-            ended.append(_refusal(response.code) or endings[Program(response.code)])
-            target = release.prompts[prompt_id].target
-            cells.append(circuits.judge(model, response, ended[-1], target, expected[prompt_id]))
+            code, target = response.program(rules), release.prompts[prompt_id].target
+            ending = refusal(code) or endings[Program(code, tolerant=rules == TOLERANT)]
+            ended.append(ending)
+            cells.append(
+                circuits.judge(model, response, ending, target, expected[prompt_id], rules)
+            )
     status, detail = Status.OK, f"{count(len(expected), 'reference')} built the target's signature"
     if wrong := ", ".join(prompt_id for prompt_id, circuit in expected.items() if not circuit):
         status, detail = Status.FAILED, f"the reference of {wrong} misses the target's signature"
-    return Replayed(panels, cells, ended, Check(subject, "references", status, detail), environment)
+    references, kept = Check(subject, "references", status, detail), {p.key for p in programs}
+    return Replayed(panels, cells, ended, references, environment, {k: described[k] for k in kept})
 
 
-def _refusal(code: str) -> Ending | None:
+def perhaps_misread(replayed: Replayed) -> Panels:
+    """Select the answers that missed a verdict, and that the tolerant rules treat differently."""
+    found: dict[str, dict[str, Response]] = {}
+    for cell in replayed.cells:
+        response = replayed.panels[cell.model][cell.prompt_id]
+        narrow = cell.error_type in ("NameError", "ImportError", "SystemExit")
+        if not cell.parameter and (narrow or response.program(TOLERANT) != response.code):
+            found.setdefault(cell.model, {})[cell.prompt_id] = response
+    return found
+
+
+def refusal(code: str) -> Ending | None:
+    """Give the ending of a program that is not worth running, if it is one."""
     if not code:
         return Ending(error=EMPTY, message="the response holds no code")
     if len(code) > MAX_PROGRAM_CHARACTERS:

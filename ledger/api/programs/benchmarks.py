@@ -9,8 +9,10 @@ from ledger.api.workspace import Workspace
 from ledger.checks import Check, Status
 from ledger.disk import documents
 from ledger.errors import LedgerError, UnavailableError
-from ledger.formats.programs import lines, steps, tables
-from ledger.formats.programs.cells import Cell
+from ledger.formats.programs import descriptions, lines, steps, tables
+from ledger.formats.programs.cells import EQUIVALENCE, Cell
+from ledger.formats.programs.descriptions import Descriptions
+from ledger.formats.programs.program import PUBLISHED
 from ledger.formats.programs.release import Release
 from ledger.kinds import Read
 from ledger.output.text import count
@@ -19,7 +21,7 @@ from ledger.release import manifest
 from ledger.release.location import PathLike
 from ledger.results import Outcome, Row, Section
 from ledger.runtime.environment import now
-from verifier.programs import audit, metrics, replays
+from verifier.programs import audit, audited, metrics, replays
 
 
 @contextmanager
@@ -35,7 +37,10 @@ def import_release(folder: Path, other_manifest: PathLike | None, workspace: Wor
     """Store a checkout's files and tables, if it passes `verify --full`."""
     release = pqid.verified(folder, other_manifest)
     planned, findings = _import_steps(release)
-    record = workspace.append(planned)[-1]
+    # Tables of the first version stay, or else every cell would be in the ledger twice.
+    record = workspace.find(steps.TABULATE, 1, {}, release.evidence())
+    recorded = workspace.append(planned[:1] if record else planned)
+    record = record or recorded[-1]
     assert findings.figures
     summary = findings.figures.summary
     warnings = [check.detail for check in findings.checks if check.status is Status.WARNING]
@@ -58,18 +63,31 @@ def record_replay(
     environment: Mapping[str, object],
     responses: bytes | None = None,
     started: str | None = None,
+    described: Descriptions | None = None,
 ) -> Record:
-    """Record replayed cells. `responses` is the file that was replayed, if one was supplied."""
+    """Record replayed cells. `responses` is the file that was replayed, if one was supplied.
+
+    `described` is what the programs reported. Without it, the sixth verdict is left out.
+    """
     _require_passed(replays.check("the replay", release, cells, responses))
     inputs = release.evidence()
-    imported = workspace.find(steps.TABULATE, 1, {}, inputs)
-    planned = [] if imported else _import_steps(release)[0]
+    planned = [] if _imported(workspace, release) else _import_steps(release)[0]
     if responses is not None:
         inputs[steps.RESPONSES] = documents.sha256(responses)
         if not workspace.made_by(inputs[steps.RESPONSES]):
             planned.append(Step(steps.SUPPLY, {steps.RESPONSES: responses}))
-    outputs = {steps.CELLS: tables.dump("cells", [cell.row() for cell in cells])}
-    replay = Step(steps.REPLAY, outputs, inputs, environment=environment, started=started or now())
+    unproven = {} if described else dict.fromkeys(EQUIVALENCE)
+    outputs = {steps.CELLS: tables.dump("cells", [{**cell.row(), **unproven} for cell in cells])}
+    outputs |= {descriptions.NAME: descriptions.dump(described)} if described else {}
+    replay = Step(
+        steps.REPLAY,
+        outputs,
+        inputs,
+        parameters={} if cells[0].rules == PUBLISHED else {"rules": cells[0].rules},
+        version=steps.VERSION,
+        environment=environment,
+        started=started or now(),
+    )
     return workspace.append([*planned, replay])[-1]
 
 
@@ -104,15 +122,21 @@ def cautions(record: Record, read: Read) -> Mapping[str, str]:
     return found
 
 
+def _imported(workspace: Workspace, release: Release) -> Record | None:
+    """Find the release's tables, whichever version of the step made them."""
+    found = (workspace.find(steps.TABULATE, v, {}, release.evidence()) for v in (steps.VERSION, 1))
+    return next(filter(None, found), None)
+
+
 def _import_steps(release: Release) -> tuple[list[Step], audit.Findings]:
-    found = tables.of_release(release)
+    found = audited.of_release(release)
     findings = audit.judge(release.id, release, lambda: found)
     _require_passed(findings.checks)
     files = {name: release.read(name) for name in release.files}
     outputs = {tables.file_name(name): tables.dump(name, rows) for name, rows in found.items()}
     return [
         Step(steps.IMPORT, files, parameters={"manifest_sha256": release.files[manifest.NAME]}),
-        Step(steps.TABULATE, outputs, release.evidence()),
+        Step(steps.TABULATE, outputs, release.evidence(), version=steps.VERSION),
     ], findings
 
 

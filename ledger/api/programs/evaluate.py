@@ -1,18 +1,20 @@
 """`ledger evaluate`: the metrics of cells that someone has already judged. No program runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ledger.api.programs import pqid, report
+from ledger.api.programs.tasks.report import TaskEvaluation, read_verdicts
 from ledger.disk.files import existing
 from ledger.formats.programs.cells import Cell
-from ledger.formats.programs.release import EVALUATOR, PREDICATE, Release
+from ledger.formats.programs.program import PUBLISHED
+from ledger.formats.programs.release import EVALUATOR, EVALUATORS, PREDICATE, Release
 from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.programs import metrics
-from verifier.programs.evaluations import SUPPLIED, load
+from verifier.programs.evaluations import SUPPLIED, load, rules_of
 from verifier.programs.metrics import Summary
 
 RUN_TYPE = "supplied_evaluation"
@@ -46,18 +48,23 @@ def evaluate(
     *,
     release_dir: PathLike | None = None,
     manifest: PathLike | None = None,
-) -> Evaluation:
+) -> Evaluation | TaskEvaluation:
     """Summarise a JSON Lines file with one judged cell a line, in all and by model.
 
     With `release_dir`, the prompts must be that release's, and the identifiable ones are counted.
+    What a replay of a file of tasks wrote is summarised as pass@k.
     """
     path, prompts = existing(evaluations), list[Row]()
+    if verdicts := read_verdicts(path):
+        return TaskEvaluation(verdicts)
     versions = Versions(RUN_TYPE, evaluator_version=EVALUATOR, predicate_version=PREDICATE)
     if release_dir or manifest:
         with pqid.open_release(release_dir, manifest) as release:
             prompts, versions = prompt_rows(release), release.versions(RUN_TYPE)
     with metrics.database({"prompts": prompts}) as connection:
         load(connection, path)
+        if (rules := rules_of(connection)) != PUBLISHED:
+            versions = replace(versions, evaluator_version=EVALUATORS[rules])
         summary = metrics.summary(connection, SUPPLIED)
         models = metrics.grouped(connection, "model", SUPPLIED)
     return Evaluation(summary, models, str(path), versions)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ledger.formats.programs import layout, steps, tables
+from ledger.api.programs.tasks.kind import TASKS
+from ledger.formats.programs import descriptions, layout, steps, tables
 from ledger.formats.programs.release import EVALUATOR
 from ledger.kinds import ForeignFolder, Kind, Read, deferred
 from ledger.output.text import count
@@ -39,7 +40,7 @@ PQID = Kind(
     steps={
         steps.IMPORT: {},
         steps.TABULATE: {tables.file_name(name): tables.SCHEMA for name in tables.COLUMNS},
-        steps.REPLAY: {steps.CELLS: tables.SCHEMA},
+        steps.REPLAY: {steps.CELLS: tables.SCHEMA, descriptions.NAME: descriptions.SCHEMA},
         steps.GENERATE: {steps.RUN_MANIFEST: "programs-run-manifest"},
         steps.SUPPLY: {},
     },
@@ -53,6 +54,8 @@ PQID = Kind(
     numbers=deferred("ledger.api.programs.numbers:defaults"),
     cautions=deferred("ledger.api.programs.benchmarks:cautions"),
     evaluator=EVALUATOR,
+    recorded_steps={steps.GENERATE},
+    step_tables={steps.TABULATE: tuple(tables.COLUMNS), steps.REPLAY: ["cells"]},
     report=deferred("ledger.api.programs.section:of_source"),
     folder=ForeignFolder(
         description="a PQID-Bench release",
@@ -66,4 +69,4 @@ PQID = Kind(
     ),
 )
 
-PARTS = (PQID,)
+PARTS = (PQID, TASKS)

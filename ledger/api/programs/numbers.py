@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ledger.formats.programs import steps, tables
+from ledger.formats.programs import descriptions, steps, tables
 from ledger.formats.programs.cells import VERDICTS
 from ledger.kinds import Number, Read
 from ledger.records import Record
@@ -11,6 +11,7 @@ from verifier.programs import metrics
 _LABELS = {metric.count: metric.label for metric in reversed(metrics.METRICS)}
 _LABELS |= {name: f"{metric.label}, as a fraction" for name, metric in metrics.RATES.items()}
 _ORDERED = ("ordered_count", "ordered_rate", "parameter_count", "parameter_rate")
+_EQUIVALENCE = {n for m in metrics.METRICS if m.section == "equivalence" for n in (m.count, m.rate)}
 _BY_MODEL = ", ".join(
     f"{metrics.COUNTS[name]} as {name}" for name in ("cells", *(f"{v}_count" for v in VERDICTS))
 )
@@ -22,11 +23,12 @@ def defaults(records: Sequence[Record], read: Read) -> Iterator[Number]:
     replays = [record for record in records if record.step == steps.REPLAY]
     for record in imported:
         suffix = f"_{_as_name(record)}" if len(imported) > 1 else ""
-        archived = [replay for replay in replays if replay.inputs == record.inputs]
+        archived = [replay for replay in replays if steps.is_archived_replay(replay, record)]
         yield from _of_benchmark(record, archived, suffix, read)
     for replay in replays:
-        query = _by_model(_own("cells", replay))
-        yield Number(_as_name(replay), query, "A replay's verdicts, by model", table=True)
+        query = _by_model(_own("cells", replay), _examined(replay))
+        description = f"A replay's verdicts under the {steps.rules_of(replay)} rules, by model"
+        yield Number(_as_name(replay), query, description, table=True)
 
 
 def _of_benchmark(
@@ -38,7 +40,9 @@ def _of_benchmark(
     whole = [r for r in replays if len(tables.stored(r, "cells", read)) == summary["cells"]]
     for name, expression in metrics.EXPRESSIONS.items():
         judged = record
-        if summary[name] is None:
+        if name in _EQUIVALENCE and (examined := [r for r in whole if _examined(r)]):
+            judged = examined[-1]
+        elif summary[name] is None:
             if name not in _ORDERED or not whole:
                 continue
             judged = whole[-1]
@@ -65,8 +69,13 @@ def _own(table: str, record: Record) -> str:
     return f"(select * from {table} where record = {record.index})"
 
 
-def _by_model(cells: str) -> str:
-    return f"select model, {_BY_MODEL} from {cells} group by model order by model"
+def _examined(replay: Record) -> bool:
+    return descriptions.NAME in replay.outputs
+
+
+def _by_model(cells: str, equivalence: bool = False) -> str:
+    sixth = f", {metrics.COUNTS['equivalent_count']} as equivalent_count" if equivalence else ""
+    return f"select model, {_BY_MODEL}{sixth} from {cells} group by model order by model"
 
 
 def _as_name(record: Record) -> str:

@@ -1,40 +1,51 @@
 """A release in PQID-Bench's layout: opening it, and reporting on its reproduction."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 from ledger.api.audit.reproduce import Reproduction
 from ledger.api.programs import report
 from ledger.api.sources import Source, open_source
-from ledger.checks import Status
+from ledger.checks import Standing, Status
 from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import steps, tables
 from ledger.formats.programs.cells import Cell
 from ledger.formats.programs.layout import is_checkout
 from ledger.formats.programs.release import Release
-from ledger.kinds import Checkout
+from ledger.kinds import Checkout, Mode
 from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
+from verifier.engine.links import Link
 from verifier.engine.paths import is_loose
 from verifier.integrity import inspection
-from verifier.programs import audit
+from verifier.programs import audit, audited
 from verifier.programs.checkout import details, versions
 from verifier.programs.metrics import EXPRESSIONS
+
+_OF_REPEATS = re.compile("repeat_|run_|mean_signature_rate|signature_range_pp|signature_gwet")
 
 
 @dataclass(frozen=True)
 class BenchmarkReproduction(Reproduction):
     figures: audit.Figures | None = None
+    unchecked: Sequence[Row] = ()
+    """The release states these numbers, and they could not be recomputed."""
+
+    def _rated(self) -> list[tuple[str, Row]]:
+        return [*super()._rated(), *((number["name"], number) for number in self.unchecked)]
 
     def data(self) -> dict[str, object]:
         summary = self.figures.summary if self.figures else dict.fromkeys(EXPRESSIONS)
-        return summary | details(self.figures) | {"canonical_parity": self.passed} | super().data()
+        own = {"canonical_parity": self.passed, "unchecked_numbers": [*map(dict, self.unchecked)]}
+        return summary | details(self.figures) | own | super().data()
 
     def rows(self) -> Sequence[Row]:
         if not self.figures:
@@ -81,7 +92,7 @@ def open_with_cells(
     """Open a release as `open_release` does, with a function that reads its frozen cells."""
     if folder := checkout_at(release_dir, ledger):
         release = verified(folder, manifest)
-        yield release, lambda: tables.rows(release, "cells")
+        yield release, lambda: audited.cells(release)
         return
     if manifest:
         raise UsageError("--manifest goes with a --release-dir in PQID-Bench's layout")
@@ -100,8 +111,8 @@ def open_with_cells(
 def stored_tables(source: Source, record: Record) -> tables.Tables:
     """Read an imported benchmark's tables. Its cells take any ordered verdicts from a replay."""
     found: tables.Tables = {t: tables.stored(record, t, source.read) for t in tables.COLUMNS}
-    for replay in reversed(standing(source, steps.REPLAY)):
-        if replay.inputs == record.inputs:
+    for replay in standing(source, steps.REPLAY):
+        if steps.is_archived_replay(replay, record):
             cells = [Cell(**row) for row in tables.stored(replay, "cells", source.read)]
             found = audit.with_ordered(found, cells)
     return found
@@ -135,14 +146,39 @@ def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
     """Add a checkout's stated numbers. What can be read is judged, even if the manifest fails."""
     release = Release.of_folder(checkout.folder, checkout.manifest)
     found = audit.judge(checkout.subject, release, lambda: tables.of_release(release))
+    replayed = [c.status for c in integrity.checks if c.check in get_args(Mode)]
+    earned = Status.OK in replayed and not {Status.FAILED, Status.SKIPPED} & {*replayed}
+    numbers = [{**number, **_standing_of(number, earned)} for number in found.numbers]
+    reason = "it needs the cell audit, or a replay"
+    unchecked = [
+        {"name": claim.name, "model": claim.model or None, "frozen": claim.value}
+        | {**Link(Standing.UNCHECKED, claim.name, reason).facts()}
+        for claim in found.unchecked
+    ]
+    checks = [*integrity.checks, *found.checks]
+    if earned and not any(check.establishes is Standing.UNCHECKED for check in integrity.checks):
+        # The replay has just recounted them, and the checks that it made say so.
+        unchecked, checks = [], [c for c in checks if c.establishes is not Standing.UNCHECKED]
     whole = replace(
         integrity,
-        level=f"{count(len(found.numbers), 'number')} recomputed",
-        checks=[*integrity.checks, *found.checks],
+        level=f"{count(len(numbers), 'number')} recomputed",
+        checks=checks,
         made_with=versions(checkout),
-        numbers=found.numbers,
+        numbers=numbers,
     )
-    return BenchmarkReproduction(**vars(whole), figures=found.figures)
+    return BenchmarkReproduction(**vars(whole), figures=found.figures, unchecked=unchecked)
+
+
+def _standing_of(number: audit.StatedNumber, replayed: bool) -> Row:
+    """A number follows from the cells, so it stands as they do."""
+    name = number["name"]
+    if not number["matches"]:
+        return {}
+    if _OF_REPEATS.match(name.rpartition(".")[2]):
+        return Link(Standing.RECORDED, name, "the later repeat runs cannot be replayed").facts()
+    if replayed:
+        return Link(Standing.REPLAYED, name, "running the programs again gave its cells").facts()
+    return Link(Standing.RECORDED, name, "it follows from cells that were not replayed").facts()
 
 
 def _repeat_columns(row: Row) -> dict[str, str]:

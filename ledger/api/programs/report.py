@@ -36,9 +36,9 @@ def share(metric: Metric, summary: Summary) -> str:
 
 
 def applicable(summary: Summary) -> list[Metric]:
-    """List the metrics to show. Those of identifiable prompts are known only with a release."""
-    known = summary["identifiable_cells"] is not None
-    return [metric for metric in METRICS if known or metric.section != "identifiable"]
+    """List the metrics to show. Identifiable prompts need a release, and equivalence circuits."""
+    known = {"identifiable": "identifiable_cells", "equivalence": "equivalent_count"}
+    return [m for m in METRICS if summary[known.get(m.section, "cells")] is not None]
 
 
 def summary_section(summary: Summary) -> Section:
@@ -51,7 +51,7 @@ def summary_section(summary: Summary) -> Section:
 
 
 def model_row(model: Summary) -> dict[str, object]:
-    counts = {verdict: model[f"{verdict}_count"] for verdict in VERDICTS}
+    counts = {verdict: model[f"{verdict}_count"] for verdict in (*VERDICTS, "equivalent")}
     named = {"model": model["model"], "cells": model["cells"]}
     return named | counts | {"signature rate": percent(model["signature_rate"])}
 
@@ -90,6 +90,7 @@ def in_percent(rate: float | None) -> float | None:
 
 def csv_rows(lead: Row, summary: Summary, models: Sequence[Summary]) -> list[Row]:
     primary = [metric for metric in METRICS if metric.section == "primary"]
+    primary += [metric for metric in applicable(summary) if metric.key == "equivalent"]
     chosen = [(metric, summary) for metric in applicable(summary)]
     chosen += [(metric, model) for model in models for metric in primary]
     return [

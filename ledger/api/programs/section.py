@@ -12,7 +12,7 @@ from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 from ledger.formats.programs.release import Release
 from ledger.kinds import ReportSection
 from ledger.results import Row
-from verifier.programs import audit
+from verifier.programs import audit, audited
 
 _TEMPLATE = Path(__file__).parent / "templates" / "programs.html"
 _REPEATS = ("provider_errors", "signature_rates", "signature_range_pp", "signature_gwet_ac1")
@@ -29,7 +29,7 @@ def of_source(source: Source, standings: Mapping[str, str]) -> ReportSection | N
 def of_folder(folder: Path, manifest: Path | None) -> ReportSection | None:
     """Give the section on a checkout whose manifest holds."""
     release = pqid.verified(folder, manifest)
-    return _section(release, tables.of_release(release))
+    return _section(release, audited.of_release(release))
 
 
 def _section(release: Release, found: tables.Tables) -> ReportSection | None:

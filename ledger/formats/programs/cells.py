@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from ledger.formats.programs.program import PUBLISHED
 from ledger.results import Row
 
 VERDICTS = ("execution", "assembly", "signature", "ordered", "parameter")
+EQUIVALENCE = ("equivalent", "equivalence_method", "only_measurements_differ")
+"""The sixth verdict is this project's own, and has three fields."""
 COMPONENTS = ("num_qubits_match", "num_clbits_match", "gate_count_match", "gate_types_match")
 
 FLAG_NAMES = {
@@ -18,11 +21,15 @@ FLAG_NAMES = {
     "signature": ("report_signature_match", "signature", "signature_match"),
     "ordered": ("ordered_wire_tape_match", "ordered_match"),
     "parameter": ("parameter_aware_tape_match", "parameter_match"),
+    "equivalent": ("equivalent",),
+    "only_measurements_differ": ("only_measurements_differ",),
 }
 """A file of evaluations may give a verdict under any of these names. We write the first."""
 
 EMPTY = "EmptyGeneration"
 TIMEOUT = "TimeoutError"
+UNSETTLED = "MQT QCEC is not installed, or did not settle it in time"
+"""Of all the reasons why equivalence is undecided, only this depends on the machine."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +53,13 @@ class Cell:
     gate_types_match: bool = False
     error_type: str | None = None
     """This names the exception that the program raised, or is None if it raised none."""
+    equivalent: bool | None = None
+    """Its circuit does what the reference's does. None means undecided, or not examined."""
+    equivalence_method: str | None = None
+    """This says how that was decided, or why it was not. It is None if nothing was examined."""
+    only_measurements_differ: bool | None = None
+    rules: str = PUBLISHED
+    """The answer was read and run by these rules."""
 
     def row(self) -> Row:
         return {name: getattr(self, name) for name in self.__slots__}

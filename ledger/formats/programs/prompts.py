@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.formats.programs import lines
+from ledger.formats.programs import lines, wrapping
+from ledger.formats.programs.program import PUBLISHED
 
 _CODE_KEYS = ("generated_code", "code", "completion", "text")
 _FENCED = re.compile("```(?:python|py)?(.*?)```", re.IGNORECASE | re.DOTALL)
@@ -41,6 +42,8 @@ class Prompt:
     """These are the only part of a prompt that a model may see."""
     target: Signature
     document: Mapping[str, Any]
+    sample: int | None = None
+    """For a file of tasks, `row_id` is the task, and this numbers the answers asked of it."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class Response:
     """This is the name in the file, if any. It may differ from the name that the release uses."""
     provider: str
     text: str
+    finish_reason: str = ""
+
+    def program(self, rules: str) -> str:
+        """Return the program that the named rules find in the answer."""
+        return self.code if rules == PUBLISHED else wrapping.program(self.text)
 
     @property
     def code(self) -> str:
@@ -60,7 +68,7 @@ class Response:
 
 def parse_prompts(data: bytes, what: str) -> dict[str, Prompt]:
     prompts: dict[str, Prompt] = {}
-    for line in lines.load(data, "programs-prompt", what):
+    for _, line in lines.records(data, "programs-prompt", what):
         if (name := line["prompt_id"]) in prompts:
             raise LedgerError(f"{what} repeats the prompt {name}")
         target = Signature.of(line["target_metadata"])
@@ -74,17 +82,23 @@ def parse_responses(data: bytes, prompts: Mapping[str, Prompt], what: str) -> di
     """Read one model's answers, by prompt id. If a prompt is answered twice, the last counts."""
     by_row = {prompt.row_id: prompt.prompt_id for prompt in prompts.values()}
     found = {}
-    for line in lines.load(data, "programs-response", what):
-        named = line.get("prompt_id")
+    for _, line in lines.records(data, "programs-response", what):
+        named = (line.get("prompt_id") or "").strip()
         prompt_id = named if named in prompts else by_row.get(line.get("row_id"))
         if not prompt_id:
             raise LedgerError(f"{what} answers {named or line.get('row_id')}, an unknown prompt")
         text = next(filter(None, ((line.get(key) or "").strip() for key in _CODE_KEYS)), "")
         model, provider = line.get("model") or "", line.get("provider") or ""
-        found[prompt_id] = Response(prompt_id, model, provider, text)
+        found[prompt_id] = Response(prompt_id, model, provider, text, ending_of(line))
     if not found:
         raise LedgerError(f"{what} holds no responses")
     return {prompt_id: found[prompt_id] for prompt_id in prompts if prompt_id in found}
+
+
+def ending_of(line: Mapping[str, Any]) -> str:
+    """Return the reason why a response ended, as its line states it."""
+    reason = line.get("finish_reason")
+    return reason if isinstance(reason, str) else ""
 
 
 def digest_of_ids(prompt_ids: Iterable[str]) -> str:

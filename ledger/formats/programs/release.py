@@ -14,6 +14,7 @@ from ledger.disk import documents, schemas
 from ledger.errors import LedgerError
 from ledger.formats.programs import lines
 from ledger.formats.programs.layout import CITATION, PLACES, SPLITS, find, from_artifacts
+from ledger.formats.programs.program import PUBLISHED, TOLERANT
 from ledger.formats.programs.prompts import Prompt, Response, parse_prompts, parse_responses
 from ledger.release import manifest
 from ledger.versions import Versions
@@ -21,6 +22,7 @@ from ledger.versions import Versions
 EVALUATOR = "pqid-bench-evaluator-1.1.0-safe-builtins"
 PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
 """These two name the published scoring rules that this package implements."""
+EVALUATORS = {PUBLISHED: EVALUATOR, TOLERANT: "artifact-ledger-evaluator-1.0.0-tolerant"}
 
 _Item = TypeVar("_Item")
 
@@ -149,13 +151,14 @@ class Release:
         stated = re.search(r"""^version: *["']?([\w.+-]+)""", citation, re.MULTILINE)
         return stated[1] if stated else f"sha256-{self.files[self.place('prompts')][:12]}"
 
-    def versions(self, run_type: str) -> Versions:
+    def versions(self, run_type: str, rules: str = PUBLISHED) -> Versions:
         part = "ordered-validation"
         design = self.document(part)["design"] if self.has(part) else {}
+        stated = design.get("evaluator_version", EVALUATOR)
         return Versions(
             run_type=run_type,
             benchmark_release=self.version,
-            evaluator_version=design.get("evaluator_version", EVALUATOR),
+            evaluator_version=stated if rules == PUBLISHED else EVALUATORS[rules],
             predicate_version=design.get("structural_predicate_version", PREDICATE),
         )
 

@@ -1,6 +1,7 @@
 """The steps of the kind `programs`, and the ids of their results."""
 
 from ledger.errors import LedgerError
+from ledger.formats.programs.program import PUBLISHED, RULES
 from ledger.formats.programs.release import Release, id_of
 from ledger.kinds import Read
 from ledger.records import Record
@@ -17,6 +18,9 @@ SUPPLY = "programs/responses"
 REPLAY = "programs/replay"
 """This step reads the release's evidence and any supplied responses, and writes judged cells."""
 
+VERSION = 2
+"""From this version on, TABULATE and REPLAY give the sixth verdict, and REPLAY its descriptions."""
+
 RESPONSES = "responses.jsonl"
 REQUESTS = "requests.jsonl"
 ATTEMPTS = "provider-attempts.jsonl"
@@ -30,6 +34,18 @@ def release_of(record: Record, read: Read) -> Release:
 
 def release_id(record: Record) -> str:
     return id_of(_manifest_sha256(record))
+
+
+def rules_of(record: Record) -> str:
+    """Return the rules by which a replay read and ran its answers."""
+    if (rules := record.parameters.get("rules", PUBLISHED)) not in RULES:
+        raise LedgerError(f"{record.label} names unknown rules")
+    return str(rules)
+
+
+def is_archived_replay(replay: Record, tables: Record) -> bool:
+    """Say whether a replay ran that release's own answers, by the release's own rules."""
+    return replay.inputs == tables.inputs and rules_of(replay) == PUBLISHED
 
 
 def results(record: Record) -> dict[str, str]:

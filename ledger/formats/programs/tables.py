@@ -6,7 +6,7 @@ from typing import Any
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError
 from ledger.formats.programs import frozen
-from ledger.formats.programs.cells import COMPONENTS, VERDICTS
+from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 from ledger.formats.programs.layout import SPLITS
 from ledger.formats.programs.prompts import Signature
 from ledger.formats.programs.release import Release
@@ -25,7 +25,9 @@ def _typed(kind: str, *names: str) -> dict[str, str]:
 COLUMNS: Mapping[str, Columns] = {
     "cells": _typed("VARCHAR", "model", "prompt_id", "provider")
     | _typed("BOOLEAN", *VERDICTS, *COMPONENTS)
-    | _typed("VARCHAR", "error_type"),
+    | _typed("VARCHAR", "error_type")
+    | _typed("BOOLEAN", "equivalent", "only_measurements_differ")
+    | _typed("VARCHAR", "equivalence_method", "rules"),
     "prompts": _typed("VARCHAR", "prompt_id", "row_id", "cohort", "target")
     | _typed("BOOLEAN", "identifiable"),
     "source_rows": _typed("VARCHAR", "row_id", "split", "source_file", "target")
@@ -63,6 +65,8 @@ def stored(record: Record, table: str, read: Read) -> list[Any]:
     document = schemas.load_versioned(read(digest), SCHEMA, name) if digest else {}
     if table not in document:
         raise LedgerError(f"{record.label} does not hold the table {table}")
+    if table == "cells":  # Those of the first version have no sixth verdict.
+        return [Cell(**row).row() for row in document[table]]
     return list(document[table])
 
 

@@ -1,4 +1,4 @@
-"""Runs one program under PQID-Bench's scoring rules, and describes the circuits that it leaves.
+"""Runs one program under PQID-Bench's rules or the tolerant ones, and describes its circuits.
 
 The narrow builtins and imports define the score and protect nothing: `walls` does that. Nothing
 here knows a target or reaches a verdict.
@@ -9,7 +9,10 @@ import __future__
 import builtins
 import math
 import re
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from importlib import metadata
 from typing import Any
 
 import numpy
@@ -17,14 +20,37 @@ from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3
 from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import HGate, SGate, TGate
 
+from . import unrolling
+
 MAX_MESSAGE = 300
 
 _IMPORTABLE = ("math", "numpy", "qiskit")
+_TOLERATED = ("scipy", "matplotlib", "rustworkx")
+_PACKAGES = ("qiskit", "numpy", "scipy", "rustworkx", "matplotlib", "pylatexenc")
 _BUILTINS = (
     "abs", "all", "any", "bool", "complex", "dict", "enumerate", "float", "int", "len", "list",
     "max", "min", "pow", "range", "reversed", "round", "set", "sum", "tuple", "zip",
 )  # fmt: skip
 _PARAMETERS = {"theta": "theta", "phi": "phi", "gamma": "gamma", "beta": "beta", "lam": "lambda"}
+
+# Qiskit loads much at first use. Each child would pay for that again, so the server pays once.
+_WARM_UP = """
+qc = QuantumCircuit(qr, cr)
+qc.h(0); qc.cx(0, 1); qc.rz(theta / 2, 1); qc.u(pi, 0, 1, 2); qc.ccx(0, 1, 2); qc.rzz(1.0, 0, 1)
+qc.barrier(); qc.reset(0); qc.measure(qr, cr)
+"""
+_WARM_UP_DRAWING = _WARM_UP + "qc.draw('mpl')"
+
+
+def prepare(drawing: bool) -> dict[str, str]:
+    """Load what programs use, and return the versions of the packages that they can import."""
+    first = [_WARM_UP_DRAWING] if drawing else []
+    for code in first + [_WARM_UP] * 10:
+        answer, *_ = lines(answer_names(), code, None)
+        if "error" in answer:
+            sys.exit(f"{answer['error']}: {answer['message']}")
+    numpy.random.seed(0)
+    return {name: metadata.version(name) for name in _PACKAGES}
 
 
 def answer_names() -> dict[str, object]:
@@ -54,19 +80,43 @@ def reference_names(qubits: int, clbits: int, ancillas: int) -> dict[str, object
     }
 
 
-def run(code: str, registers: Sequence[int] | None, names: dict[str, object]) -> dict[str, object]:
-    """Run a program. Describe all circuits of a reference, or the first by name of an answer."""
+def lines(
+    names: dict[str, object],
+    code: str,
+    registers: Sequence[int] | None,
+    tolerant: bool = False,
+) -> Iterator[Any]:
+    """Run a program. Describe all circuits of a reference, or the first by name of an answer.
+
+    The first line has each circuit's own instructions, or else the error. The second has what each
+    circuit means, and is left out if that cannot be worked out.
+    """
     try:
-        if registers:
-            names |= reference_names(*registers)
-        flags = __future__.annotations.compiler_flag
-        exec(compile(code, "<program>", "exec", flags, dont_inherit=True), names)
-        found = sorted(name for name, value in names.items() if isinstance(value, QuantumCircuit))
-        chosen = found if registers else found[:1]
-        return {"circuits": [_describe(name, names[name], not registers) for name in chosen]}
+        names |= reference_names(*registers) if registers else {}
+        _execute(code, names, tolerant)
+        found = {n: value for n, value in names.items() if isinstance(value, QuantumCircuit)}
+        chosen = sorted(found) if registers else sorted(found)[:1]
+        described = [_describe(name, found[name], not registers) for name in chosen]
     except BaseException as error:
         message = re.sub(r"/\S*/(site|dist)-packages/", "", str(error)[: 4 * MAX_MESSAGE])
-        return {"error": type(error).__name__, "message": message[:MAX_MESSAGE]}
+        yield {"error": type(error).__name__, "message": message[:MAX_MESSAGE]}
+        return
+    yield {"circuits": described}
+    yield [unrolling.meaning(found[name]) for name in chosen]
+
+
+def _execute(code: str, names: dict[str, object], tolerant: bool) -> None:
+    if tolerant:
+        importable = {*_IMPORTABLE, *_TOLERATED, *sys.stdlib_module_names}
+        quiet = {"print": lambda *_, **__: None, "display": lambda *_, **__: None}
+        own = quiet | {"__import__": partial(_import, importable=importable)}
+        names |= {"__builtins__": vars(builtins) | own, "__name__": "__main__"}
+    flags = __future__.annotations.compiler_flag
+    try:
+        exec(compile(code, "<program>", "exec", flags, dont_inherit=True), names)
+    except SystemExit as ended:
+        if ended.code or not tolerant:
+            raise
 
 
 def _import(
@@ -75,9 +125,13 @@ def _import(
     local_names: Mapping[str, Any] | None = None,
     fromlist: Sequence[str] = (),
     level: int = 0,
+    importable: Collection[str] = _IMPORTABLE,
 ) -> Any:
-    if level or name.partition(".")[0] not in _IMPORTABLE:
-        raise ImportError(f"a program may import {', '.join(_IMPORTABLE)}, and not {name}")
+    if level or name.partition(".")[0] not in importable:
+        more = (
+            "" if importable is _IMPORTABLE else f", {', '.join(_TOLERATED)}, Python's own modules"
+        )
+        raise ImportError(f"a program may import {', '.join(_IMPORTABLE)}{more}, and not {name}")
     return builtins.__import__(name, global_names, local_names, fromlist)
 
 

@@ -1,12 +1,16 @@
-"""Process 1 of the evaluator's sandbox: imports Qiskit once, and forks for each program.
+"""Process 1 of the evaluator's sandbox: imports the libraries once, and forks for each program.
 
 Standard input and output carry frames: HEADER (a number and a length), then that many bytes.
 The first frame out describes the environment. Each frame in is a program, under its CPU seconds;
-the answer is the program's description of its circuits, under its exit code.
+the answer is the program's description of how it ended, under its exit code or PASSED.
 
 Programs and answers pass through a mapping that only one child shares, and never through this
 process's heap, so every child starts from the same memory and finds nothing of another in it.
+
+With `--tests MODULE…` it runs unit tests, in any Python from 3.9 on, and otherwise circuits.
 """
+
+from __future__ import annotations
 
 import gc
 import json
@@ -15,47 +19,46 @@ import os
 import platform
 import shutil
 import signal
+import socket
 import struct
 import sys
 import time
-from importlib import metadata
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-import numpy
-
-from . import contract
 from .walls import Walls
 
 HEADER = struct.Struct("<iI")
+PASSED = 256
+"""No process can exit with this code. It says that a unit test ran to its end."""
 MAX_ANSWER = 4 * 2**20
 SCRATCH = Path("/tmp")
 
 _WALL_SECONDS_PER_CPU_SECOND = 6
-_PACKAGES = ("qiskit", "numpy", "scipy", "rustworkx", "matplotlib", "pylatexenc")
 
-# Qiskit loads much at first use. Each child would pay for that again, so the server pays once.
-_WARM_UP = """
-qc = QuantumCircuit(qr, cr)
-qc.h(0); qc.cx(0, 1); qc.rz(theta / 2, 1); qc.u(pi, 0, 1, 2); qc.ccx(0, 1, 2); qc.rzz(1.0, 0, 1)
-qc.barrier(); qc.reset(0); qc.measure(qr, cr)
-"""
-_WARM_UP_DRAWING = _WARM_UP + "qc.draw('mpl')"
+Run = Callable[[Any, int], Iterable[object]]
+"""Given a request and the descriptor of a witness, it gives the lines of a description."""
 
 
-def serve(drawing: bool) -> None:
+def serve(arguments: Sequence[str]) -> None:
     if os.getpid() != 1:  # Only as process 1 is it immune to signals from its children.
         sys.exit("the evaluator runs only as the first process of a sandbox")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-    walls, requests, answers = Walls(), os.dup(0), os.dup(1)
+    testing = "--tests" in arguments
+    walls, requests, answers = Walls(testing), os.dup(0), os.dup(1)
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(null, 1)
     _try(walls)
     mounts = set(SCRATCH.iterdir())  # The environment itself may lie there, read-only.
-    names = _warm_up(drawing)
-    _send(answers, 0, json.dumps(_environment()).encode())
+    run, facts = _for_tests(arguments[1:]) if testing else _for_circuits("--drawing" in arguments)
+    facts |= {"python": platform.python_version(), "machine": platform.machine()}
+    gc.collect()
+    gc.freeze()  # A collection in a child would touch, and so copy, every page of the heap.
+    _send(answers, 0, json.dumps(facts).encode())
     os.dup2(null, 2)
     header = bytearray(HEADER.size)
     while _receive(requests, memoryview(header)):
@@ -65,17 +68,42 @@ def serve(drawing: bool) -> None:
                 shutil.rmtree(left)
             else:
                 left.unlink()
-        with mmap.mmap(-1, HEADER.size + max(length, MAX_ANSWER)) as shared:
+        listener, witness = socket.socketpair()
+        with listener, witness, mmap.mmap(-1, HEADER.size + max(length, MAX_ANSWER)) as shared:
             body = memoryview(shared)[HEADER.size :]
             if not _receive(requests, body[:length]):
                 os._exit(1)
             if not (child := os.fork()):
-                os.close(requests)
-                os.close(answers)
-                _run(walls, seconds, bytes(body[:length]), names, shared)
+                for descriptor in (requests, answers, listener.fileno()):
+                    os.close(descriptor)
+                _run(walls, seconds, run, bytes(body[:length]), witness.fileno(), shared)
             code = _wait(child, seconds * _WALL_SECONDS_PER_CPU_SECOND)
+            if testing and _heard_one_token_twice(listener):
+                code = PASSED
             _send(answers, code, body[: min(HEADER.unpack_from(shared)[1], MAX_ANSWER)])
             body.release()
+
+
+def _for_tests(modules: Sequence[str]) -> tuple[Run, dict[str, str]]:
+    from . import unit_test
+
+    return lambda request, witness: [unit_test.run(request, witness)], unit_test.prepare(modules)
+
+
+def _for_circuits(drawing: bool) -> tuple[Run, dict[str, str]]:
+    from . import contract
+
+    facts, names = contract.prepare(drawing), contract.answer_names()
+    return lambda request, _: contract.lines(names, *request), facts
+
+
+def _heard_one_token_twice(listener: socket.socket) -> bool:
+    from .unit_test import TOKEN_BYTES
+
+    with suppress(BlockingIOError):
+        heard = listener.recv(2 * TOKEN_BYTES + 1, socket.MSG_DONTWAIT)
+        return len(heard) == 2 * TOKEN_BYTES and heard[:TOKEN_BYTES] == heard[TOKEN_BYTES:]
+    return False
 
 
 def _try(walls: Walls) -> None:
@@ -92,35 +120,34 @@ def _try(walls: Walls) -> None:
         sys.exit(1)
 
 
-def _warm_up(drawing: bool) -> dict[str, object]:
-    first = [_WARM_UP_DRAWING] if drawing else []
-    for code in first + [_WARM_UP] * 10:
-        if "error" in (answer := contract.run(code, None, contract.answer_names())):
-            sys.exit(f"{answer['error']}: {answer['message']}")
-    numpy.random.seed(0)
-    gc.collect()
-    gc.freeze()  # A collection in a child would touch, and so copy, every page of the heap.
-    return contract.answer_names()
-
-
-def _environment() -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in _PACKAGES}
-    return versions | {"python": platform.python_version(), "machine": platform.machine()}
-
-
 def _run(
-    walls: Walls, seconds: int, request: bytes, names: dict[str, object], shared: mmap.mmap
+    walls: Walls, seconds: int, run: Run, request: bytes, witness: int, shared: mmap.mmap
 ) -> NoReturn:
+    """Publish each line once it is whole, so that a limit met in a later one spares the first."""
     try:
         walls.raise_around_self(seconds)
-        code, registers = json.loads(request)
-        answer = json.dumps(contract.run(code, registers, names)).encode()
-        if len(answer) > MAX_ANSWER:
-            answer = b'{"error": "OutputLimit", "message": "its circuit is too long to describe"}'
-        shared.write(HEADER.pack(0, len(answer)) + answer)
+        encode, length = json.dumps, 0
+        for line in run(json.loads(request), witness):
+            data = encode(line).encode() + b"\n"
+            if length + len(data) > MAX_ANSWER + 1:
+                too_long = {
+                    "error": "OutputLimit",
+                    "message": "its circuit is too long to describe",
+                }
+                data = b"" if length else encode(too_long).encode() + b"\n"
+                _publish(shared, length, data)
+                break
+            length = _publish(shared, length, data)
         os._exit(0)
     finally:
         os._exit(1)
+
+
+def _publish(shared: mmap.mmap, length: int, data: bytes) -> int:
+    data = data[: MAX_ANSWER - length]
+    shared[HEADER.size + length : HEADER.size + length + len(data)] = data
+    HEADER.pack_into(shared, 0, 0, length + len(data))
+    return length + len(data)
 
 
 def _wait(child: int, seconds: float) -> int:
@@ -148,4 +175,4 @@ def _send(descriptor: int, number: int, data: bytes | memoryview) -> None:
 
 
 if __name__ == "__main__":
-    serve(drawing="--drawing" in sys.argv)
+    serve(sys.argv[1:])

@@ -2,8 +2,11 @@
 
 A program's process gets resource limits and a seccomp allow-list. It can compute, start threads,
 read the libraries and write plain files in the scratch folder. It cannot start a process, open a
-socket, send a signal, or make any kernel object that would outlive it.
+socket, send a signal, or make any kernel object that would outlive it. A unit test may also
+make folders and pipes, as ordinary Python does.
 """
+
+from __future__ import annotations
 
 import ctypes
 import errno
@@ -13,6 +16,7 @@ import struct
 
 MEMORY_BYTES = 2 * 2**30
 FILE_BYTES = 64 * 2**20
+TEST_MEMORY_BYTES = 4 * 2**30
 THREADS = 128
 OPEN_FILES = 128
 
@@ -36,6 +40,19 @@ _ALLOWED = {
     "getrandom": (318, 278), "uname": (63, 160), "sysinfo": (99, 179),
     "exit": (60, 93), "exit_group": (231, 94),
 }  # fmt: skip
+_ALLOWED_IN_TESTS = {
+    "mkdir": (83, None), "mkdirat": (258, 34), "rmdir": (84, None), "chdir": (80, 49),
+    "rename": (82, None), "renameat": (264, 38), "renameat2": (316, 276), "fsync": (74, 82),
+    "fdatasync": (75, 83), "fchmod": (91, 52), "chmod": (90, None), "fchmodat": (268, 53),
+    "utimensat": (280, 88), "umask": (95, 166), "sendfile": (40, 71), "flock": (73, 32),
+    "pipe2": (293, 59), "dup": (32, 23), "dup2": (33, None), "dup3": (292, 24), "ioctl": (16, 29),
+    "poll": (7, None), "ppoll": (271, 73), "select": (23, None), "pselect6": (270, 72),
+    "epoll_create1": (291, 20), "epoll_ctl": (233, 21), "epoll_wait": (232, None),
+    "epoll_pwait": (281, 22), "socketpair": (53, 199), "getsockname": (51, 204),
+    "sendto": (44, 206), "recvfrom": (45, 207), "getrusage": (98, 165), "times": (100, 153),
+    "getppid": (110, 173), "getgid": (104, 176), "getegid": (108, 177), "clock_getres": (229, 114),
+    "alarm": (37, None), "setitimer": (38, 103),
+}  # fmt: skip
 _CLONE, _CLONE3, _PRLIMIT = (56, 220), (435, 435), (302, 261)
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 """Each processor has an index into those pairs, and the kernel's AUDIT_ARCH value for it."""
@@ -50,10 +67,11 @@ _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER = 4, 22, 38, 2
 class Walls:
     """The limits on a program. The server prepares them once, and each child applies them."""
 
-    def __init__(self) -> None:
+    def __init__(self, testing: bool = False) -> None:
+        self._memory = TEST_MEMORY_BYTES if testing else MEMORY_BYTES
         self._prctl = ctypes.CDLL(None, use_errno=True).prctl
         self._prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
-        rules = _rules(os.uname().machine)
+        rules = _rules(os.uname().machine, testing)
         self._rules = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *r) for r in rules))
         program = struct.pack("HP", len(rules), ctypes.addressof(self._rules))
         self._program = ctypes.create_string_buffer(program)
@@ -65,7 +83,7 @@ class Walls:
         # At the soft limit comes SIGXCPU, which tells a timeout from a crash.
         resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds + 1))
         for kind, limit in (
-            (resource.RLIMIT_AS, MEMORY_BYTES),
+            (resource.RLIMIT_AS, self._memory),
             (resource.RLIMIT_FSIZE, FILE_BYTES),
             (resource.RLIMIT_NPROC, THREADS),
             (resource.RLIMIT_NOFILE, OPEN_FILES),
@@ -78,14 +96,15 @@ class Walls:
             raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
 
 
-def _rules(machine: str) -> list[tuple[int, int, int, int]]:
+def _rules(machine: str, testing: bool = False) -> list[tuple[int, int, int, int]]:
     """Build the filter in classic BPF. A rule is (operation, jump if true, if false, constant)."""
     if machine not in _MACHINES:
         raise OSError(f"there is no system call filter for {machine}")
     place, architecture = _MACHINES[machine]
     allow, refuse = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _ERRNO | errno.EACCES)
     first_argument = (_LOAD, 0, 0, _FIRST_ARGUMENT)
-    numbers = [number for pair in _ALLOWED.values() if (number := pair[place]) is not None]
+    pairs = [*_ALLOWED.values(), *(_ALLOWED_IN_TESTS.values() if testing else ())]
+    numbers = [number for pair in pairs if (number := pair[place]) is not None]
     return [
         *[(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, architecture), refuse],
         (_LOAD, 0, 0, _NUMBER),

@@ -9,6 +9,7 @@ import httpx
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import replies
 from ledger.formats.programs.replies import Reply
+from ledger.output.progress import note
 from ledger.runtime import http
 from producers.programs.live.credentials import Credential
 
@@ -27,6 +28,7 @@ PRESETS = {
     "local": ("http://127.0.0.1:8000/v1", None),
 }
 """Each provider has a base URL, and an environment variable that holds its key."""
+RETIRED = {"github-models": "GitHub Models was retired in July 2026"}
 
 _PATH = "/chat/completions"
 
@@ -53,6 +55,8 @@ def route(provider: str, base_url: str | None, allow_insecure: bool) -> str:
     """Return the URL to post to. No message quotes the URL, since it may hold a password."""
     if not base_url and provider not in PRESETS:
         raise UsageError(f"{provider} needs --base-url; the presets are {', '.join(PRESETS)}")
+    if provider in RETIRED:
+        note(f"{RETIRED[provider]}: expect no answer, unless --base-url names another service.")
     base = (base_url or PRESETS[provider][0]).strip().rstrip("/").removesuffix(_PATH)
     try:
         parts = urlsplit(base)
@@ -104,10 +108,16 @@ class Endpoint:
         if response is None:
             return Exchange(None, failure)
         raw, status = self._credential.redact(bytes(received)), response.status_code
+        complaint = replies.complaint(raw)
+        said = complaint.message if complaint else raw[:300].decode(errors="replace")
+        said = " ".join(self._credential.redact(said.encode()).decode().split())[:300]
         if not response.is_success:
-            said = " ".join(raw[:300].decode(errors="replace").split())
             message = f"HTTP {status}: {said or httpx.codes.get_reason_phrase(status)}"
             failure = Failure("HTTPError", message, status in RETRYABLE, status)
+        elif complaint and not failure:
+            passing = complaint.status is None or complaint.status in RETRYABLE
+            message = f"the provider failed, under HTTP {status}: {said}"
+            failure = Failure("ProviderError", message, passing, complaint.status)
         reply = Reply()
         if not failure:
             try:

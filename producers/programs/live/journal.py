@@ -11,7 +11,7 @@ from typing import Self
 
 from ledger.disk import documents, files, schemas
 from ledger.errors import LedgerError
-from ledger.formats.programs import lines, steps
+from ledger.formats.programs import lines, replies, steps
 from ledger.formats.programs.replies import Reply
 from ledger.output.text import count
 from ledger.results import Row
@@ -53,7 +53,20 @@ class PromptState:
 
     @property
     def failed(self) -> bool:
-        return bool(self.response and self.response["error"])
+        """Say whether the provider failed. Earlier versions took an outage for an answer."""
+        ended = self.response
+        return bool(ended and (ended["error"] or ended["finish_reason"] in replies.OUTAGES))
+
+    @property
+    def shortfall(self) -> str | None:
+        """Say whether the model's answer was `refused`, `cut_off` or `empty`, if it was."""
+        if not self.response or self.failed:
+            return None
+        if self.response.get("refusal") or self.response["finish_reason"] == replies.FILTERED:
+            return "refused"
+        if self.response["finish_reason"] == replies.CUT_OFF:
+            return "cut_off"
+        return None if self.response["generated_code"] else "empty"
 
     def raw_names(self) -> list[str]:
         stored = (n for n, attempt in enumerate(self.attempts, 1) if attempt["raw_response_path"])
@@ -78,11 +91,15 @@ class PromptState:
                 "generated_text": None if failure else reply.text,
                 "response_sha256": documents.sha256(reply.text.encode()),
                 "finish_reason": "error" if failure else reply.finish_reason,
+                "refusal": reply.refusal,
                 "usage": reply.usage,
                 "error": failure and asdict(failure),
                 "attempt_count": len(self.attempts),
                 "transport_affected": any(each["transport_affected"] for each in self.attempts),
             }
+            if "task_id" in self.request:
+                self.response |= {key: self.request[key] for key in ("task_id", "sample")}
+                self.response["completion"] = reply.text
         self._save()
 
     def give_up_on_interrupted(self) -> None:

@@ -37,7 +37,9 @@ class Generation:
     def body(self, model: str, prompt: Prompt) -> dict[str, object]:
         limit = {self.max_output_field: self.max_output_tokens}
         sent = {"model": model, "messages": prompt.messages}
-        return {**self.extra_body, **self._sampling(), **limit, **sent}
+        # With one seed, a provider would give the same answer to every sample of a task.
+        seed = {} if self.seed is None else {"seed": self.seed + (prompt.sample or 0)}
+        return {**self.extra_body, **self._sampling(), **seed, **limit, **sent}
 
     def _sampling(self) -> dict[str, object]:
         values = {"temperature": self.temperature, "top_p": self.top_p, "seed": self.seed}
@@ -56,13 +58,18 @@ def request_for(run: Row, generation: Generation, prompt: Prompt) -> Row:
     body = generation.body(run["requested_model"], prompt)
     public = {key: value for key, value in prompt.document.items() if key != "target_metadata"}
     shared = ("run_id", "provider", "requested_model", "route", "schema_version")
-    return {key: run[key] for key in shared} | {
-        "record_type": "live_model_request",
-        "prompt_id": prompt.prompt_id,
-        "row_id": prompt.row_id,
-        "request_body": body,
-        "request_sha256": replies.digest(body),
-        "model_input_sha256": replies.digest(prompt.messages),
-        "prompt_record_sha256": replies.digest(public),
-        "target_metadata_policy": "not exported",
-    }
+    task = {} if prompt.sample is None else {"task_id": prompt.row_id, "sample": prompt.sample}
+    return (
+        {key: run[key] for key in shared}
+        | task
+        | {
+            "record_type": "live_model_request",
+            "prompt_id": prompt.prompt_id,
+            "row_id": prompt.row_id,
+            "request_body": body,
+            "request_sha256": replies.digest(body),
+            "model_input_sha256": replies.digest(prompt.messages),
+            "prompt_record_sha256": replies.digest(public),
+            "target_metadata_policy": "not exported",
+        }
+    )

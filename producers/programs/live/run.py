@@ -1,5 +1,6 @@
 """Asks a model for each answer, with bounded retries, on several connections if allowed."""
 
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -7,12 +8,21 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from ledger.formats.programs import replies
+from ledger.formats.programs.replies import Reply
 from ledger.output.progress import note
 from ledger.runtime import http
 from producers.programs.live.endpoint import Endpoint, Exchange
 from producers.programs.live.journal import PromptState
 
 MAX_WAIT_SECONDS = 600
+
+_UNSUPPORTED = re.compile(rb"unsupported|not support|unrecognized|unknown|not permitted", re.I)
+_SETTINGS = {
+    b"max_tokens": "--max-output-field max_completion_tokens",
+    b"max_completion_tokens": "--max-output-field max_tokens",
+    b"temperature": "--omit-temperature",
+    b"top_p": "--omit-top-p",
+}
 
 
 @dataclass
@@ -63,7 +73,7 @@ class Caller:
         self._hold_off(max(self.sleep_seconds, exchange.retry_after if passing else 0))
         again = passing and not last
         state.end(exchange, final=not (again or stop))
-        said = failure.message if failure else f"answered ({exchange.reply.finish_reason})"
+        said = failure.message if failure else _how_answered(exchange.reply)
         if not self.quiet:
             note(f"{label}: {said}; trying again" if again else f"{label}: {said}")
         if again:
@@ -84,10 +94,25 @@ class Caller:
         return False
 
 
+def _how_answered(reply: Reply) -> str:
+    how = "refused" if reply.refusal else "answered" if reply.text else "gave an empty answer"
+    return f"{how} ({reply.finish_reason})"
+
+
+def _mend_setting(reply: bytes) -> str | None:
+    """Name the flag that mends a setting which a reply refuses. Every prompt would meet it."""
+    named = [name for name in _SETTINGS if name in reply] if _UNSUPPORTED.search(reply) else []
+    return f"resume with {_SETTINGS[min(named, key=reply.index)]}" if named else None
+
+
 def _reason_to_stop(exchange: Exchange) -> str | None:
     failure, wait = exchange.failure, exchange.retry_after
     if failure and failure.status_code == 401:
         return "the provider refused the credential (HTTP 401)"
+    if failure and failure.status_code == 402:
+        return f"the provider wants payment or credit ({failure.message})"
+    if failure and failure.status_code == 400 and (advice := _mend_setting(exchange.raw or b"")):
+        return f"the provider refuses a setting ({failure.message}): {advice}"
     if failure and failure.retryable and wait > MAX_WAIT_SECONDS:
         return f"the provider asks for a wait of {wait:,.0f} s, over {MAX_WAIT_SECONDS} s"
     return None

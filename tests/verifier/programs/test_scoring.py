@@ -15,9 +15,10 @@ def score(code):
     """Judge one answer as if every program, the reference too, had left an empty circuit."""
     panels = {"m": {PROMPT: Response(PROMPT, "m", "", code)}}
     circuit = {"name": "qc", "qubits": 1, "clbits": 0, "tape": [], "export_error": None}
-    description = json.dumps({"circuits": [circuit]}).encode()
-    descriptions = dict.fromkeys(scoring.programs_of(RELEASE, panels), description)
-    return scoring.score("subject", RELEASE, panels, descriptions, {}), list(descriptions)
+    description = json.dumps({"circuits": [circuit]})
+    programs = scoring.programs_of(RELEASE, panels)
+    descriptions = {program.key: description for program in programs}
+    return scoring.score("subject", RELEASE, panels, descriptions, {}), programs
 
 
 def test_a_reference_that_misses_its_target_fails():

@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 from ledger.api.programs.replay.journal import Journal
-from ledger.disk import documents
 from ledger.errors import LedgerError
-from ledger.formats.programs.program import Program
+from ledger.formats.programs.program import PUBLISHED, Runnable
 from ledger.formats.programs.release import Release
 from ledger.runtime.executor import Executor
 from producers.programs import evaluator
@@ -21,7 +22,10 @@ _TASK_SIZE = 48
 
 @dataclass(frozen=True)
 class Means:
-    """Where and for how long programs run. `deadline` is a time on the monotonic clock."""
+    """Where and for how long programs run. `deadline` is a time on the monotonic clock.
+
+    The sandboxes that this thread starts are kept until its `with` block ends.
+    """
 
     executor: Executor
     seconds: int
@@ -29,32 +33,46 @@ class Means:
     journal: Journal = field(default_factory=Journal)
     deadline: float = math.inf
 
+    def __enter__(self) -> Self:
+        return self
 
-def replay_cells(subject: str, release: Release, panels: Panels, means: Means) -> Replayed:
-    """Run the programs that the journal does not hold yet, and judge every answer."""
-    scoring.require_known_rules(release)
-    programs, journal = scoring.programs_of(release, panels), means.journal
-    _run([program for program in programs if _key(program) not in journal.descriptions], means)
-    descriptions = {program: journal.descriptions[_key(program)].encode() for program in programs}
-    return scoring.score(subject, release, panels, descriptions, journal.environment)
-
-
-def _run(pending: Sequence[Program], means: Means) -> None:
-    groups = [[p for p in pending if p.draws == draws] for draws in (True, False)]
-    parts = [each[n : n + _TASK_SIZE] for each in groups for n in range(0, len(each), _TASK_SIZE)]
-    # Even with nothing left to run, the journal must come from this very environment.
-    tasks = [Task(part, means.seconds, means.confinement) for part in parts or [[]]]
-    try:
-        done = means.executor.completed(evaluator.describe, tasks, "Replaying")
-        for finished, (position, described) in enumerate(done, 1):
-            texts = [data.decode(errors="replace") for data in described.descriptions]
-            keys = map(_key, tasks[position].programs)
-            means.journal.add(described.environment, dict(zip(keys, texts, strict=True)))
-            if finished < len(tasks) and time.monotonic() > means.deadline:
-                raise LedgerError("the replay ran past --timeout-seconds: run it again to resume")
-    finally:
+    def __exit__(self, *_: object) -> None:
         evaluator.release_sandboxes()
 
 
-def _key(program: Program) -> str:
-    return documents.sha256(program.request)
+def replay_cells(
+    subject: str, release: Release, panels: Panels, means: Means, rules: str = PUBLISHED
+) -> Replayed:
+    """Run the programs that the journal does not hold yet, and judge every answer."""
+    scoring.require_known_rules(release)
+    run(scoring.programs_of(release, panels, rules), means)
+    journal = means.journal
+    return scoring.score(subject, release, panels, journal.descriptions, journal.environment, rules)
+
+
+def run(
+    programs: Iterable[Runnable],
+    means: Means,
+    server: tuple[str, ...] = (),
+    size: int | None = None,
+) -> None:
+    """Add to the journal what it lacks of these programs, `size` of them to a worker's task.
+
+    `server` gives the arguments of the evaluator that is started if nothing is left to run.
+    """
+    groups, size = defaultdict[tuple[str, ...], list[Runnable]](list), size or _TASK_SIZE
+    for program in dict.fromkeys(programs):
+        if program.key not in means.journal.descriptions:
+            groups[program.server].append(program)
+    ordered = [groups[arguments] for arguments in sorted(groups, reverse=True)]
+    parts = [each[n : n + size] for each in ordered for n in range(0, len(each), size)]
+    # Even with nothing left to run, the journal must come from this very environment.
+    parts = parts or ([] if means.journal.confirmed else [[]])
+    tasks = [Task(part, means.seconds, means.confinement, server) for part in parts]
+    done = means.executor.completed(evaluator.describe, tasks, "Replaying")
+    for finished, (position, described) in enumerate(done, 1):
+        texts = [data.decode(errors="replace") for data in described.descriptions]
+        keys = [program.key for program in tasks[position].programs]
+        means.journal.add(described.environment, dict(zip(keys, texts, strict=True)))
+        if finished < len(tasks) and time.monotonic() > means.deadline:
+            raise LedgerError("the replay ran past --timeout-seconds: run it again to resume")

@@ -23,6 +23,8 @@ class Journal:
         self.descriptions: dict[str, str] = {}
         """Each program's description of its circuits is kept under the digest of its request."""
         self.environment: Mapping[str, str] = {}
+        self.confirmed = False
+        """This is set once a sandbox of the present run has shown that it has that environment."""
         self._path, self._plan, self._kept = folder and folder / NAME, plan, 0
         if self._path and self._path.exists():
             self._load(self._path)
@@ -38,7 +40,7 @@ class Journal:
                 f"the evaluator's {', '.join(names)} would differ within one replay: "
                 "give every worker the same environment, and use a new --output-dir"
             )
-        self.environment = environment
+        self.environment, self.confirmed = environment, True
         self.descriptions |= descriptions
         if self._path and descriptions:
             self._append(self._path, {"environment": environment, "descriptions": descriptions})
@@ -49,8 +51,8 @@ class Journal:
         found = list(lines.load(data[: self._kept], "replay-journal", str(path)))
         if found[:1] != [{"plan": self._plan}] or any("plan" in line for line in found[1:]):
             raise UsageError(
-                f"{path.parent} holds the replay of other responses, or under another limit: "
-                "choose another --output-dir"
+                f"{path.parent} holds the replay of other responses, or under another limit "
+                "or other rules: choose another --output-dir"
             )
         for line in found[1:]:
             self.environment = line["environment"]

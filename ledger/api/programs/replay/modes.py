@@ -7,5 +7,6 @@ from ledger.runtime.executor import Executor
 from verifier.programs.scoring import Panels, Replayed
 
 
-def run(subject: str, release: Release, panels: Panels, executor: Executor) -> Replayed:
-    return replay_cells(subject, release, panels, Means(executor=executor, seconds=CELL_SECONDS))
+def run(subject: str, release: Release, panels: Panels, executor: Executor, rules: str) -> Replayed:
+    with Means(executor=executor, seconds=CELL_SECONDS) as means:
+        return replay_cells(subject, release, panels, means, rules)

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,13 @@ from ledger.checks import Check, Status, exit_code
 from ledger.disk import files
 from ledger.formats.programs import lines
 from ledger.formats.programs.cells import COMPONENTS, EMPTY, Cell
+from ledger.formats.programs.descriptions import Descriptions
 from ledger.formats.programs.prompts import Response
 from ledger.formats.programs.release import Release
 from ledger.output.text import count
 from ledger.results import Listing, Result, Row, Section
 from ledger.versions import Versions
+from verifier.programs.answers import Cost
 from verifier.programs.circuits import Ending
 from verifier.programs.differences import Difference
 from verifier.programs.scoring import Replayed
@@ -39,6 +41,9 @@ class Replay(Result):
     resumed: int
     output_dir: Path
     record: str | None = None
+    costs: Sequence[Cost] = ()
+    """These answers would earn more under the tolerant rules."""
+    descriptions: Descriptions = field(default_factory=dict, repr=False)
 
     @property
     def exit_code(self) -> int:
@@ -46,6 +51,9 @@ class Replay(Result):
 
     def versions(self) -> Versions:
         return self.evaluation.versions()
+
+    def asides(self, form: str) -> Sequence[str]:
+        return [f"warning: {c.detail}" for c in self.checks if c.status is Status.WARNING]
 
     def data(self) -> dict[str, Any]:
         return self.evaluation.data() | {
@@ -58,6 +66,9 @@ class Replay(Result):
             "resumed": self.resumed,
             "output_dir": str(self.output_dir),
             "record": self.record,
+            "rules": self.cells[0].rules,
+            "rules_cost_count": len(self.costs),
+            "rules_cost": [asdict(cost) for cost in self.costs],
         }
 
     def rows(self) -> Sequence[Row]:
@@ -158,7 +169,7 @@ def _record(cell: Cell, ending: Ending, answer: Response, release: Release) -> d
         "model": cell.model,
         "provider": cell.provider,
         "empty_generation": cell.error_type == EMPTY,
-        "generated_code_length": len(answer.code),
+        "generated_code_length": len(answer.program(cell.rules)),
         "structural_checks": checks,
         "execution": execution,
     }

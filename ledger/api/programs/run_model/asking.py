@@ -10,11 +10,15 @@ from ledger.api.programs.options import takes
 from ledger.api.programs.run_model import folder as run_folder
 from ledger.api.programs.run_model.folder import LiveRun
 from ledger.api.programs.run_model.options import RunOptions
+from ledger.api.programs.tasks import files
+from ledger.api.programs.tasks import prompts as task_prompts
 from ledger.api.workspace import Workspace
 from ledger.disk import documents, names
 from ledger.disk.files import existing
 from ledger.errors import UsageError
-from ledger.formats.programs.prompts import digest_of_ids, parse_prompts
+from ledger.formats.programs.program import TOLERANT
+from ledger.formats.programs.prompts import Prompt, digest_of_ids, parse_prompts
+from ledger.formats.programs.tasks import judged
 from ledger.output.progress import note
 from ledger.output.text import count
 from ledger.release import location
@@ -44,8 +48,7 @@ def run_model(options: RunOptions) -> LiveRun:
             "this sends the benchmark's prompts to the provider, who may keep them: "
             "allow that with --acknowledge-third-party-prompt-export, or try --dry-run"
         )
-    versions, source, data = _prompt_file(options)
-    prompts = requests.select(parse_prompts(data, source), options.prompt_ids, options.limit)
+    versions, source, data, prompts = _prompts(options)
     ids = [prompt.prompt_id for prompt in prompts]
     names.check_all(ids, source)
     run: dict[str, object] = {
@@ -119,6 +122,24 @@ def _generation(options: RunOptions) -> requests.Generation:
     return requests.Generation(
         options.max_output_tokens, options.max_output_field, temperature, top_p, options.seed, extra
     )
+
+
+def _prompts(options: RunOptions) -> tuple[Versions, str, bytes, list[Prompt]]:
+    """Return the benchmark's versions, the name and bytes of its prompts, and those to send."""
+    ids, limit = options.prompt_ids, options.limit
+    if not (opened := files.find(options.benchmark, options.release_dir, options.ledger)):
+        if options.samples > 1:
+            raise UsageError("--samples goes with --benchmark: a release has one cell a prompt")
+        versions, source, data = _prompt_file(options)
+        return versions, source, data, requests.select(parse_prompts(data, source), ids, limit)
+    if options.prompt_path or options.manifest:
+        raise UsageError("--prompt-path and --manifest go with a release, not with --benchmark")
+    if options.samples > 1 and options.temperature == 0:
+        note("At --temperature 0, a task's samples will be nearly alike, and pass@k near pass@1.")
+    benchmark = opened.benchmark
+    versions = judged.versions(benchmark.id, benchmark.has_tests, TOLERANT, RUN_TYPE)
+    prompts = task_prompts.select(benchmark, ids, limit, options.samples)
+    return versions, opened.name, opened.data, prompts
 
 
 def _prompt_file(options: RunOptions) -> tuple[Versions, str, bytes]:

@@ -1,9 +1,11 @@
 """Starts or resumes a run of `run-model` in its folder, and reports and records how it ended."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from ledger.api.programs.report import BenchmarkOutcome
 from ledger.api.programs.run_model.options import RunOptions
@@ -12,6 +14,7 @@ from ledger.disk import documents, files, schemas
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.programs import lines, steps
 from ledger.formats.programs.prompts import Prompt
+from ledger.output.progress import note
 from ledger.records import Step
 from ledger.results import Row
 from ledger.store import lock
@@ -22,6 +25,7 @@ from producers.programs.live.run import Caller
 from verifier.programs import live_runs
 
 SUMMARY = "run-summary.json"
+SUPERSEDED = "superseded"
 
 _IDENTITY = {
     "provider": "provider",
@@ -29,7 +33,7 @@ _IDENTITY = {
     "requested_model": "model",
     "benchmark_release": "release",
     "prompt_source_sha256": "prompt file",
-    "prompt_ids_sha256": "selection of prompts",
+    "prompt_ids_sha256": "selection of prompts or samples",
 }
 
 
@@ -47,20 +51,73 @@ def opened(
     folder = Path(options.output_dir)
     fresh = files.is_vacant(folder)
     run = dict(wanted if fresh else _resumed(folder, wanted, options))
-    requests = [request_for(run, generation, prompt) for prompt in prompts]
     if fresh:
-        listed = lines.dump(requests)
-        run["request_set_sha256"] = documents.sha256(listed)
         with files.new_folder(folder) as partial:
-            (partial / steps.REQUESTS).write_bytes(listed)
-            text = json.dumps(run, indent=2, sort_keys=True)
-            (partial / steps.RUN_MANIFEST).write_bytes(f"{text}\n".encode())
+            _describe(partial, run, generation, prompts)
     with ExitStack() as stack:
         try:
             stack.enter_context(lock.held(folder, wait=False))
         except TimeoutError as error:
             raise UsageError(f"another run is writing to {folder}") from error
-        yield run, [PromptState.load(folder, request) for request in requests]
+        if change := _changed_setting(run, wanted):
+            _start_over(folder, change)
+            run["generation_config"] = wanted["generation_config"]
+            _describe(folder, run, generation, prompts)
+        yield run, [PromptState.load(folder, request_for(run, generation, p)) for p in prompts]
+
+
+def _describe(
+    folder: Path, run: dict[str, Any], generation: Generation, prompts: Sequence[Prompt]
+) -> None:
+    """Write the requests and then the manifest, which gets their digest."""
+    listed = lines.dump(request_for(run, generation, prompt) for prompt in prompts)
+    run["request_set_sha256"] = documents.sha256(listed)
+    files.write(folder / steps.REQUESTS, listed)
+    files.write(
+        folder / steps.RUN_MANIFEST, f"{json.dumps(run, indent=2, sort_keys=True)}\n".encode()
+    )
+
+
+def _changed_setting(run: Row, wanted: Row) -> str | None:
+    for key, now in wanted["generation_config"].items():
+        if (before := run.get("generation_config", {}).get(key)) != now:
+            return f"another {key}: {before}, not {now}"
+    return None
+
+
+def _start_over(folder: Path, change: str) -> None:
+    """Set the failed attempts aside, so that new settings apply. No answer may have been given."""
+    for path in folder.glob("records/*.json"):
+        state = schemas.load(documents.read_bytes(path), "programs-prompt-state", str(path))
+        if state["active_attempt"] or any(a["status"] != "error" for a in state["attempts"]):
+            raise UsageError(f"{folder} holds a run with {change}")
+    aside = folder / SUPERSEDED / str(len(list(folder.glob(f"{SUPERSEDED}/*"))) + 1)
+    files.write(aside / steps.RUN_MANIFEST, documents.read_bytes(folder / steps.RUN_MANIFEST))
+    for name in ("records", "raw", steps.ATTEMPTS, steps.RESPONSES):
+        if (folder / name).exists():
+            (folder / name).rename(aside / name)
+    note(f"Nothing was answered yet, so the new settings apply. Earlier attempts are in {aside}.")
+
+
+def _shortfalls(states: Sequence[PromptState], run: Row) -> tuple[Row, list[str]]:
+    """Count the answers that are empty, refused or cut off, and say what to do about them."""
+    found = Counter(state.shortfall for state in states)
+    facts = {f"{name}_prompts": found[name] for name in ("empty", "refused", "cut_off")}
+    if not any(facts.values()):
+        return facts, []
+    said = [
+        f"Of those answered, {found['empty']:,} empty, {found['refused']:,} refused and "
+        f"{found['cut_off']:,} cut off."
+    ]
+    cut = [state.response for state in states if state.response and state.shortfall == "cut_off"]
+    if cut:
+        spent = sum(not response["generated_code"] for response in cut)
+        why = f" For {spent:,}, it was spent before any answer began, as by a model's reasoning."
+        said.append(
+            f"The limit was {run['generation_config']['max_output_tokens']:,} tokens."
+            f"{why if spent else ''} Start a new run with a larger --max-output-tokens."
+        )
+    return facts, said
 
 
 def conclude(
@@ -87,6 +144,8 @@ def conclude(
         "stopped": caller.stopped,
     }
     said = [f"{run['run_id']}: {answered:,} answered, {failed:,} failed, {pending:,} pending."]
+    counted, advice = _shortfalls(states, run)
+    facts, said = facts | dict(counted), said + advice
     if caller.stopped:
         said.append(f"Stopped: {caller.stopped}.")
     if any(attempt.get("credential_redacted") for s in states for attempt in s.attempts):
@@ -110,8 +169,6 @@ def _resumed(folder: Path, wanted: Row, options: RunOptions) -> Row:
         raise UsageError(f"{folder} already holds a run: add --resume, or choose another folder")
     run: Row = schemas.load(documents.read_bytes(path), "programs-run-manifest", str(path))
     compared = {what: (run.get(key), wanted[key]) for key, what in _IDENTITY.items()}
-    for key, value in wanted["generation_config"].items():
-        compared[key] = run.get("generation_config", {}).get(key), value
     compared["run id"] = run.get("run_id"), options.run_id or run.get("run_id") or ""
     for what, (before, now) in compared.items():
         if before != now:

@@ -19,6 +19,7 @@ _RANGES = {
     "retry_backoff_seconds": (0, MAX_WAIT_SECONDS),
     "sleep_seconds": (0, _DAY),
     "concurrency": (1, 256),
+    "samples": (1, 1000),
 }
 
 
@@ -58,6 +59,8 @@ class RunOptions:
     manifest: PathLike | None = None
     ledger: PathLike | None = None
     key: PathLike | None = None
+    benchmark: PathLike | None = None
+    samples: int = 1
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():

@@ -63,7 +63,7 @@ def test_unlicensed_rows_get_a_warning_and_can_be_withheld(cli, tmp_path):
 def test_refusals_record_nothing(cli, tmp_path):
     release = programs.copy(tmp_path / "release")
     assert_refused(cli("import", release, "--ledger", release / "inner"), 2, "break its manifest")
-    assert_refused(cli("import", release / "data"), 2, "neither a PQID-Bench release")
+    assert_refused(cli("import", release / "data"), 2, "a PQID-Bench release")
     (release / "notes.txt").write_text("unlisted")
     assert_refused(cli("import", release), 1, "notes.txt is not listed")
     programs.edit(release, "*layer_audit.json", lambda d: d["counts"].update(E=18))

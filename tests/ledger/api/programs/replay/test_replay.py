@@ -65,7 +65,7 @@ def test_every_cell_is_replayed_and_written_and_a_cut_off_journal_resumes(cli, m
         "archived_replay",
     )
     schemas.validate(done.json, "replay-report", "report")
-    assert len(read_lines(f"out/{replay_journal.NAME}")) == 4
+    assert len(read_lines(f"out/{replay_journal.NAME}")) == 5
     assert not Path(".ledger").exists()
 
     evaluated = cli(
@@ -118,8 +118,8 @@ def test_own_answers_are_recorded_and_verified_in_a_ledger(cli, monkeypatch):
     assert_refused(cli("verify", "--mode", "strict"), 2, ALLOW)
     checks = ledger.verify(mode="strict", acknowledge_code_execution=True, jobs=1).checks
     assert [(c.status, c.detail) for c in checks if c.check == "strict" and "same" in c.detail] == [
-        ("ok", "the same 5 verdicts in each of 24 cells"),
-        ("ok", "the same 5 verdicts in each of 3 cells"),
+        ("ok", "the same 6 verdicts in each of 24 cells"),
+        ("ok", "the same 6 verdicts in each of 3 cells"),
     ]
 
 
@@ -203,4 +203,4 @@ def test_all_of_pqid_bench(reference_data, tmp_path):
 @needs_bubblewrap
 def test_the_page(tmp_path):
     shutil.copytree(SYNTHETIC, tmp_path / "examples" / SYNTHETIC.name)
-    assert "the same 5 verdicts in each of 8 cells" in run_page("docs/sandbox.md", tmp_path)
+    assert "the same 6 verdicts in each of 8 cells" in run_page("docs/sandbox.md", tmp_path)

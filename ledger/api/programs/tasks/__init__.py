@@ -1,0 +1,1 @@
+"""Benchmarks that are one file of tasks: importing, replaying, comparing and reporting."""
