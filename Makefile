@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)-lowest
 READY := $(VENV)/.ready
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rsfE
 
-.PHONY: setup verify test test-slow test-crashes lint docs manifest
+.PHONY: setup verify test test-lowest test-slow test-crashes lint docs manifest
 
 setup: $(READY)
 
@@ -21,6 +22,15 @@ verify: $(READY)
 
 test: $(READY)
 	$(PYTEST)
+
+# The tests again, on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --all-extras \
+		pyproject.toml > $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode \
+		-r $(LOWEST)/lowest.txt --group dev -e .
+	$(subst $(BIN),$(LOWEST)/bin,$(PYTEST))
 
 test-slow: $(READY)
 	$(PYTEST) -m slow

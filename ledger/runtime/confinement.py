@@ -13,7 +13,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 from ledger.disk import documents
@@ -53,7 +53,7 @@ def run(
     ]
     if not worker.returncode:
         return replies, "done"
-    out_of_cpu = sys.platform != "win32" and worker.returncode == -signal.SIGXCPU
+    out_of_cpu = worker.returncode == -getattr(signal, "SIGXCPU", 0)
     return replies, "late" if out_of_cpu or b"Timeout (" in worker.stderr else "crashed"
 
 
@@ -64,7 +64,8 @@ def serve(job_type: type[_Job], work: Callable[[_Job], Iterable[object]]) -> Non
     """
     stated, job = json.load(sys.stdin.buffer)
     limits = Limits(**stated)
-    _limit_resources(limits)
+    if not _limit_resources(limits):
+        limits = replace(limits, cpu_time=False)
     _restart_clock(limits)
     try:
         for reply in work(documents.typed(job, job_type, "the job")):
@@ -90,17 +91,20 @@ def _send(reply: object) -> None:
 
 
 def _restart_clock(limits: Limits) -> None:
-    if not limits.cpu_time or sys.platform == "win32":
+    if not limits.cpu_time:
         allow(limits.seconds)
 
 
-def _limit_resources(limits: Limits) -> None:
-    if sys.platform != "win32":
+def _limit_resources(limits: Limits) -> bool:
+    """Apply the limits on memory and CPU time, and tell whether this system has such limits."""
+    try:
         import resource
-
-        caps = {resource.RLIMIT_CORE: (0, 0), resource.RLIMIT_DATA: (limits.memory_bytes,) * 2}
-        if limits.cpu_time:
-            caps[resource.RLIMIT_CPU] = (limits.seconds, limits.seconds + 1)
-        for name, cap in caps.items():
-            with contextlib.suppress(ValueError):  # A lower limit is already in force.
-                resource.setrlimit(name, cap)
+    except ImportError:
+        return False
+    caps = {resource.RLIMIT_CORE: (0, 0), resource.RLIMIT_DATA: (limits.memory_bytes,) * 2}
+    if limits.cpu_time:
+        caps[resource.RLIMIT_CPU] = (limits.seconds, limits.seconds + 1)
+    for name, cap in caps.items():
+        with contextlib.suppress(ValueError):  # A lower limit is already in force.
+            resource.setrlimit(name, cap)
+    return True
