@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ledger.api.audit.proofs import write_entry_file
+from ledger.api.chemistry.recognising import BoundSettings
 from ledger.api.chemistry.run.molecules import MoleculeSettings, subjects
 from ledger.api.chemistry.run.settings import checked_settings
 from ledger.api.chemistry.state.problems import Posing, integrals_of, open_problem, pose
-from ledger.api.chemistry.state.recognising import BoundSettings
 from ledger.api.chemistry.state.report import BoundReport
 from ledger.api.chemistry.state.submit import published_labels
 from ledger.api.chemistry.state.work import Digests, Work

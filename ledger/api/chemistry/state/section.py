@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ledger.api.chemistry.leaderboard.bounds import rank_bounds
 from ledger.api.chemistry.leaderboard.ranks import rank
-from ledger.api.chemistry.state.boards import rank_bounds
 from ledger.api.chemistry.state.describing import METHODS
 from ledger.api.chemistry.state.report import compare
 from ledger.api.sources import Source
