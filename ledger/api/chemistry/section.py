@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ledger.api.chemistry.curves import curves
 from ledger.api.chemistry.leaderboard.ranks import rank
 from ledger.api.inspect.browsing import summary
 from ledger.api.sources import Source
@@ -19,7 +20,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SHOWN = (
     *("id", "origin", "molecule", "mapping", "ansatz", "tapered", "record", "energy_ha"),
     *("reference_ha", "hf_ha", "gap_mha", "leak", "qubits", "two_qubit_gates", "depth"),
-    *("t_estimate", "chemical_accuracy"),
+    *("t_estimate", "chemical_accuracy", "excited_state"),
 )
 
 
@@ -46,7 +47,9 @@ def section(source: Source, standings: Mapping[str, str]) -> ReportSection | Non
     data = {
         "entries": list(entries.values()),
         "places": places,
+        "curves": curves(rows),
         "steps": {str(index): _step(source, record, lineage) for index, record in used.items()},
+        "certified_leak_percent": 100 * policy.CERTIFIED_LEAK,
         "certified_mha": policy.CERTIFIED_MHA,
         "chemical_accuracy_mha": policy.CHEMICAL_ACCURACY_MHA,
     }
@@ -60,6 +63,7 @@ def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record])
         standing = place["verdict"]
     return {key: place[key] for key in (*_SHOWN, "problem", "tier")} | {
         "standing": standing,
+        "used_exact_state": place["ansatz"] == "compact",
         "ranked": place["board"] != "unranked",
         "steps": [record.index for record in ancestry],
     }

@@ -1,7 +1,6 @@
 """Checks the form of an ADAPT circuit whose excitations are written in CNOT, CZ and RY gates."""
 
 from ledger.formats.chemistry.documents import Circuit, Hamiltonian, Integrals
-from verifier.chemistry.circuit import decoding
 from verifier.chemistry.policy import require
 
 _DIAGONAL = ("cz", "s", "sdg")
@@ -32,7 +31,7 @@ def check(integrals: Integrals, hamiltonian: Hamiltonian, circuit: Circuit) -> s
         if bit == "1":
             occupied ^= column
     require(
-        occupied == decoding.start_determinant(integrals),
+        occupied == integrals.start_determinant,
         f"a {circuit.ansatz} circuit must begin at the start determinant",
     )
     return "each rotation flips two or four spin orbitals, beginning at the start determinant"

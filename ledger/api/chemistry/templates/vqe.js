@@ -1,10 +1,11 @@
 "use strict";
 (() => {
-  const { entries, places, steps, certified_mha, chemical_accuracy_mha } = DATA.vqe;
+  const { entries, places, steps, certified_mha, chemical_accuracy_mha, certified_leak_percent } = DATA.vqe;
   const FLOOR_MHA = 1e-6;
   const NAMES = new Map(Object.entries({
     jordan_wigner: "Jordan–Wigner", parity: "Parity", bravyi_kitaev: "Bravyi–Kitaev", uccsd: "UCCSD",
-    hea: "Hardware-efficient", adapt: "ADAPT", submitted: "Submitted", ledger: "This ledger", qencode: "QEncode",
+    hea: "Hardware-efficient", adapt: "ADAPT", compact: "Compact*", submitted: "Submitted",
+    ledger: "This ledger", qencode: "QEncode",
   }));
   const RULES = {
     accuracy: "Certified entries, by gap.",
@@ -18,14 +19,16 @@
   const gapText = (gap) => (gap < FLOOR_MHA ? "< 0.000001" : gap.toFixed(6));
   const floored = (gap) => Math.max(gap, FLOOR_MHA);
   const byEntry = new Map(entries.map((entry) => [entry.id, entry]));
-  const ansatze = distinct(["uccsd", "hea", "adapt", ...entries.map((entry) => entry.ansatz)]);
+  const ansatze = distinct(["uccsd", "hea", "adapt", "compact", ...entries.map((entry) => entry.ansatz)]);
   const tint = (entry) => colour(`series-${Math.min(ansatze.indexOf(entry.ansatz), 4)}`);
   const several = distinct(entries.map((entry) => entry.origin)).length > 1;
 
-  // A molecule's name is enough for its problem, unless two problems share it.
+  // A molecule's name is enough for its problem, unless two problems share it or the state is excited.
   const problems = new Map(entries.map((entry) => [entry.problem, entry.molecule ?? entry.problem]));
   const molecules = [...problems.values()];
-  const brief = (problem) => (molecules.filter((name) => name === problems.get(problem)).length > 1 ? problem : problems.get(problem));
+  const excited = new Set(entries.filter((entry) => entry.excited_state).map((entry) => entry.problem));
+  const brief = (problem) =>
+    (excited.has(problem) || molecules.filter((name) => name === problems.get(problem)).length > 1 ? problem : problems.get(problem));
 
   const problemCell = (problem) =>
     element("span", {}, brief(problem), element("span", { className: "quiet spare" }, problem.slice(brief(problem).length)));
@@ -65,7 +68,7 @@
 
   const keyOf = (rows, mark) => [
     ...ansatze.flatMap((ansatz, index) => rows.filter((entry) => entry.ansatz === ansatz).slice(0, 1)
-      .map((entry) => [mark ?? "●■◆▲"[index % 4], tint(entry), named(ansatz)])),
+      .map((entry) => [mark ?? "●■◆▲▼"[index % 5], tint(entry), named(ansatz)])),
     ...(several && !mark ? [["○", colour("quiet"), "imported"]] : []),
     ["····", colour("quiet"), `${chemical_accuracy_mha} mHa`], ["– –", colour("quiet"), `${certified_mha} mHa`],
   ];
@@ -75,10 +78,16 @@
     range: [Math.log10(floored(gaps.reduce((a, b) => Math.min(a, b), 0.1))) - 0.4, Math.log10(gaps.reduce((a, b) => Math.max(a, b), 30)) + 0.3],
   });
 
+  // A logarithmic axis with a place for zero.
+  const scaled = (gates) => (gates ? Math.log10(gates) : -0.6);
+  const gatesAxis = {
+    title: "Two-qubit gates", tickvals: [0, 1, 10, 100, 1e3, 1e4, 1e5, 1e6].map(scaled), ticktext: ["0", "1", "10", "100", "1k", "10k", "100k", "1M"],
+  };
+
   function marks(rows, x, y) {
     return ansatze.flatMap((ansatz, index) => {
       const own = rows.filter((entry) => entry.ansatz === ansatz);
-      const symbol = ["circle", "square", "diamond", "triangle-up"][index % 4];
+      const symbol = ["circle", "square", "diamond", "triangle-up", "triangle-down"][index % 5];
       return own.length ? [{
         type: "scatter", mode: "markers", x: own.map(x), y: own.map(y), hoverinfo: "text",
         customdata: own.map((entry) => entry.id),
@@ -99,12 +108,25 @@
     chart("gaps", marks(rows, gap, line), {
       height, key: keyOf(rows), x: { ...gapAxis(gaps), dtick: 2 }, y: rowAxis(names.map(brief)), shapes: thresholds("x", "y"),
     });
-    // A logarithmic axis with a place for zero.
-    const scaled = (gates) => (gates ? Math.log10(gates) : -0.6), ticks = [0, 1, 10, 100, 1e3, 1e4, 1e5, 1e6];
     const counted = rows.filter((entry) => entry.two_qubit_gates !== null);
     chart("cost", marks(counted, (entry) => scaled(entry.two_qubit_gates), gap), {
       height: Math.min(height, 560), key: keyOf(counted), y: gapAxis(gaps), shapes: thresholds("y", "x"),
-      x: { title: "Two-qubit gates", tickvals: ticks.map(scaled), ticktext: ["0", "1", "10", "100", "1k", "10k", "100k", "1M"] },
+      x: gatesAxis,
+    });
+  }
+
+  function drawFront(problem) {
+    const rows = entries.filter((entry) => entry.problem === problem && entry.ranked && entry.two_qubit_gates !== null);
+    const gates = (entry) => scaled(entry.two_qubit_gates), gap = (entry) => floored(entry.gap_mha);
+    const sound = rows.filter((entry) => 100 * entry.leak <= certified_leak_percent);
+    const front = [];
+    for (const entry of sound.sort((a, b) => gates(a) - gates(b) || gap(a) - gap(b))) {
+      if (!front.length || gap(entry) < gap(front.at(-1))) front.push(entry);
+    }
+    const line = { color: colour("quiet"), width: 1.5, shape: "hv" };
+    byId("front-problem").selectedIndex = [...problems.keys()].indexOf(problem);
+    chart("front", [{ type: "scatter", mode: "lines", x: front.map(gates), y: front.map(gap), line, hoverinfo: "skip" }, ...marks(rows, gates, gap)], {
+      height: 340, key: keyOf(rows), x: gatesAxis, y: gapAxis(rows.map(gap)), shapes: thresholds("y", "x"),
     });
   }
 
@@ -155,6 +177,7 @@
     chosen = id;
     drawEntry(byEntry.get(id));
     drawConvergence(byEntry.get(id));
+    drawFront(byEntry.get(id).problem);
     drawBoard();
     if (reveal) byId("entry").scrollIntoView({ block: "nearest" });
   }
@@ -163,6 +186,8 @@
     const onclick = () => { board = name; drawBoard(); };
     byId("boards").append(element("button", { name, onclick }, name[0].toUpperCase() + name.slice(1)));
   }
+  byId("front-problem").append(...[...problems.keys()].map((problem) => new Option(brief(problem))));
+  byId("front-problem").onchange = ({ target }) => drawFront([...problems.keys()][target.selectedIndex]);
   filters(byId("vqe-filters"), entries, {
     choices: {
       Molecule: (entry) => entry.molecule ?? "unknown", Mapping: (entry) => named(entry.mapping), Ansatz: (entry) => named(entry.ansatz),
@@ -177,5 +202,33 @@
       else drawBoard();
     },
   });
-  for (const id of ["gaps", "cost"]) byId(id).on("plotly_click", ({ points }) => choose(points[0].customdata, true));
+  for (const id of ["gaps", "cost", "front"]) byId(id).on("plotly_click", ({ points }) => choose(points[0].customdata, true));
+
+  // Each scan: its energies along the coordinate, and beside them each circuit's gap.
+  DATA.vqe.curves.forEach(({ title, variable, points }, index) => {
+    const figure = (id, heading, caption) => element("figure", { className: "card" },
+      element("h3", {}, heading), element("div", { id }), element("figcaption", {}, caption));
+    byId("chosen").before(element("div", { className: "pair" },
+      figure(`curve-${index}`, `Energy along ${variable}`, `${title}. A cross marks a reference that is an excited state.`),
+      figure(`curve-gap-${index}`, `Gap along ${variable}`, "The best entry of each ansatz at each point.")));
+    const trace = (rows, y, tone, more) => ({
+      x: rows.map((row) => row.coordinate), y: rows.map(y), line: { color: tone, width: 1.5 }, marker: { color: tone, size: 7 },
+      hovertemplate: "%{x}: %{y:.6f}<extra></extra>", ...more,
+    });
+    const best = (rows) => rows.filter((row, at) => row.coordinate !== rows[at - 1]?.coordinate);
+    const series = distinct(points.map((point) => point.ansatz)).map((ansatz) => best(points.filter((point) => point.ansatz === ansatz)));
+    const [x, [ink, quiet, failed]] = [{ title: label(variable) }, ["ink", "quiet", "failed"].map(colour)];
+    chart(`curve-${index}`, [
+      trace(best(points), (row) => row.hf_ha, quiet, { mode: "lines", line: { color: quiet, width: 1.2, dash: "dot" } }),
+      trace(best(points), (row) => row.reference_ha, ink, { mode: "lines" }),
+      ...series.map((rows) => trace(rows, (row) => row.energy_ha, tint(rows[0]), { mode: "markers" })),
+      trace(points.filter((row) => row.excited_state), (row) => row.reference_ha, failed, { mode: "markers", marker: { color: failed, symbol: "x", size: 11 } }),
+    ], {
+      x, y: { title: "Energy (Ha)" },
+      key: [["—", ink, "Exact in the active space"], ["····", quiet, "Hartree–Fock"], ...series.map(([row]) => ["●", tint(row), named(row.ansatz)])],
+    });
+    chart(`curve-gap-${index}`, series.map((rows) => trace(rows, (row) => floored(row.gap_mha), tint(rows[0]), { mode: "lines+markers" })), {
+      x, y: gapAxis(points.map((row) => row.gap_mha)), shapes: thresholds("y", "x"), key: keyOf(points, "●"),
+    });
+  });
 })();
