@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ledger.api.chemistry.export.problem import Problem
+from ledger.api.chemistry.recognising import is_state
 from ledger.api.chemistry.run.report import RunReport
-from ledger.api.chemistry.state.recognising import is_state
 from ledger.errors import UsageError
 from ledger.formats.chemistry.conventions import QubitOrder
 from ledger.release.location import PathLike

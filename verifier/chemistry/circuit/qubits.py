@@ -64,7 +64,9 @@ class PauliSum:
 
     def expectation(self, state: Array) -> float:
         """Return ⟨ψ|H|ψ⟩."""
-        support = np.flatnonzero(state)
+        # Rounding errors are left out, if together they are far below any tolerance.
+        tiny = np.abs(state) < _ROUNDING
+        support = np.flatnonzero(~tiny if np.linalg.norm(state[tiny]) < 100 * _ROUNDING else state)
         amplitudes = state[support]
         return sum(
             float(np.vdot(state.take(support ^ x), weights.take(support) * amplitudes).real)

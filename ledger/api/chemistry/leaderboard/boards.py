@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.api.chemistry.leaderboard.bounds import BOUND_RULES, in_brief, rank_bounds
 from ledger.api.chemistry.leaderboard.problems import fingerprint, problems
 from ledger.api.chemistry.leaderboard.ranks import BOARD_RULES, BOARDS, rank
 from ledger.api.chemistry.run.settings import one_or_many, spelled
-from ledger.api.chemistry.state.boards import BOUND_RULES, in_brief, rank_bounds
 from ledger.api.sources import open_source
 from ledger.errors import UsageError
 from ledger.formats.chemistry import codec
