@@ -59,7 +59,7 @@ def can_be_accurate(integrals: Integrals) -> bool:
 
     With no empty orbital there is next to nothing to correlate, and a small gap means nothing.
     Entries on integrals without `excitation_ha` were signed under a rule that let them claim it.
-    They stay valid, and get a warning and no such flag in the tables.
+    They stay valid, with a warning.
     """
     return has_empty_orbital(integrals) or integrals.excitation_ha is None
 

@@ -9,7 +9,7 @@ from ledger.formats.chemistry.ids import entry_id, entry_sha256
 from ledger.kinds import Number, Read
 from ledger.records import Record
 from ledger.results import Row
-from verifier.chemistry import labels, tiers
+from verifier.chemistry import labels
 
 
 def entry_row(digest: str, read: Read) -> Row:
@@ -29,7 +29,6 @@ def entry_row(digest: str, read: Read) -> Row:
         "irrep": molecule.irrep,
         "root": molecule.root,
         "excited_state": labels.is_excited(molecule, entry.integrals_sha256, read),
-        "chemical_accuracy": entry.chemical_accuracy and tiers.has_empty_orbital(molecule),
         "conventions": str(entry.conventions) if entry.conventions else None,
         "tied_to_molecule": True,
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ledger.formats.chemistry import codec, steps
 from ledger.formats.chemistry.documents import Atom, Classical, Entry, Trace
-from ledger.kinds import Columns, Number, Read, deferred
+from ledger.kinds import Columns, Number, Read
 from ledger.records import Record
 from ledger.results import Row
 
@@ -41,6 +41,8 @@ SEARCHES: Columns = _columns(
 )
 
 _OURS = "FROM entries WHERE origin = 'ledger'"
+# Older entries may state chemical accuracy without this, and their frozen counts must still hold.
+_HAS_EMPTY_ORBITAL = "active_electrons + spin < 2 * active_orbitals"
 NUMBERS = (
     Number("vqe_entries", f"SELECT count(DISTINCT id) {_OURS}", "VQE entries"),
     Number("vqe_molecules", f"SELECT count(DISTINCT molecule) {_OURS}", "Molecules with an entry"),
@@ -51,7 +53,7 @@ NUMBERS = (
     ),
     Number(
         "vqe_chemically_accurate",
-        f"SELECT count(DISTINCT id) {_OURS} AND chemical_accuracy",
+        f"SELECT count(DISTINCT id) {_OURS} AND chemical_accuracy AND {_HAS_EMPTY_ORBITAL}",
         "Entries within 1.6 mHa of the reference",
     ),
     Number("vqe_largest_gap", f"SELECT max(gap_mha) {_OURS}", "The largest gap", "mHa", digits=4),
@@ -104,9 +106,3 @@ def search_row(record: Record, read: Read) -> Row:
         setting = record.parameters.get(name)
         values[name] = setting if isinstance(setting, str) else None
     return {column: values[column] for column in SEARCHES}
-
-
-def entry_row(digest: str, read: Read) -> Row:
-    """Return an entry as a row of the table `entries`."""
-    row: Row = deferred("ledger.api.chemistry.rows:entry_row")(digest, read)
-    return row

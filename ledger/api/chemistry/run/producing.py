@@ -1,23 +1,24 @@
 """`run` makes VQE entries, has the verifier pass them, and only then signs them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from ledger.api.chemistry.recognising import BoundSettings, asks_for_bound
 from ledger.api.chemistry.rows import entry_row
 from ledger.api.chemistry.run.chain import Follower, Maker, Recorded, Task, complete, entry_digest
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
 from ledger.api.chemistry.run.settings import Plan, Settings, plans
-from ledger.api.chemistry.state.recognising import BoundSettings, asks_for_bound
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry import codec
 from ledger.formats.chemistry.identity import curve_key
 from ledger.formats.chemistry.steps import ENTRY_FILE
+from ledger.kinds import deferred
 from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step
@@ -27,6 +28,8 @@ from ledger.runtime.executor import Executor
 from producers.chemistry import machine
 from producers.chemistry.memory import require_room
 from verifier.chemistry import Verifier
+
+_run_bounds: Callable[..., RunReport] = deferred("ledger.api.chemistry.state.run:run_bounds")
 
 
 class RunSettings(Settings, BoundSettings, total=False):
@@ -56,9 +59,7 @@ def run(
     if asks_for_bound(settings):
         if suite is not None or scheduler:
             raise UsageError("SQD and selected CI take neither a suite file nor --scheduler")
-        from ledger.api.chemistry.state.run import run_bounds
-
-        return run_bounds(
+        return _run_bounds(
             settings, ledger=ledger, key=key, jobs=jobs, out_dir=out_dir, dry_run=dry_run
         )
     loaded = None if suite is None else suites.load(suite)
