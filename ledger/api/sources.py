@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +74,13 @@ class Source:
         """Find the records, retracted or not, that have one of these digests as an output."""
         found, wanted = self._records_where("objects", "digest", digests), set(digests)
         return [record for record in found if not wanted.isdisjoint(record.outputs.values())]
+
+    def with_file_names(self, paths: Collection[str]) -> list[Record]:
+        """Find the records that have an output with the last name of one of these paths."""
+        query = "select distinct record from objects where parse_filename(name) in "
+        query += "(select unnest(string_split(?, '/'))) order by record"
+        last = "/".join({path.rpartition("/")[2] for path in paths})
+        return [self.record(row["record"]) for row in self.tables.look_up(query, [last]) if last]
 
     def made_by(self, digest: str) -> list[Record]:
         return [record for record in self.makers([digest]) if not self.retraction(record)]

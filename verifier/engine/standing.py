@@ -26,7 +26,7 @@ from verifier.engine.premises import Edit
 
 _PREMISE = Link(Standing.PROVEN, "its inputs", "they are premises", Cause.PREMISE)
 _LATEST = 2**63
-_EMPTY = documents.sha256(b"")
+EMPTY = documents.sha256(b"")
 
 
 @dataclass(frozen=True)
@@ -223,7 +223,7 @@ class Standings:
         if withdrawals := self._barred.get(digest):
             return Link(Standing.RECORDED, name, withdrawals[-1].message, Cause.EDITED)
         first = self._lineage.made_by(digest)[0]
-        if first.step == records.ADD or digest == _EMPTY:
+        if first.step == records.ADD or digest == EMPTY:
             return _PREMISE
         if first.index in self.profiles:
             return self._as_made_by(first, name, digest, None)

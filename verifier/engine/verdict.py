@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ledger import records
 from ledger.checks import Check, Standing, Status, any_failed, exit_code
 from ledger.errors import LedgerError, UsageError
 from ledger.kinds import Checkout, ForeignFiles, ForeignFolder, Kinds, Options
@@ -142,10 +143,13 @@ def _examine(
     survey: Survey,
     reproduces: bool,
 ) -> list[Check]:
+    is_quick = not (request.options.full or reproduces or part.proof)
+    steps = {record.step for record in part.records}
+    if is_quick and steps <= {records.ADD, *records.KEY_STEPS}:
+        return []  # It holds nothing but files, and nothing casts doubt on them.
     from verifier.engine import examining
 
-    needs_kinds = request.options.full or reproduces or part.proof
-    kinds = request.kinds() if needs_kinds or any(r.kind != "ledger" for r in part.records) else {}
+    kinds = {} if is_quick and all(s.startswith("ledger/") for s in steps) else request.kinds()
     checks = [examining.check_subject(part, part.proof, kinds)] if part.proof else []
     if part.proof and (reason := examining.why_unprovable(part.proof)):
         examining.add_bare_proof(part.proof, survey)

@@ -55,13 +55,15 @@ def write_entry_file(workspace: Workspace, entry: str, path: Path) -> None:
 def _build(source: Source, target: str, lineage: bool) -> tuple[str, bytes, Link]:
     if not isinstance(source.log, Log):
         raise UsageError("a proof is made from a ledger or a snapshot, not from another proof")
-    found, case = source.resolve_or_number(target), rating.whole_case(source, target)
+    found = source.resolve_or_number(target)
     if isinstance(found, tuple):
         if lineage:
             raise UsageError("a frozen number rests on its whole snapshot: share that")
         subject, record, digests = target, found[0], {found[0].outputs[snapshots.NUMBERS]}
+        case = rating.whole_case(source, target)
         link = rating.of_number(case, record, target)[0].link
     else:
+        case = rating.case_around(source, found)
         record, link = found.record, rating.of_target(case, found).link
         if retraction := case.lineage.retractions.get(record.digest):
             raise LedgerError(f"{found.label} is retracted: {retraction.parameters['reason']}")

@@ -139,7 +139,7 @@ class Verification(Result):
 
     def extent(self) -> str:
         """Say in one sentence what was shown, and what was not done."""
-        return wording.extent(self.survey, self._numbers())
+        return wording.extent(self.survey, self._numbers(), is_signed=bool(self.signers))
 
     def asides(self, form: str) -> Sequence[str]:
         if form in ("text", "markdown", "json"):

@@ -42,7 +42,7 @@ def replay_lines(survey: Survey) -> Iterator[str]:
     yield from _first_of([f"Not replayed: {_some(n)}: {why}." for why, n in by_reason.items()])
 
 
-def extent(survey: Survey, numbers: Sequence[Row]) -> str:
+def extent(survey: Survey, numbers: Sequence[Row], *, is_signed: bool) -> str:
     """Give the sentence that ends a report: what was shown, and what was not done."""
     recomputed = [number for number in numbers if "matches" in number]
     sound = [n for n in recomputed if n["matches"] and n["standing"] != Standing.UNSOUND]
@@ -51,7 +51,8 @@ def extent(survey: Survey, numbers: Sequence[Row]) -> str:
     if recomputed:
         some = "" if len(follow) == len(recomputed) else f"{len(follow):,} of "
         verb = "follows" if 1 in (len(follow), len(recomputed)) else "follow"
-        clauses.append(f"{some}{count(len(recomputed), 'number')} {verb} from the signed records")
+        source = "the signed records" if is_signed else "its unsigned files"
+        clauses.append(f"{some}{count(len(recomputed), 'number')} {verb} from {source}")
     elif numbers:
         clauses.append(f"{_were(len(numbers), 'number')} not recomputed")
     is_behind = bool(recomputed) and not full
@@ -61,8 +62,9 @@ def extent(survey: Survey, numbers: Sequence[Row]) -> str:
         if unchecked := sum(each.link.standing is Standing.UNCHECKED for each in results):
             clauses.append(f"{_were(unchecked, 'result')} left unchecked")
     elif proofs := len(results) - len(steps):
-        behind = f" behind {'it' if len(recomputed) == 1 else 'them'}" if is_behind else ""
-        clauses.append(f"the {_were(proofs, 'result', behind)} not checked (add --full)")
+        behind = f" behind {'it' if len(recomputed) == 1 else 'them'}"
+        which = f"the {_were(proofs, 'result', behind)}" if is_behind else _were(proofs, "result")
+        clauses.append(f"{which} not checked (add --full)")
     elif numbers and not recomputed:
         clauses[-1] += " (add --full)"
     if survey.level in REPLAYS:

@@ -92,7 +92,7 @@ def show(
     """Show a result's certificate, or a record. With `check`, the verifier judges it now."""
     with open_source(release_dir, ledger) as source:
         found = source.resolve(target)
-        record, whole = found.record, rating.whole_case(source, found.label)
+        record, whole = found.record, rating.case_around(source, found)
         kind, retraction = kinds().get(record.kind), whole.lineage.retractions.get(record.digest)
         facts = _describe(record)
         with contained():

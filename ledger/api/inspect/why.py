@@ -89,12 +89,14 @@ def why(
 ) -> Tree:
     """Trace a result, an object or a frozen number back to the raw inputs that it rests on."""
     with open_source(release_dir, ledger) as source:
-        found, case = source.resolve_or_number(target), rating.whole_case(source, target)
+        found = source.resolve_or_number(target)
         if isinstance(found, tuple):
+            case = rating.whole_case(source, target)
             number, standings = rating.of_number(case, found[0], target)
             tracer = _Tracer(source, case.lineage, standings)
             root = tracer.number(number, found[0])
         else:
+            case = rating.case_around(source, found)
             rated = rating.of_target(case, found)
             tracer = _Tracer(source, case.lineage, rated.standings)
             root = tracer.node(found.label, found.digest, found.record, 0)

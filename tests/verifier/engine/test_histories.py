@@ -138,4 +138,7 @@ def test_each_number_stands_as_the_model_says(seed, tmp_path, monkeypatch):
                 for name, text in frozen.items()
             }
             assert {n["name"]: n["standing"] for n in report.numbers} == expected, history.events
+            if not mode:
+                shown = {n: ledger.show(documents.sha256(t.encode())) for n, t in frozen.items()}
+                assert {name: each.facts["standing"] for name, each in shown.items()} == expected
             assert "unsound" not in expected.values() or not report.valid

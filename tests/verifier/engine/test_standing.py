@@ -149,6 +149,19 @@ def test_a_retracted_step_that_is_run_again_is_pointed_out(study):
     assert any("same step" in w and "miscounted" in w for w in ledger.verify().warnings)
 
 
+def test_the_places_of_retractions_are_kept_only_for_the_lines_that_were_read(study, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
+    monkeypatch.setattr("ledger.store.retractions.WORTH_KEEPING", 1)
+    shutil.copytree(study.ledger, "fork")
+    ledger.add("author.pub")
+    assert ledger.show(study.poem, check=False).facts["retracted"] is None
+    assert len(list(Path("cache").rglob("retractions-*"))) == 1
+    for folder in ("fork", study.ledger):
+        ledger.retract(study.poem, reason="miscounted", ledger=folder)
+        for _ in range(2):
+            assert ledger.show(study.poem, ledger=folder).facts["retracted"] == "miscounted"
+
+
 def test_show_and_prove_do_not_believe_stored_tables_on_retractions(study, cli, monkeypatch):
     ledger.retract(study.poem, reason="miscounted")
     monkeypatch.setattr("ledger.store.tables.Tables.retractions", lambda self: {})
