@@ -107,6 +107,7 @@ def _bound(request: _Request) -> Made:
     energy, spin_squared = price(state, unpack(integrals, rotation, request.threads))
     exact = given.get("reference_ha")
     gap = None if exact is None else max(0.0, 1000 * (energy - exact))
+    has_room = state.electrons[0] < integrals.active_orbitals
     bound = Bound(
         molecule_sha256=sha256(inputs[MOLECULE_FILE]),
         integrals_sha256=sha256(inputs[INTEGRALS_FILE]),
@@ -126,7 +127,7 @@ def _bound(request: _Request) -> Made:
         reference_ha=exact,
         gap_mha=gap,
         tier=None if gap is None else "certified" if gap < CERTIFIED_MHA else "research",
-        chemical_accuracy=None if gap is None else gap < CHEMICAL_ACCURACY_MHA,
+        chemical_accuracy=None if gap is None else has_room and gap < CHEMICAL_ACCURACY_MHA,
         claim=given.get("claim"),
         published_ha=given.get("published_ha"),
         published_source=given.get("published_source"),

@@ -65,7 +65,9 @@ def check_tier(bound: Bound, exact_ha: float | None) -> str:
     below = tiers.is_below_reference(bound.energy_ha, exact_ha)
     require(not below, "the energy lies below the exact one, where no state can lie")
     gap = 1000 * max(0.0, bound.energy_ha - stated_ha)
-    earned = (stated_ha, gap, tiers.tier(gap), gap < CHEMICAL_ACCURACY_MHA)
+    # As for a VQE entry, a space with no empty orbital is too small to earn the words.
+    is_accurate = gap < CHEMICAL_ACCURACY_MHA and bound.alpha_electrons < bound.active_orbitals
+    earned = (stated_ha, gap, tiers.tier(gap), is_accurate)
     require_fields(bound, dict(zip(graded, earned, strict=True)), policy.ENERGY_HA)
     return f"{bound.tier}: {gap:.4f} mHa above the lowest energy with these electrons"
 

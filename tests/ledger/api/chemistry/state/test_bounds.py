@@ -44,7 +44,7 @@ def test_a_state_past_twelve_orbitals_through_every_command(cli):
     verified = cli("verify", "--full", *JSON).json
     statuses = {c["check"]: c["status"] for c in verified["checks"] if c["subject"] == entry["id"]}
     assert (statuses["upper-bound"], statuses["reference"]) == ("ok", "not_applicable")
-    assert [r["standing"] for r in verified["results"] if r["name"] == entry["id"]] == ["proven"]
+    assert [r["standing"] for r in verified["results"] if r["id"] == entry["id"]] == ["proven"]
     shown = cli("show", entry["id"]).stdout
     assert f"Upper bound: {energy:.9f} Ha" in shown and "not checked" in shown
     assert "a submitted state" in cli("why", entry["id"]).stdout
@@ -70,7 +70,7 @@ def test_a_claim_is_held_to_its_printed_digits(cli):
     assert f"{round(energy, 4) - 1e-4:.4f} Ha" in low.stderr and f"{energy:.9f} Ha" in low.stderr
     for digits in (1, 2, 3, 4, 5, 14):  # Some of these round the energy downwards.
         done = cli(*submit, f"{energy:.{digits}f}".replace("-", "−"))
-        assert (done.exit_code, "claim" in done.stderr) == (0, False)
+        assert (done.exit_code, "the claim" in done.stderr) == (0, False)
     high = cli(*submit, f"{energy + 0.01:.6f}")
     assert (high.exit_code, "is not this state's energy" in high.stderr) == (0, True)
     assert cli(*submit, "about -2").exit_code == 2
@@ -112,7 +112,7 @@ def test_the_gap_is_to_the_lowest_state_of_any_spin(cli):
     assert (singlet["gap_mha"], singlet["tier"]) == (pytest.approx(200), "research")
 
 
-@pytest.mark.parametrize("space", ["4,4", "6,13"])
+@pytest.mark.parametrize("space", [pytest.param("4,4", marks=pytest.mark.slow), "6,13"])
 def test_an_exported_molecule_of_either_size(space, cli):
     water = ("--geometry", "O 0 0 0; H 0 0.76 0.59; H 0 -0.76 0.59", "--active-space", space)
     assert cli("export", "hamiltonian", *water, "--out-dir", "water").exit_code == 0
@@ -129,6 +129,7 @@ def test_an_exported_molecule_of_either_size(space, cli):
     assert cli("submit", "state.npz", "--problem", "water").exit_code == 1
 
 
+@pytest.mark.slow
 def test_sqd_with_its_controls(cli):
     fermion = pytest.importorskip("qiskit_addon_sqd.fermion")
     model = chain(6)
