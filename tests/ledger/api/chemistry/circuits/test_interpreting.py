@@ -143,6 +143,7 @@ def test_the_verifier_holds_an_entry_to_its_stated_conventions(problem, stated, 
     assert {check.check for check in checks if check.status == "failed"} == failing
 
 
+@pytest.mark.slow
 def test_a_deep_circuit_is_replayed_by_the_simulator_that_priced_it(cli, problem, monkeypatch):
     circuit = libraries.nature(H4, "jw").circuit
     with monkeypatch.context() as patch:
