@@ -68,7 +68,8 @@ def derive_integrals(
     else:
         found = _solved(subject, start_bond)
     stable = stability.solutions(system_of(subject))[-1]
-    return _completed(found.integrals, subject, stable, sha256(molecule))
+    integrals = _with_closed_shell_start(found, subject, stable)
+    return _completed(integrals, subject, stable, sha256(molecule))
 
 
 @running_pyscf()
@@ -154,6 +155,23 @@ def _along(shape: bytes, curve: tuple[Geometry, ...]) -> list[_Solution | Ledger
             if not isinstance(carried, LedgerError):
                 found[now] = carried if isinstance(own, LedgerError) else _lowest([carried, own])
     return found
+
+
+def _with_closed_shell_start(found: _Solution, molecule: Molecule, field: Any) -> Integrals:
+    """Mix the two open shells of a CASSCF singlet, unless the user has named irreps.
+
+    The pair ab + ba is x² - y² in x, y = (a ± b) / √2, and the energy does not change. UCCSD
+    reaches such a state from x², but not from ab.
+    """
+    integrals, orbitals = found.integrals, carrying.from_lowdin(field.mol, found.orbitals)
+    size, start = molecule.active_orbitals, integrals.start_determinant
+    cores = len(integrals.coefficients) - size
+    shells = [cores + p for p in range(size) if (start >> 2 * p & 3).bit_count() == 1]
+    named = molecule.irrep or molecule.active_irreps
+    if molecule.orbitals != "casscf" or molecule.spin or named or len(shells) != 2:
+        return integrals
+    orbitals[:, shells] = orbitals[:, shells] @ np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+    return _reference_on(field, molecule, orbitals).integrals
 
 
 def _attempt(solve: partial[_Solution]) -> _Solution | LedgerError:

@@ -22,6 +22,13 @@ def test_a_square_gets_its_ground_state_and_a_stable_mean_field(tmp_path):
         assert (row["chemical_accuracy"], row["excited_state"]) == (True, False)
 
 
+def test_casscf_gives_an_open_shell_singlet_a_closed_shell_start():
+    square = {"geometry": SQUARE, "basis": "6-31g", "orbital_opt": "casscf", "ansatz": "uccsd"}
+    row, integrals, _ = solved(**square)
+    assert row["reference_ha"] == pytest.approx(levels_of(integrals)[0], abs=1e-8)
+    assert (integrals.start, row["tier"]) == (None, "certified")
+
+
 @pytest.mark.parametrize("orbitals", ["hf", "casscf"])
 def test_an_irrep_gives_pyscfs_state_of_that_symmetry(orbitals):
     field = gto.M(atom=WATER, basis="sto-3g", symmetry=True, verbose=0).RHF().run(conv_tol=1e-12)
