@@ -79,6 +79,20 @@ def interpret(pricer: Pricer, choice: str | None, *, either_order: bool) -> Pric
 
     With no `choice`, raise if other conventions would earn the circuit more than it has.
     """
+    from producers.chemistry.interop.detection import degenerate_pairs
+
+    chosen = _chosen(pricer, choice, either_order)
+    is_on_our_orbitals = pricer.posed.maker.subject.molecule.orbitals != "given"
+    if (
+        is_on_our_orbitals
+        and not chosen.entry.chemical_accuracy
+        and degenerate_pairs(pricer.integrals)
+    ):
+        return replace(chosen, notes=[*chosen.notes, _DEGENERATE_HINT])
+    return chosen
+
+
+def _chosen(pricer: Pricer, choice: str | None, either_order: bool) -> Priced:
     from producers.chemistry.interop import detection
 
     orders: list[QubitOrder] = ["given", "reversed"] if either_order else ["given"]
@@ -96,8 +110,7 @@ def interpret(pricer: Pricer, choice: str | None, *, either_order: bool) -> Pric
             raise LedgerError(
                 "no known convention gives the circuit's state the problem's electrons"
             )
-        mixed = not given.is_good and detection.degenerate_pairs(pricer.integrals)
-        return replace(given, notes=[_DEGENERATE_HINT] if mixed else [])
+        return given
 
     how = _described(better.interpretation, pricer.posed)
     if given is None or (choice == "auto" and (better.is_good or given.counted_gap_mha == inf)):

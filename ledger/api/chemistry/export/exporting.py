@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from ledger.api.chemistry.export.problem import Problem, priced, require_proven, stored_problem
 from ledger.api.chemistry.own_problem import own_subject, stated_mapping
@@ -25,9 +25,6 @@ from producers.chemistry.interop import to_libraries
 from producers.chemistry.interop.to_qasm import write_qasm
 from producers.chemistry.memory import require_room
 from verifier.chemistry.circuit.shapes import require_circuit_shape
-
-if TYPE_CHECKING:
-    from ledger.api.chemistry.state.large_problem import LargeProblem
 
 _export_large_problem = deferred("ledger.api.chemistry.state.export:export_large_problem")
 
@@ -107,14 +104,14 @@ def export_hamiltonian(
     orbitals: Any = None,
     conventions: Literal["blocked"] | None = None,
     **settings: Unpack[Settings],
-) -> "Problem | LargeProblem":
+) -> Problem | Any:
     """Return the verified problem of an entry, or the one that `run`'s `settings` describe.
 
         problem = export_hamiltonian(molecule="LiH", mapping="jw").save("lih")
 
     `orbitals` are your own: a Molden or .npy file, an array, or a solved PySCF object.
     Otherwise any that the ledger has are reused. With `conventions="blocked"`, the qubits are
-    Qiskit Nature's. Past 12 orbitals the problem has no qubits, and takes only a state.
+    Qiskit Nature's. Past 12 orbitals the result is a `LargeProblem`, which takes only a state.
     Nothing is recorded.
     """
     described = any(value is not None for value in (orbitals, conventions, *settings.values()))
@@ -127,8 +124,7 @@ def export_hamiltonian(
     else:
         subject = own_subject(settings, orbitals)
         if subject.molecule.active_orbitals > MAX_ACTIVE_ORBITALS:
-            large: LargeProblem = _export_large_problem(subject, Workspace(ledger))
-            return large
+            return _export_large_problem(subject, Workspace(ledger))
         problem = _posed(subject, settings, conventions, Workspace(ledger))
     # Better to learn of a fault now than after the user's own search.
     at_start = priced(problem.objects(), problem.start, (), conventions=problem.conventions)

@@ -71,7 +71,7 @@ def test_the_degenerate_orbitals_of_nitrogen_from_pennylane(cli):
     run = libraries.pennylane(N2, space=(6, 6))
     problem = {"geometry": N2, "basis": "sto-3g", "active_space": (6, 6)}
     (entry,) = ledger.submit(run.circuit, orbitals=run.orbitals, **problem).entries
-    # PennyLane's table of STO-3G has more digits than PySCF's.
+    # PennyLane has its own table of STO-3G, and its own code for the integrals.
     assert entry["energy_ha"] == pytest.approx(run.energy_ha, abs=1e-5)
     assert entry["beats_hartree_fock"]
 

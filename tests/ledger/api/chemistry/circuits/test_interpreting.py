@@ -93,6 +93,27 @@ def test_pennylanes_own_orbitals_differ_only_in_sign(cli, problem):
     assert entry["chemical_accuracy"]
 
 
+@pytest.mark.slow
+def test_degenerate_orbitals_are_found_if_swapped_and_named_if_mixed(cli):
+    import pennylane as qml
+
+    pi_space = {"geometry": libraries.N2, "basis": "sto-3g", "active_orbitals": [4, 5, 7, 8]}
+    (own,) = ledger.run(**pi_space, taper=False, classical=False, jobs=1).entries
+    exported = ledger.export_circuit(own["id"])
+
+    def submitted(*last):
+        tape = qml.tape.QuantumScript([*exported.to_pennylane().operations, *last])
+        return ledger.submit(tape, problem=exported.problem, conventions="auto")
+
+    swaps = [qml.FermionicSWAP(np.pi, [wire, wire + 1]) for wire in (5, 4, 6, 5)]
+    (swapped,) = submitted(*swaps).entries
+    assert swapped["energy_ha"] == pytest.approx(own["energy_ha"], abs=1e-9)
+    assert "the orbitals in the order 0, 1, 3, 2" in swapped["conventions"]
+    mixed = submitted(qml.OrbitalRotation(np.pi / 2, [4, 5, 6, 7]))
+    assert mixed.entries[0]["gap_mha"] > own["gap_mha"] + 10
+    assert any("degenerate orbitals" in warning for warning in mixed.warnings)
+
+
 def test_a_circuit_can_be_recorded_as_it_is_under_a_name(cli, problem):
     circuit = libraries.nature(H4, "jw").circuit
     (entry,) = ledger.submit(circuit, problem=problem, conventions="given", name=" my  UCC").entries
