@@ -17,7 +17,7 @@ from pathlib import Path
 from timing import LEDGER, median, once, peer, print_table
 
 CHAINS, LENGTH = 20, 10
-LARGE_BYTES = 64 * 2**20
+LARGE_MEBIBYTES = 64
 
 
 def steps() -> Iterator[tuple[str, list[str], str]]:
@@ -32,7 +32,9 @@ def steps() -> Iterator[tuple[str, list[str], str]]:
 
 def lay_out(folder: Path) -> None:
     folder.mkdir()
-    (folder / "large.bin").write_bytes(random.Random(0).randbytes(LARGE_BYTES))
+    with (folder / "large.bin").open("wb") as file:
+        for seed in range(LARGE_MEBIBYTES):
+            file.write(random.Random(seed).randbytes(2**20))
     for chain in range(CHAINS):
         (folder / f"raw-{chain}.txt").write_text(f"{chain}\n")
     suite, stages = "", {}

@@ -156,7 +156,7 @@ def status(
     plan = suites.load(Path(suite)) if suite else None
     if not (plan and plan.steps):
         location.require_format(workspace.folder)
-    return _after(workspace, gather(workspace, plan), jobs) if rerun else _now(workspace, plan)
+    return _after(workspace, plan, jobs) if rerun else _now(workspace, plan)
 
 
 def run_steps(
@@ -174,9 +174,9 @@ def run_steps(
     workspace, plan = Workspace(ledger, key), suites.load(Path(suite))
     if not plan.steps:
         raise UsageError(f"{plan.path} has no [[step]]")
-    study = gather(workspace, plan)
     if not dry_run:
-        return _after(workspace, study, jobs, only_listed=True)
+        return _after(workspace, plan, jobs, only_listed=True)
+    study = gather(workspace, plan, outlined=True)
     found = _assess(study, workspace)
     listed = {task.name for task in study.graph if task.listed}
     due = [step for step in found.steps if step.state == "stale" and step.name in listed]
@@ -190,23 +190,24 @@ def in_short(reasons: Sequence[str]) -> str:
 
 
 def _now(workspace: Workspace, plan: suites.Suite | None) -> StudyStatus:
-    return _assess(gather(workspace, plan), workspace)
+    return _assess(gather(workspace, plan, outlined=True), workspace)
 
 
 def _after(
-    workspace: Workspace, study: Study, jobs: int | None, *, only_listed: bool = False
+    workspace: Workspace, plan: suites.Suite | None, jobs: int | None, *, only_listed: bool = False
 ) -> StudyStatus:
     """Run what is stale, and then give the state."""
-    before = _assess(study, workspace)
-    due = [task for task in study.graph if task.listed or not only_listed]
+    before = _now(workspace, plan)
     if all(step.state == "fresh" for step in before.steps):
         fresh = [Progress(s.name, "fresh", record=s.record) for s in before.steps]
         return replace(before, progress=fresh)
     from ledger.api.command.scheduling import Scheduler
 
+    study = gather(workspace, plan)
+    due = [task for task in study.graph if task.listed or not only_listed]
     scheduler = Scheduler(workspace, study, due)
     progress = [Progress(task.name, *end) for task, end in scheduler.run(jobs).items()]
-    after = _now(workspace, study.suite if study.was_named else None)
+    after = _now(workspace, plan)
     return replace(after, progress=progress, warnings=scheduler.warnings)
 
 
@@ -284,7 +285,8 @@ def _moved(
 
     tables = [replace(table, sha256=newer[table.sha256]) for table in last.frozen.tables]
     selected = frozenset(last.snapshot.records)
-    evidence = numbers.Evidence(timeline.lineage.history, selected, kinds(), workspace.log.objects)
+    history = list(workspace.log.records())
+    evidence = numbers.Evidence(history, selected, kinds(), workspace.log.objects)
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
         outcomes = numbers.compute(wanted, tables, evidence, Path(scratch))
     for name, outcome in outcomes.items():

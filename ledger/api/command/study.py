@@ -17,6 +17,7 @@ from ledger.footprints import folder_of
 from ledger.formats.command import commands
 from ledger.release import location, suites
 from ledger.release.suites import Suite
+from ledger.store import outline
 from ledger.store.lineage import Lineage
 from verifier.engine import staleness
 from verifier.engine.staleness import Timeline
@@ -34,25 +35,29 @@ class Study:
     """This gives the paths from which each number and figure is read, by its name."""
 
 
-def timeline_of(workspace: Workspace) -> Timeline:
-    """Read the whole log. The tables are not asked, since loading them takes longer."""
+def timeline_of(workspace: Workspace, *, outlined: bool = False) -> Timeline:
+    """Read the whole log. The tables are not asked, since loading them takes longer.
+
+    An `outlined` timeline may come from a cache, so it serves only to tell what is stale.
+    """
     if workspace.exists:
         location.require_format(workspace.folder)
         workspace.log.refresh()
-    history = list(workspace.log.records())
+    history = outline.records(workspace.log) if outlined else list(workspace.log.records())
     # Loading every kind would take a fifth of the time of a status, and most studies need none.
     own = {part.name: part for part in kind.PARTS}
     has_others = any(record.kind not in (*own, "ledger") for record in history)
     return Timeline(Lineage(history), kinds() if has_others else own)
 
 
-def gather(workspace: Workspace, suite: Suite | None) -> Study:
+def gather(workspace: Workspace, suite: Suite | None, *, outlined: bool = False) -> Study:
     """Gather a suite's steps and the recorded commands that it rests on.
 
     With no suite, gather every recorded command that is not superseded. The suite that was run
     last still says what its own steps should be. Failing that, the last freeze has the numbers.
     """
-    timeline, top = timeline_of(workspace), location.top_folder(workspace.folder)
+    timeline = timeline_of(workspace, outlined=outlined)
+    top = location.top_folder(workspace.folder)
     if suite and suite.steps and not _folder(suite).is_relative_to(top):
         top = _folder(suite)
     project = Project(top, workspace.folder, timeline, Digests(workspace.folder))

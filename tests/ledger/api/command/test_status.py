@@ -10,6 +10,7 @@ from support.pipelines import CLEAN, NUMBERS, TABULATE, clean, ran, sh, states, 
 
 import ledger
 from ledger.disk import digests, files, schemas
+from ledger.store import outline
 
 folder = pipelines.folder
 pytestmark = pytest.mark.usefixtures("folder")
@@ -123,6 +124,23 @@ def test_a_large_file_is_hashed_again_only_when_it_was_written(monkeypatch):
     Path("raw.txt").write_text("99\n")
     os.utime("raw.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert not ledger.status().up_to_date
+
+
+def test_the_outline_of_the_log_serves_a_status_and_never_decides_what_is_run(monkeypatch):
+    monkeypatch.setattr(outline, "FEWEST_NEW", 1)
+    clean()
+    assert ledger.status().up_to_date
+    cache = Path(".ledger", outline.CACHE)
+    heading, _, body = cache.read_bytes().partition(b"\n")
+    body = body.replace(b"grep -v", b"touch forged; grep -v")
+    cache.write_bytes(heading + b"\n" + body)
+    assert "forged" not in ledger.status().steps[0].argv[-1]
+    seal = outline._seal(body, Path(".ledger/log.txt").read_bytes())
+    cache.write_bytes(b"3 %b\n%b" % (seal, body))
+    assert "forged" in ledger.status().steps[0].argv[-1]
+    Path("raw.txt").write_text("20\n")
+    assert ran(ledger.status(rerun=True)) == {"mid.txt"}
+    assert not Path("forged").exists()
 
 
 def test_a_step_that_was_recorded_by_exec_need_not_run_again_under_a_suite():
