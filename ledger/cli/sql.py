@@ -10,9 +10,12 @@ from ledger.cli import options
 
 @options.command()
 @click.argument("statement", metavar="QUERY")
+@click.option(
+    "--suite", metavar="FILE", help="Also see the tables of this suite, before any freeze."
+)
 @options.reading
 def sql(**given: Any) -> Any:
-    """Run one SQL query over the ledger's tables.
+    """Run one SQL query over the ledger's tables and a suite's.
 
     Try "show tables" and "describe records". A query cannot change anything, or open any file.
     """
