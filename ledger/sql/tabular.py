@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ledger.kinds import Columns
 
 TYPES = ("VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE", "JSON")
+ISO_DATES = "%Y-%m-%d"
 READER = 2
 """The version of the rules by which files are read today. Each frozen table records its own."""
 
@@ -26,7 +27,7 @@ class Table:
     decimal_commas: tuple[str, ...] = ()
     """These columns have decimal commas, whatever `decimal` says of the others."""
     thousands: str = ""
-    dates: str = "%Y-%m-%d"
+    dates: str = ISO_DATES
     header: tuple[str, ...] = ()
     """The names of all the columns of a file that has no header line."""
     quotes: bool | None = None

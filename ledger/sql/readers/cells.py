@@ -13,11 +13,12 @@ from ledger.errors import LedgerError
 from ledger.output.text import sql_name, sql_string
 from ledger.sql.readers.text_rows import END, MAX_ROW_BYTES, TextRows
 from ledger.sql.readers.workbooks import NO_RESULT
-from ledger.sql.tabular import Table, fold
+from ledger.sql.tabular import ISO_DATES, Table, fold
 
 SPARE_CELLS = 2
 """A row may end in this many empty cells more than its header has."""
 
+_SPACES = " \t\n\u00a0"
 _FAULT = "misfit:"
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
 # 1.000 may be a thousand, so it is not taken for a whole number with zeros after the point.
@@ -42,7 +43,7 @@ def query(table: Table, rows: TextRows) -> str:
         max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES + 2**21},
         hive_partitioning = false)"""
     stated = list(zip(table.columns, rows.places, strict=True))
-    quick = [f"{_quick(table, name, f'c{place}')} as quick{place}" for name, place in stated]
+    quick = [f"{_quick(table, rows, name, f'c{place}')} as quick{place}" for name, place in stated]
     typed = [f"{_typed(table, rows, name, place)} as {sql_name(name)}" for name, place in stated]
     return (
         f"select {', '.join(typed)} from "
@@ -108,7 +109,13 @@ def _among(expression: str, texts: Iterable[str]) -> str:
 
 
 def _trimmed(cell: str) -> str:
-    return f"trim({cell}, ' \t\n\u00a0\u202f\ufeff')"
+    return f"trim({cell}, '{_SPACES}\ufeff')"
+
+
+def _is_unpadded(cell: str) -> str:
+    """Tell quickly, of most cells, that they have no spaces, quotes or # to be taken off."""
+    ends = " or ".join(f"suffix({cell}, '{space}')" for space in _SPACES)
+    return f"({cell} >= '$' and {cell} < '~' and not ({ends}))"
 
 
 def _is_data(table: Table, rows: TextRows) -> str:
@@ -129,8 +136,15 @@ def _is_data(table: Table, rows: TextRows) -> str:
     on_totals = (
         "false" if table.totals == "skip" else _fault("totals", "coalesce(nullif(c0, ''), c1)")
     )
-    totals = "" if table.totals == "data" else f"when {_is_total(rows, kinds)} then {on_totals}"
-    ordinary = f"when {numeric[0]} is not null and not {misshapen} then true" if numeric else ""
+    totals = "" if table.totals == "data" else f"when {_is_total(rows)} then {on_totals}"
+    if numeric:
+        is_value = f"{numeric[0]} is not null"
+    else:
+        first = f"c{rows.places[0]}"
+        is_value = (
+            f"{_is_unpadded(first)} and not {_among(f'lower({first})', (h for _, h in named))}"
+        )
+    ordinary = f"when {is_value} and not {misshapen} then true"
     return f"""case {totals} {ordinary}
         when c0 = {sql_string(END)} or ({blank}) or ({same_header}) then false
         when c{width - 1} is null and starts_with(c0, '#') then false
@@ -140,14 +154,14 @@ def _is_data(table: Table, rows: TextRows) -> str:
         else true end"""
 
 
-def _is_total(rows: TextRows, kinds: dict[int, str]) -> str:
+def _is_total(rows: TextRows) -> str:
     """Look for a label such as "Total" or "Average:" in the first cell that holds words."""
 
-    def labelled(place: int, sums_only: bool = False) -> str:
+    def labelled(place: int) -> str:
         of_statistics = _STATISTICS.fullmatch(fold(rows.headings[place]))
-        words = _SUMS if sums_only or of_statistics else f"{_SUMS}|{_AVERAGES}|{_SPREADS}"
+        words = _SUMS if of_statistics else f"{_SUMS}|{_AVERAGES}|{_SPREADS}"
         pattern = rf'(?i)[\s"*]*({words})\.?\s*(\(.*\)|± ?s[de]m?|:)?[\s"*]*'
-        # No label starts or ends with a digit, and that is quick to see.
+        # No label starts as a number does, and that is quick to see.
         return (
             f"(case when ascii(c{place}) between 43 and 57 then false "
             f"else regexp_full_match(c{place}, {sql_string(pattern)}) end)"
@@ -157,44 +171,43 @@ def _is_total(rows: TextRows, kinds: dict[int, str]) -> str:
     if len(rows.headings) > 1 and not fold(rows.headings[0]):  # A data frame's index comes first.
         tests.append(labelled(1))
     elif len(rows.headings) > 1:
-        after_number = "quick0 is not null" if 0 in kinds and kinds[0] == "BIGINT" else "false"
-        tests.append(
-            f"(case when c0 = '' then {labelled(1)} "
-            f"when {after_number} then {labelled(1, sums_only=True)} else false end)"
-        )
+        # In the second column "average" may be a rating, so after a first cell only totals count.
+        may_be_label = "c0 = '' or contains(c1, 'otal') or contains(c1, 'OTAL')"
+        tests.append(f"(case when {may_be_label} then {labelled(1)} else false end)")
     if len(rows.headings) > 2:
         tests.append(f"(case when c0 = '' and c1 = '' then {labelled(2)} else false end)")
     return " or ".join(tests)
 
 
-def _quick(table: Table, name: str, cell: str) -> str:
+def _quick(table: Table, rows: TextRows, name: str, cell: str) -> str:
     """Give a number where DuckDB's own cast agrees with our rules, and otherwise NULL."""
     kind, separator = table.columns[name], table.decimal_of(name)
     if kind == "BIGINT":
-        return f"if(try_cast({cell} as BIGINT)::VARCHAR = {cell}, try_cast({cell} as BIGINT), null)"
+        return f"if(regexp_full_match({cell}, '-?[0-9]+'), try_cast({cell} as BIGINT), null)"
     if kind != "DOUBLE":
         return "null"
     if separator == ",":
         cast = f"try_cast(replace({cell}, ',', '.') as DOUBLE)"
         return f"if(contains({cell}, '.') or contains({cell}, '_'), null, {cast})"
-    return f"if(contains({cell}, '_'), null, try_cast({cell} as DOUBLE))"
+    cast = f"try_cast({cell} as DOUBLE)"  # It would read 1_0 as 10.
+    return f"if(contains({cell}, '_'), null, {cast})" if rows.has_underscores else cast
 
 
 def _typed(table: Table, rows: TextRows, name: str, place: int) -> str:
     kind, cell, quick = table.columns[name], f"c{place}", f"quick{place}"
-    if rows.laid_out:
-        # Most cells have no padding, and trimming them all would take much of the time.
-        padded = f"ascii({cell}) not between 33 and 126 or suffix({cell}, ' ')"
-        is_plain = f"not ({padded} or suffix({cell}, '\u00a0') or suffix({cell}, '\t'))"
-        cell = f"if({is_plain}, {cell}, {_trimmed(cell)})"
+    cell = _trimmed(cell) if rows.laid_out else cell
     if not rows.quoted:
         inner = f"""replace({cell}[2:-2], '""', '"')"""
         cell = f"""if(regexp_full_match({cell}, '"([^"]|"")*"'), {inner}, {cell})"""
     fault = _fault(str(list(table.columns).index(name)), f"left({cell}, 80)")
     if kind == "VARCHAR":
-        refusal = f"when {cell} = '{NO_RESULT}' then {fault}" if table.format == "xlsx" else ""
-        gap = _among(cell, ["", *table.missing])
-        return f"case when {gap} then null {refusal} else nfc_normalize({cell}) end"
+        refusal = f"when c{place} = '{NO_RESULT}' then {fault}" if table.format == "xlsx" else ""
+        marks = ["", *table.missing]
+        plain = f"{_is_unpadded(f'c{place}')} and not {_among(f'c{place}', marks)}"
+        return (
+            f"case {refusal} when {plain} then nfc_normalize(c{place}) "
+            f"when {_among(cell, marks)} then null else nfc_normalize({cell}) end"
+        )
     text = f"lower(trim({cell}))"
     gap = _among(text, ["", *(mark.strip().lower() for mark in table.missing)])
     value = _value(table, name, cell if kind in ("JSON", "DATE") else text)
@@ -216,7 +229,9 @@ def _value(table: Table, name: str, text: str) -> str:
         return f"json(try_cast({text} as JSON))"
     if kind == "DATE":
         day = f"regexp_replace({text}, '[ T]00:00(:00)?$', '')"
-        parsed = f"try_strptime({day}, {sql_string(table.dates)})"
+        # With the year first, the order is not in doubt.
+        forms = [table.dates, "%Y/%m/%d"] if table.dates == ISO_DATES else [table.dates]
+        parsed = f"try_strptime({day}, [{', '.join(map(sql_string, forms))}])"
         return f"if(year({parsed}) >= 100, {parsed}::DATE, null)"
     if kind == "BOOLEAN":
         truths = (
@@ -276,6 +291,6 @@ def _number_advice(table: Table, name: str, cell: str) -> str | None:
         remedies.append(
             'if only some columns have decimal commas, name them: decimal = { x = "," }'
         )
-    if not remedies and re.fullmatch(r"[<>≤≥$€£]?\s*[0-9][0-9.,]*\s*\D{0,6}", digits):
-        return "state the column as VARCHAR, and take its sign or unit off in the query"
+    if not remedies and re.search(r"\d", digits):
+        return "write a plain number, or state the column as VARCHAR and convert it in the query"
     return ", or ".join(remedies) or None

@@ -44,10 +44,11 @@ def read(table: Table, path: Path, copy: Path) -> TextRows:
         head += block
     lines = head.split(b"\n", HEADER_LINES + 1)
     header, places = _find_header(table, [line.decode() for line in lines[: HEADER_LINES + 1]])
-    has_quotes = has_open_quotes = False
+    has_quotes = has_open_quotes = has_underscores = False
     with copy.open("wb") as file:
         for block in itertools.chain([b"\n".join(lines[header.line :])], blocks):
             file.write(_tidy(block, header))
+            has_underscores |= b"_" in block
             if b'"' in block:
                 has_quotes = True
                 has_open_quotes |= b'"' in block.translate(None, _ALL_BUT_QUOTES).replace(
@@ -64,7 +65,15 @@ def read(table: Table, path: Path, copy: Path) -> TextRows:
     def locate(row: int) -> str:
         return f"line {header.line + _line_of_row(copy, header.delimiter, quoted, row)}"
 
-    return TextRows(copy, header.headings, places, locate, header.delimiter, quoted)
+    return TextRows(
+        copy,
+        header.headings,
+        places,
+        locate,
+        header.delimiter,
+        quoted,
+        has_underscores=has_underscores,
+    )
 
 
 def _blocks(table: Table, path: Path) -> Iterator[bytes]:

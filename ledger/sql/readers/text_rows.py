@@ -31,6 +31,7 @@ class TextRows:
     """If false, a quotation mark means something only when a pair encloses a whole cell."""
     laid_out: bool = True
     """Whether people may have put padding, totals and further headers among the data."""
+    has_underscores: bool = True
 
 
 def write(path: Path, rows: Iterable[Sequence[str]]) -> None:

@@ -22,7 +22,7 @@ NO_RESULT = "#UNCALCULATED"
 
 def read(table: Table, path: Path, copy: Path) -> TextRows:
     with _opened(table, path, results=True) as results, _opened(table, path) as formulas:
-        title = _title(table, [sheet.title for sheet in results.worksheets])
+        title = _title(table, results.worksheets)
         rows = enumerate(_rows(results[title], formulas[title]), 1)
         headings, places, numbers = table.header, None, list[int]()
         if headings:
@@ -74,8 +74,18 @@ def _opened(table: Table, path: Path, *, results: bool = False) -> Iterator[Any]
         ) from error
 
 
-def _title(table: Table, titles: Sequence[str]) -> str:
+def _title(table: Table, sheets: Sequence[Any]) -> str:
+    """Find the stated sheet, or else the only one that has the table's columns."""
+
+    def has_columns(sheet: Any) -> bool:
+        sheet.reset_dimensions()
+        rows = itertools.islice(sheet.iter_rows(values_only=True), HEADER_LINES)
+        return any(set(map(fold, table.columns)) <= {fold(str(c)) for c in row} for row in rows)
+
+    titles: list[str] = [sheet.title for sheet in sheets]
     found = [title for title in titles if not table.sheet or fold(title) == fold(table.sheet)]
+    if not table.sheet and len(found) > 1:
+        found = [sheet.title for sheet in sheets if has_columns(sheet)]
     if len(found) == 1:
         return found[0]
     fault = f"has no sheet {table.sheet!r}" if table.sheet else "needs the key sheet"

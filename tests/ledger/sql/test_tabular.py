@@ -153,7 +153,7 @@ def test_one_json_object_is_one_row(read):
 
 
 def test_dates_in_a_workbook(read):
-    content = workbook(Only=[["on"], [datetime.date(2026, 1, 31)], ["2026-02-01"]])
+    content = workbook(Notes=[["x"]], Days=[["on"], [datetime.date(2026, 1, 31)], ["2026/02/01"]])
     assert [day.day for (day,) in read(content, "xlsx", {"on": "DATE"})] == [31, 1]
 
 
@@ -175,6 +175,7 @@ REFUSED = [
     (HEAD + "a,0x10,1\n", {}, "not a BIGINT"),
     (HEAD + "a,9223372036854775808,1\n", {}, "not a BIGINT"),
     (HEAD + "a,1,1_0\n", {}, "not a DOUBLE"),
+    (HEAD + "a,1,(0.25)\n", {}, "write a plain number"),
     (HEAD + "a,1,1e999\n", {}, "not a DOUBLE"),
     (HEAD + 'a,1,"1,234.5"\n', {}, 'thousands = ","'),
     (HEAD + "a,1,NaN\n", {}, 'if it marks a gap, state missing = ["NaN"]'),
