@@ -137,7 +137,7 @@ def _siunitx(rounded: Rounded) -> str:
     if rounded.exponent is not None:
         digits += f"e{rounded.exponent}"
     if style.thousands:
-        options.append("group-digits=integer,group-minimum-digits=4")
+        options.append("group-digits=integer,group-minimum-digits=4,group-separator={,}")
     if not style.leading_zero:
         options.append("print-zero-integer=false")
     stated = f"[{','.join(options)}]" if options else ""

@@ -18,6 +18,7 @@ from ledger.store import rows
         ("docs/api.md", "| data.csv"),
         ("docs/trust.md", "2 trusted keys vouched for it"),
         ("docs/numbers.md", r"\newcommand{\ledgerMeanTime}{\ensuremath{2.0}}"),
+        ("docs/printing.md", "| oak | 18.6 ± 0.6 |"),
         ("docs/sharing.md", "Pushed 1 record and 2 objects"),
     ],
 )

@@ -8,6 +8,7 @@ evidence is only listed, since every paper also prints settings and other people
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -110,7 +111,12 @@ def _typed(papers: Sequence[Manuscript], claims: Claims, by_macro: set[str]) -> 
             rows.get(name, {"name": name}), value, {**values, **old}
         )
     ]
-    found = [mention for paper in papers for mention in mentions.find(paper.passages)]
+
+    def is_known(size: Decimal) -> bool:
+        half_unit = 10.0 ** int(size.as_tuple().exponent) / 2
+        return any(abs(abs(q.value) - float(size)) <= half_unit for q in (*current, *earlier))
+
+    found = [mention for paper in papers for mention in mentions.find(paper.passages, is_known)]
     return typed_numbers.judge(found, current, earlier, by_macro)
 
 

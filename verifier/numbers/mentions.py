@@ -6,7 +6,7 @@ A name is a year, a citation, a version, an address, or the number of a section,
 import bisect
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -83,6 +83,11 @@ _AFTER_REFERENCES = re.compile(
 )
 _SENTENCE_END = re.compile(rf"{BREAK}|\n\s*\n|(?<=[^A-Z])[.!?](?:\^[0-9]+)?\s+(?=[A-Z~])")
 _SUPERSCRIPTS = re.compile("[⁻⁺⁰¹²³⁴-⁹]+")
+_GAP = "[ \u00a0\u2009\u202f]"
+_GROUPS = re.compile(
+    rf"(?<![0-9.,])[0-9]{{1,3}}(?:{_GAP}[0-9]{{3}}){{0,5}}"
+    rf"(?:\.(?:[0-9]{{3}}{_GAP}){{0,5}}[0-9]{{1,3}})?(?![0-9]|\.[0-9])"
+)
 _REACH = 240
 
 
@@ -117,7 +122,15 @@ class Mention:
         return bool(re.fullmatch(r"(?:1[89]|20)[0-9]{2}", self.text))
 
 
-def find(passages: Sequence[Passage]) -> Iterator[Mention]:
+def find(
+    passages: Sequence[Passage], is_known: Callable[[Decimal], bool] = lambda value: False
+) -> Iterator[Mention]:
+    """Find the mentions. Digits in groups, as in 12 345, are one number if that `is_known`."""
+
+    def joined(groups: re.Match[str]) -> str:
+        digits = "".join(groups[0].split())
+        return digits if digits != groups[0] and is_known(Decimal(digits)) else groups[0]
+
     in_references = False
     for passage in passages:
         # A list of references goes on over the pages of a PDF, and not into another file.
@@ -126,8 +139,8 @@ def find(passages: Sequence[Passage]) -> Iterator[Mention]:
         for line in unicodedata.normalize("NFC", passage.text).split("\n"):
             if _REFERENCES.fullmatch(line) or _AFTER_REFERENCES.match(line):
                 in_references = bool(_REFERENCES.fullmatch(line))
-            lines.append("" if in_references else line)
-        yield from _in_text(passage.start, "\n".join(lines))
+            lines.append("" if in_references else line.rstrip(" \t"))
+        yield from _in_text(passage.start, _GROUPS.sub(joined, "\n".join(lines)))
 
 
 def _in_text(start: Place, text: str) -> Iterator[Mention]:

@@ -34,7 +34,7 @@ def test_it_says_who_signed_and_is_the_same_anywhere(cli, study, new_key):
     assert f"{passed} checks passed and none failed" in words()
     for signer in done.json["signers"]:
         assert f"{signer['key']} {signer['role']} trusted" in words()
-    assert "An auditor" in words() and "4 Total lines" in words()
+    assert "An auditor" in words() and re.search(r"4 (proven|recorded) Total lines", words())
 
 
 @pytest.mark.parametrize(
