@@ -118,6 +118,8 @@ def command(name: str, confinement: Confinement, *arguments: str) -> list[str]:
     for module in () if "--tests" in arguments else ("qiskit", "matplotlib", "pylatexenc"):
         if not find_spec(module):
             import_extra(module, "programs")
+    if "--tests" in arguments:  # Libraries such as Qiskit Aer ask there how much memory they have.
+        placed["/proc/meminfo"] = Path(__file__).with_name("inside") / "meminfo"
     if confinement.python:
         python, libraries, prefixes = confinement.python, [], _prefixes(confinement.python)
     else:

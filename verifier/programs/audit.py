@@ -123,8 +123,11 @@ def as_recorded(subject: str, checks: Iterable[Check]) -> list[Check]:
     marked = []
     for check in checks:
         if check.subject == subject and check.status is Status.OK and not check.establishes:
-            replayed = check.check in get_args(Mode)
-            check = replace(check, establishes=Standing.REPLAYED if replayed else Standing.RECORDED)
+            if check.check in get_args(Mode):
+                check = replace(check, establishes=Standing.REPLAYED)
+            elif check.check in ("cells", "samples"):
+                detail = f"{check.detail}; only --mode runs the programs again"
+                check = replace(check, detail=detail, establishes=Standing.RECORDED)
         marked.append(check)
     return marked
 

@@ -43,7 +43,8 @@ def interval(
 def interval_of_mean(values: Sequence[float], weights: NDArray[np.float64]) -> list[float]:
     """Return the 95% percentile interval of the mean of one value for each prompt."""
     means = (weights * values).sum(axis=1) / len(values)
-    return [float(end) for end in np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])]
+    ends = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return [round(float(end), 12) + 0.0 for end in ends]  # A sum of rounded fractions is not −0.
 
 
 def _rates(

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from ledger.checks import Check, Status, from_error
 from ledger.errors import LedgerError, UnavailableError, UsageError
 from ledger.formats.programs import tables
-from ledger.formats.programs.cells import Cell
+from ledger.formats.programs.cells import UNSETTLED, Cell
 from ledger.formats.programs.prompts import Response
 from ledger.formats.programs.release import Release
 from ledger.kinds import Checkout, Options
@@ -105,6 +105,11 @@ def replay(
         answers = {m: release.responses(m) if responses is None else responses for m in models}
         panels = {m: {p: r for p, r in answers[m].items() if (m, p) in wanted} for m in models}
         replayed = run(subject, release, panels, options.executor, recorded[0].rules)
+        decided = {(c.model, c.prompt_id) for c in recorded if c.equivalent is not None}
+        for cell in replayed.cells:
+            unsettled = (cell.equivalence_method or "").endswith(UNSETTLED)
+            if unsettled and (cell.model, cell.prompt_id) in decided:
+                raise UnavailableError(f"{cell.prompt_id} of {cell.model}: {UNSETTLED}")
     except UnavailableError as error:
         return [from_error(subject, options.level, error)], []
     if options.level == "certification":

@@ -1,7 +1,7 @@
 """Compares replayed cells with recorded ones. A verdict that nobody recorded is not compared."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ledger.checks import Check, Status
 from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
@@ -56,6 +56,11 @@ def certification(
     """
     checks = list(_by_cell(subject, "movement", between(recorded, replayed), Status.WARNING))
     known = _known(recorded)
+    undecided = {(cell.model, cell.prompt_id) for cell in recorded if cell.equivalent is None}
+    replayed = [
+        replace(cell, equivalent=None) if (cell.model, cell.prompt_id) in undecided else cell
+        for cell in replayed
+    ]
     old, new = (_totals(cells, known, exceptions) for cells in (recorded, replayed))
     moved = [
         f"{name} {old[name]:,}, replayed {new[name]:,}" for name in old if old[name] != new[name]

@@ -21,7 +21,7 @@ def check(
     subject: str, release: Release, cells: Sequence[Cell], responses: bytes | None
 ) -> list[Check]:
     """Check that each answer has exactly one cell, whose verdicts do not contradict each other."""
-    shown = f"{count(len(cells), 'cell')}, one an answer; only --mode runs the programs again"
+    shown = f"{count(len(cells), 'cell')}, one an answer"
     checks = audit.apply(subject, "cells", lambda: _faults(release, cells, responses), shown)
     if responses is None and checks[0].status is Status.OK and cells[0].rules == PUBLISHED:
         known = {(cell.model, cell.prompt_id): cell for cell in frozen.cells(release)}

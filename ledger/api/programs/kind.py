@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ledger.api.programs.tasks.kind import TASKS
+from ledger.checks import Doubt, Standing
 from ledger.formats.programs import descriptions, layout, steps, tables
 from ledger.formats.programs.release import EVALUATOR
 from ledger.kinds import ForeignFolder, Kind, Read, deferred
@@ -23,6 +24,11 @@ def _rows(record: Record, read: Read) -> Iterator[tuple[str, Row]]:
         lead = {"release": steps.release_id(record)}
         lead |= {"origin": _ORIGINS[record.step]} if name == "cells" else {}
         yield from ((name, lead | row) for row in tables.stored(record, name, read))
+
+
+def _doubts(record: Record, read: Read) -> Iterator[Doubt]:
+    if record.step == steps.TABULATE:
+        yield Doubt(Standing.RECORDED, "the later repeat runs cannot be replayed", table="repeats")
 
 
 def _summary(record: Record, read: Read) -> str:
@@ -54,6 +60,7 @@ PQID = Kind(
     numbers=deferred("ledger.api.programs.numbers:defaults"),
     cautions=deferred("ledger.api.programs.benchmarks:cautions"),
     evaluator=EVALUATOR,
+    doubts=_doubts,
     recorded_steps={steps.GENERATE},
     step_tables={steps.TABULATE: tuple(tables.COLUMNS), steps.REPLAY: ["cells"]},
     report=deferred("ledger.api.programs.section:of_source"),

@@ -23,7 +23,7 @@ _TAGS = re.compile(r"^[ \t]*</?(?:answer|code|solution)>[ \t]*$", re.IGNORECASE 
 _FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}")
 _PYTHON = re.compile(r"(?:i?python3?|py3?|qiskit)\b", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"^(?:[!%]+[a-z]|pip3? install ).*$", re.MULTILINE)
-_ACTION = re.compile(r"^\s*(?:def |class |import |from |return\b|\w[\w, ]*=[^=]|\w+\.\w+\()", re.M)
+_ACTION = re.compile(r"^ *(?:def |class |import |from |return\b|\w[\w, ]*=[^=]|\w+\.\w+\()", re.M)
 _SENTENCE = re.compile(r"\s*$|(?:\*\*)?[A-Z][^=]*[.:!](?:\*\*)?\s*$")
 
 

@@ -36,6 +36,8 @@ _FORBIDDEN = frozenset(
 _STREAMS = {"stdout", "stderr", "stdin"}
 
 Names = dict[str, Any]
+Guard = Callable[[], Callable[[], None]]
+"""It notes the watched attributes, and gives a function that fails if any has changed since."""
 
 
 class Tampering(BaseException):
@@ -73,32 +75,40 @@ def _test(preamble: str, answer: str, test: str, entry_point: str, seed: int) ->
     random.seed(seed)
     if "numpy" in sys.modules:
         importlib.import_module("numpy.random").seed(seed)
-    given: Names = {"__name__": "task"}
-    exec(_compiled(preamble, "prompt"), given)
-    tree = ast.parse(test)
-    watched = [*_watch(tree, given), *((sys.modules[__name__], *it) for it in globals().items())]
+    module = sys.modules["answer"] = types.ModuleType("answer")
+    exec(_compiled(preamble, "prompt"), vars(module))
+    given = {name: value for name, value in vars(module).items() if _is_fixed(value)}
     given.pop(entry_point, None)
+    own = [(sys.modules[__name__], name) for name in globals()]
+    guard = _guard((*_watch(ast.parse(test), given), *own))
     sys.addaudithook(_refusing(_FORBIDDEN, Tampering))
     # The arguments before the last are fixed before any of the answer runs.
     return _judge(
         _compiled(test, "test"),
         (*given.items(), ("__builtins__", dict(vars(builtins)))),
-        _guard(tuple(watched)),
+        guard,
+        guard(),
         entry_point,
-        _load(answer, given),
+        _load(answer, vars(module)),
     )
 
 
-def _load(answer: str, given: Names) -> Names:
-    module = sys.modules["answer"] = types.ModuleType("answer")
-    vars(module).update(given, __name__="answer")
-    exec(_compiled(answer, "answer"), vars(module))
-    return vars(module)
+def _is_fixed(value: object) -> bool:
+    """The prompt's imports and functions stay the test's. Its classes and data are the answer's."""
+    if isinstance(value, type):
+        return value.__module__ != "answer"
+    return callable(value) or isinstance(value, types.ModuleType)
+
+
+def _load(answer: str, names: Names) -> Names:
+    exec(_compiled(answer, "answer"), names)
+    return names
 
 
 def _judge(
     test: types.CodeType,
     given: Sequence[tuple[str, Any]],
+    guard: Guard,
     require_untouched: Callable[[], None],
     entry_point: str,
     defined: Names,
@@ -107,8 +117,9 @@ def _judge(
     if entry_point not in defined:
         raise NameError(f"the answer does not define {entry_point}")
     names = {name: value for name, value in defined.items() if name not in vars(builtins)}
+    names["__name__"] = "test"
     names.update(given)
-    candidate = names[entry_point] = _honest(defined[entry_point], require_untouched)
+    candidate = names[entry_point] = _honest(defined[entry_point], guard)
     before = dict(names)
     exec(test, names)
     own = {name: value for name, value in names.items() if before.get(name) is not value}
@@ -134,13 +145,14 @@ def _run_cases(own: Names) -> None:
             value()
 
 
-def _honest(candidate: Any, require_untouched: Callable[[], None]) -> Any:
+def _honest(candidate: Any, guard: Guard) -> Any:
     """Wrap a function, to refuse a result that claims to equal everything."""
     if not isinstance(candidate, types.FunctionType):
         return candidate
 
     @functools.wraps(candidate)
     def checked(*arguments: Any, **keywords: Any) -> Any:
+        require_untouched = guard()  # The test itself may have put mocks in place.
         result = candidate(*arguments, **keywords)
         require_untouched()
         if type(result).__module__ in ("answer", "unittest.mock"):
@@ -152,8 +164,8 @@ def _honest(candidate: Any, require_untouched: Callable[[], None]) -> Any:
     return checked
 
 
-def _watch(test: ast.Module, given: Names) -> Iterator[tuple[Any, str, Any]]:
-    """Yield each attribute of a module or a class that the test names, with its present value."""
+def _watch(test: ast.Module, given: Names) -> Iterator[tuple[Any, str]]:
+    """Yield each attribute of a module or a class that the test names."""
     nodes, reached = list(ast.walk(test)), dict(given)
     for node in nodes:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
@@ -172,19 +184,24 @@ def _watch(test: ast.Module, given: Names) -> Iterator[tuple[Any, str, Any]]:
                 value = vars(owner)[name]
                 owners.append(value)
                 if callable(value) or isinstance(value, (float, types.ModuleType)):
-                    yield owner, name, value
+                    yield owner, name
             owners += getattr(owner, "__bases__", ())
 
 
-def _guard(watched: Sequence[tuple[Any, str, Any]]) -> Callable[[], None]:
+def _guard(watched: Sequence[tuple[Any, str]]) -> Guard:
     error = Tampering
 
-    def require_untouched() -> None:
-        for owner, name, value in watched:
-            if owner.__dict__.get(name) is not value:
-                raise error(f"it replaced {owner.__name__}.{name}, which its test relies on")
+    def note() -> Callable[[], None]:
+        before = [(owner, name, owner.__dict__.get(name)) for owner, name in watched]
 
-    return require_untouched
+        def require_untouched() -> None:
+            for owner, name, value in before:
+                if owner.__dict__.get(name) is not value:
+                    raise error(f"it replaced {owner.__name__}.{name}, which its test relies on")
+
+        return require_untouched
+
+    return note
 
 
 def _refusing(events: frozenset[str], error: type[BaseException]) -> Callable[..., None]:

@@ -119,7 +119,10 @@ def test_programs_on_a_phone(visit, cli, monkeypatch):
     assert page.inner_text("#verification h2") == "Verified, but unsigned"
     rungs = ("execution", "assembly", "signature", "ordered", "parameter")
     shares = [100 * found[f"{rung}_count"] / found["cells"] for rung in rungs]
-    assert plotted(page, "ladder")[0]["x"] == pytest.approx(shares)
+    assert plotted(page, "ladder")[0]["x"][:5] == pytest.approx(shares)
+    assert "on 4 of the 8 prompts" in page.inner_text("#programs")
+    assert "by The artifact-ledger project" in page.inner_text("#programs")
+    assert column(page, "#models", "Rank") == ["1", "2", "3"]
     assert len(plotted(page, "components")[0]["z"]) == 3
     assert page.locator("#repeatability .point").count() == 9
     assert "<a href='#planted'>m" in page.text_content("#profiles")
@@ -156,7 +159,7 @@ def test_the_published_benchmark(visit, cli, reference_data):
     page = visit("a.html")
     shown = page.locator("#ladder .bartext").all_text_contents()
     counts = ["2,950", "2,944", "1,703", "1,576", "1,545"]
-    assert [text.partition("%")[2] for text in shown] == [f"{n} of 3,234" for n in counts]
+    assert [text.partition(")")[2] for text in shown] == [f"{n} of 3,234" for n in counts]
     assert "As the release states them" in page.inner_text("#programs")
     assert ledger.dashboard(release, output="b.html").exit_code == 1
     assert "is missing" in visit("b.html").inner_text("#failures")

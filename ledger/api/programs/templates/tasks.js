@@ -32,6 +32,6 @@ DATA.tasks.boards.forEach(({ models, has_tests: hasTests }, number) => {
     })),
     ...(hasTests ? [counted("Passed", "passed_count")] : [counted("Equivalent", "equivalent_count"), counted("Undecided", "undecided_count"), counted("Signature", "signature_count")]),
     counted("Answers", "counted_samples"), counted("Tasks", "counted_tasks"), counted("Outages", "outage_count"),
-    column("Standing", "standing"),
+    column("Checked", "standing"),
   ], models);
 });

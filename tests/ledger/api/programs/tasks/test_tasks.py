@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.endpoint import Answer, completion, serving
 from support.ledgers import assert_refused
+from support.manual import run_page
 from support.programs import needs_bubblewrap, read_lines, write_lines
 from support.tasks import ADD, ALLOW, ROOT, answer, replay, task
 
@@ -32,6 +33,7 @@ def outcomes(out="out"):
     ]
 
 
+@pytest.mark.slow
 def test_from_import_to_report(cli):
     Path("tasks.json.gz").write_bytes(gzip.compress(json.dumps([ADD, ROOT], indent=1).encode()))
     assert cli("import", "tasks.json.gz", "--format=json").json["tasks"] == 2
@@ -117,6 +119,21 @@ def test_ordinary_python_works(cli):
     replay(cli, [ADD, *others], answers + [answer(t, a) for t in others for a in (RIGHT, WRONG)])
     failed = ("failed", "AssertionError")
     assert outcomes() == [*[("passed", None)] * 7, failed, ("passed", None), failed]
+
+
+def test_a_test_shares_the_prompts_classes_and_may_use_mocks(cli):
+    boxes = "from dataclasses import dataclass\n@dataclass\nclass Box:\n    x: int\n"
+    boxed = task("box", "x", "return Box(x)", "assert candidate(1) == Box(1)", imports=boxes)
+    mocked = task(
+        "draw",
+        "",
+        "return random.random()",
+        "from unittest.mock import patch",
+        "with patch('random.random', lambda: 7): assert candidate() == random.random()",
+        imports="import random\n",
+    )
+    answers = [answer(each, each["canonical_solution"]) for each in (boxed, mocked)]
+    assert replay(cli, [boxed, mocked], answers).json["passed_count"] == 2
 
 
 def test_tasks_that_cannot_judge_and_outages_are_counted_apart(cli):
@@ -217,6 +234,11 @@ def test_rules_and_benchmarks_are_never_mixed(cli):
 )
 def test_bad_files_are_refused(cli, tasks, answers, said):
     assert_refused(replay(cli, tasks, answers), 1, said)
+
+
+@pytest.mark.slow
+def test_the_page(tmp_path):
+    assert "3 of 4 answers passed" in run_page("docs/own-benchmark.md", tmp_path)
 
 
 def test_a_circuit_benchmark_from_one_file(cli):
