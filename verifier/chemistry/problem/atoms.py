@@ -49,7 +49,7 @@ def build(
     """Return the molecule. A schema must have checked that each basis is a name, and not a path."""
     centres = [(atom.symbol, atom) for atom in atoms]
     centres += [(f"GHOST-{atom.symbol}", atom) for atom in ghosts]
-    shells, potentials = {}, {}
+    shells, potentials = dict[str, Any](), dict[str, Any]()
     for label, symbol in {label: atom.symbol for label, atom in centres}.items():
         require(symbol in ELEMENTS[1:], f"{symbol} is not an element")
         name = basis if isinstance(basis, str) else basis[symbol]
