@@ -106,13 +106,15 @@ def _number(text: str, marks: set[str]) -> complex:
     marks.update(mark for mark in ".," if mark in text)
     if len(marks) > 1:
         raise ValueError("mixes decimal points and commas with the other rows: use only points")
+    if text.startswith("(") and not text.lower().endswith(("j)", "i)")):
+        raise ValueError("is in brackets, which may or may not mean a minus sign: leave them out")
     try:
         return complex(text)
     except ValueError:
         spelled = re.sub(r"i(?=\)?$)", "j", text.translate(_SPELLINGS))
     try:
-        if re.search(r"\d\s+\d", text) or re.fullmatch(r"\(.*,.*[^ij]\)", text):
-            raise ValueError  # These would be two numbers run together.
+        if re.search(r"\d\s+\d", text):
+            raise ValueError  # This would be two numbers run together.
         return complex(spelled)
     except ValueError:
         raise ValueError("is not a number such as -0.25 or 0.1+0.2j") from None

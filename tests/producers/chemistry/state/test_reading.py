@@ -109,6 +109,7 @@ def test_a_bad_row_is_named(change, words, tmp_path):
         (CSV.replace("-0.5", ""), "row 2 (line 3): coefficients '' is not a number"),
         (CSV.replace("-0.5", '"1,500"'), "mixes decimal points and commas"),
         (CSV.replace("3,8", "3.000,8"), "row 2 (line 3): alpha '3.000' is not a whole number"),
+        (CSV.replace("-0.5", "(0.5)"), "row 2 (line 3): coefficients '(0.5)' is in brackets"),
         (CSV + "1,2\n", "line 5 has 2 cells under 3 headings"),
         ("alpha,beta,coefficients\n", "holds no determinants"),
         ("", "has no header line"),
