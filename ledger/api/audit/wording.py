@@ -23,13 +23,14 @@ def standing_lines(results: Sequence[Rated], numbers: Sequence[Row]) -> Iterator
     groups = defaultdict(list)
     for name, row in rated:
         standing, link = Standing(row["standing"]), row["weakest_link"]
+        own = link.removeprefix(f"{name}: ")
         # What is merely not checked, or not replayed, is for the last line to say.
-        is_plain = link.startswith(f"{name}: it was not")
-        if standing.rank < Standing.REPLAYED.rank and not is_plain:
-            groups[standing.rank, standing, link].append(name)
+        if standing.rank < Standing.REPLAYED.rank and not own.startswith("it was not"):
+            why = f"weakest link: {link}" if own == link else own
+            groups[standing.rank, standing, why].append(name)
     lines = [
-        f"  {standing}: {_some(names)} (weakest link: {link})"
-        for (_, standing, link), names in sorted(groups.items(), key=lambda group: group[0][0])
+        f"  {standing}: {_some(names)} ({why})"
+        for (_, standing, why), names in sorted(groups.items(), key=lambda group: group[0][0])
     ]
     yield from _first_of(lines)
 

@@ -44,6 +44,6 @@ def test_schemas_apply_on_write_and_in_full(study):
     schema = Path("one-line.json").resolve()
     schema.write_text('{"properties": {"lines": {"maximum": 1}}}')
     with toy.installed(replace(toy.KIND, steps={"toy/count": {"count.json": schema}})):
-        assert_fails(ledger.verify(study.release, full=True), "schemas", "at lines")
+        assert_fails(ledger.verify(study.release, full=True), "schemas", "lines must be at most 1")
         with pytest.raises(ledger.LedgerError, match="at lines"):
             toy.record_count("notes.txt", lines=2)

@@ -104,6 +104,7 @@ def test_a_doubt_reaches_the_numbers_that_depend_on_it_at_every_level(study):
     assert standings(report) == {"total": "unchecked", "poem": "unchecked", "notes": "proven"}
 
 
+@pytest.mark.slow
 def test_a_retraction_stops_the_macros_and_proofs_of_what_rests_on_it(study, cli):
     freeze(*EACH)
     assert "keeps 1 file" in cli("retract", "poem.txt", "--reason", "not ours").stdout
@@ -133,6 +134,7 @@ def test_retracted_bytes_come_back_only_with_a_reason_that_reviewers_see(study, 
     assert_refused(cli("add", "poem.txt"), 1, "the leave is withdrawn")
 
 
+@pytest.mark.slow
 def test_the_verifier_fails_retracted_bytes_that_were_added_behind_its_back(study):
     ledger.retract("@1", reason="invented")
     force(records.Step(records.ADD, {"poem.txt": POEM}), [own_key(None)])
@@ -149,6 +151,7 @@ def test_a_retracted_step_that_is_run_again_is_pointed_out(study):
     assert any("same step" in w and "miscounted" in w for w in ledger.verify().warnings)
 
 
+@pytest.mark.slow
 def test_the_places_of_retractions_are_kept_only_for_the_lines_that_were_read(study, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
     monkeypatch.setattr("ledger.store.retractions.WORTH_KEEPING", 1)
@@ -226,6 +229,7 @@ def test_damage_is_reported_once_and_taints_what_rests_on_it(study, part):
         assert standings(report) == {"total": "unsound", "poem": "unsound", "notes": spared}
 
 
+@pytest.mark.slow
 def test_a_replay_of_nothing_says_so_and_is_not_signed_as_one(study, cli):
     report = ledger.verify("release", mode="strict")
     assert "0 steps were replayed" in report.warnings[0]
@@ -262,6 +266,7 @@ def test_a_truncated_entry_file_is_a_failed_check(study, cli, keep):
 
 
 @pytest.mark.parametrize(("error", "code"), [(OSError(28, "No space"), 3), (KeyError("x"), 1)])
+@pytest.mark.slow
 def test_a_check_that_breaks_off_proves_nothing(study, error, code):
     def check(audit):
         yield from toy.KIND.check(audit)
@@ -309,6 +314,7 @@ def test_why_follows_a_long_chain_to_its_end(study, cli):
     assert len(json.loads(tree.to_json())["continuations"]) == 19
 
 
+@pytest.mark.slow
 def test_a_doubt_can_spare_other_tables_and_the_count_of_verdicts(study):
     def standing(*doubts, **more):
         with toy.installed(replace(toy.KIND, doubts=lambda record, read: doubts, **more)):
@@ -320,6 +326,7 @@ def test_a_doubt_can_spare_other_tables_and_the_count_of_verdicts(study):
     assert standing(failed, audit_queries=["select sum(lines) from counts"]) == "proven"
 
 
+@pytest.mark.slow
 def test_a_column_that_was_corrected_since_a_freeze_gives_a_warning(study):
     def rows(record, read):
         return [(table, row | {"name": "new"}) for table, row in toy.KIND.rows(record, read)]
@@ -333,6 +340,7 @@ def test_a_column_that_was_corrected_since_a_freeze_gives_a_warning(study):
     assert "before its columns name were corrected" in report.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_broken_plugin_is_named_and_stops_no_command(study, monkeypatch):
     Path("site/bad-1.dist-info").mkdir(parents=True)
     Path("site/bad-1.dist-info/METADATA").write_text("Name: bad\nVersion: 1\n")
