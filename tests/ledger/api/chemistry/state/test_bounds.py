@@ -51,7 +51,7 @@ def test_a_state_past_twelve_orbitals_through_every_command(cli):
     assert (
         cli("sql", "select determinants from bounds", "--format", "csv").stdout.split()[1] == "36"
     )
-    assert cli("prove", entry["id"], "--out", "proof.json").exit_code == 0
+    assert cli("prove", entry["id"], "--lineage", "--out", "proof.json").exit_code == 0
     assert cli("freeze", "--out", "release").exit_code == 0
     assert cli("verify", "proof.json", "--full").exit_code == 0
     assert cli("verify", "release", "--mode", "strict").exit_code == 0
