@@ -156,8 +156,10 @@ def check_hash(entry: ForeignEntry) -> str:
 
 
 def check_id(entry: ForeignEntry) -> str:
-    """Prove that the id ends in the first digits of the hash."""
+    """Prove that the id ends in the first digits of the hash. Warn if it names another molecule."""
     if entry.id.endswith(_stated_hash(entry)[:16]):
+        if not entry.id.startswith(f"{(name := entry.document['problem']['name'])}_"):
+            return Caution(f"the id does not begin with the problem's name, {name!r}")
         return "the id ends in the hash"
     fault = f"the id does not end in the hash's first digits, {_stated_hash(entry)[:16]}"
     # Schema 3 entries gained fields after they were named, and were hashed again.

@@ -9,6 +9,7 @@ from ledger.disk import documents
 from ledger.errors import UnavailableError
 from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Integrals, Molecule
+from ledger.formats.chemistry.identity import formula
 from verifier.chemistry import tiers
 from verifier.chemistry.circuit import qubits, resources
 from verifier.chemistry.findings import Caution
@@ -85,6 +86,11 @@ def check_tier(entry: ForeignEntry) -> str:
 def check_reference(entry: ForeignEntry, solved: Solved) -> str:
     """Prove that the stated energies are the molecule's. `solved` remembers PySCF's answers."""
     molecule = entry.molecule()
+    name, own = entry.document["problem"]["name"], formula(molecule.atoms, 0)
+    for known in catalogue.listings().values():
+        if known.molecule.name.casefold() == name.strip().casefold():
+            fault = f"the problem is named {name}, but its atoms are {own}"
+            require(formula(known.molecule.atoms, 0) == own, fault)
     listing = catalogue.listing_of(molecule)
     source = "the catalogue's" if listing else "PySCF's, on the stated geometry"
     integrals, references = own_problem(molecule, solved)

@@ -48,6 +48,7 @@ LIES = {
         {"problem__geometry": "H 0 0 0; H 0 0 0.7+0.035"},
         {"reference": "failed", "start-state": "failed"},
     ),
+    "another molecule's name": ({"problem__name": "N2"}, {"reference": "failed"}),
     "the active space": ({"problem__active_space__num_electrons": 4}, {"reference": "failed"}),
     "no circuit": ({"encoding__ansatz_type": "uccsd_tapered"}, {"circuit": "skipped"}),
     "no circuit, and an energy below the reference": (
@@ -190,6 +191,11 @@ def test_the_hash_covers_the_contents_but_not_times_or_layout():
 def test_an_id_that_is_not_the_hashs(schema, status):
     renamed = edited(sealed(document(schema=schema)), entry_id=lambda id: id[:-16] + "0" * 16)
     assert remarks(renamed, full=False) == {"id": status}
+
+
+def test_an_id_that_names_another_molecule():
+    renamed = edited(sealed(document()), entry_id=lambda id: id.replace("H2", "N2"))
+    assert remarks(renamed, full=False) == {"id": "warning"}
 
 
 def test_a_signature_needs_a_trusted_key():
