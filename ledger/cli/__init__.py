@@ -1,6 +1,7 @@
 """The command line. Each command is a thin shell over a public function, and loads on demand."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -88,6 +89,9 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would give a pipe its legacy code page.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = execute()
     gc.freeze()  # The process is ending, so a last collection would only cost time.
     sys.exit(code)

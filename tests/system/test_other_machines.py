@@ -54,3 +54,9 @@ def test_what_cannot_run_is_skipped_with_its_reason(review, release, flags, reas
     skipped = [check["detail"] for check in report["checks"] if check["status"] == "skipped"]
     assert (code, report["errors"]) == (3, [])
     assert reason in " ".join(skipped).lower()
+
+
+def test_output_is_utf_8_whatever_the_code_page(tmp_path):
+    command = [sys.executable, "-m", "ledger", "sql", "select 'α ≥ 0'", "--release-dir", FIXTURE]
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "α ≥ 0".encode() in subprocess.check_output(command, env=variables, cwd=tmp_path)
