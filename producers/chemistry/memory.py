@@ -1,6 +1,7 @@
 """Refuses an active space that would not fit in memory, before any work is done."""
 
 import os
+import sys
 from itertools import product
 from math import comb
 from pathlib import Path
@@ -45,6 +46,8 @@ def require_room(electrons: int, orbitals: int, spin: int, *, every_state: bool 
 
 def available() -> int:
     """Return the bytes of memory in this machine, or its container's share if that is less."""
+    if not hasattr(os, "sysconf"):  # Windows does not tell it this way, and gets no such limit.
+        return sys.maxsize
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     share = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
     return min(physical, int(share)) if share.isdigit() else physical

@@ -25,7 +25,13 @@ RUNS = [
     f"{ADAPT} --target-mha 0.5",
     f"{ADAPT} --adapt-threshold 0.02 --adapt-max-ops 2 --adapt-inner l-bfgs-b",
     f"{ADAPT} --adapt-engine qnode",
+    f"{ADAPT} --pool ceo",
 ]
+OF_BOUNDS = (
+    "--method --samples --bit-order --determinants --samples-per-batch --batches --controls "
+    "--problem --published --published-source"
+)
+"""These make no VQE entry, and are tested with the bounds."""
 BEARING_ON_NO_RESULT = "--out-dir --dry-run --allow-dirty --allow-env-drift --jobs --scheduler"
 MODEL = """&FCI NORB=2, NELEC=2, MS2=0 &END
 0.67 1 1 1 1
@@ -39,7 +45,9 @@ MODEL = """&FCI NORB=2, NELEC=2, MS2=0 &END
 
 
 def test_the_runs_cover_every_option():
-    covered = " ".join([*RUNS, BEARING_ON_NO_RESULT, "suite --ledger --key --format --output"])
+    covered = " ".join(
+        [*RUNS, BEARING_ON_NO_RESULT, OF_BOUNDS, "suite --ledger --key --format --output"]
+    )
     assert [option.opts for option in run.params if option.opts[0] not in covered.split()] == []
 
 
