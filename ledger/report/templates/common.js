@@ -116,11 +116,11 @@ function chart(id, traces, { height = 380, x = {}, y = {}, key = [], ...layout }
 }
 
 // Rows as categories on the y axis. Positions, not names, so that equal or numeric names stay apart.
-// A long name loses its middle, since models often differ only at the end. Two names never become one.
+// A long name loses its vendor and then its middle, since models often differ only at the end. Two names never become one.
 function rowAxis(names, notes = [], leads = []) {
   const half = innerWidth < 600 ? 10 : 17;
   const cut = (name) => (name.length > 2 * half + 1 ? `${name.slice(0, half)}…${name.slice(-half)}` : name);
-  const short = names.map(cut);
+  const short = names.map((name) => cut(name.length > 2 * half + 1 ? name.split("/").at(-1) : name));
   const shown = names.map((name, i) => (short.some((other, j) => other === short[i] && names[j] !== name) ? name : short[i]));
   return { tickvals: names.map((_, i) => i), ticktext: shown.map((name, i) => `${leads[i] ?? ""}${label(name)}${notes[i] ?? ""} `), range: [names.length - 0.5, -0.5] };
 }
