@@ -1,6 +1,7 @@
 """Confines a program with bubblewrap: it gets new namespaces, an empty root and no capability."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,23 @@ _WALLS = (
     *("--unshare-all", "--unshare-user", "--uid", NOBODY, "--gid", NOBODY, "--cap-drop", "ALL"),
     *("--hostname", "sandbox", "--die-with-parent", "--new-session", "--clearenv"),
 )
+# What bubblewrap prints when a machine cannot run it, and what its owner can do about that.
+_REMEDIES = (
+    (
+        "Unknown option|--size option is not permitted",
+        "install bubblewrap 0.7.0 or newer, not setuid, such as that of conda-forge",
+    ),
+    (
+        "RTM_NEWADDR|setting up uid map",
+        "AppArmor forbids it user namespaces, as on Ubuntu 24.04. As root, write `profile bwrap "
+        "/usr/bin/bwrap flags=(unconfined) { userns, }` after `abi <abi/4.0>,` in "
+        "/etc/apparmor.d/bwrap, and run `systemctl reload apparmor`",
+    ),
+    (
+        "namespace|Operation not permitted",
+        "allow user namespaces (the sysctl user.max_user_namespaces), or run outside a container",
+    ),
+)
 
 
 def fault() -> str | None:
@@ -29,7 +47,11 @@ def fault() -> str | None:
         return "is not installed"
     trial = command(View(scratch={SCRATCH: 2**20}, variables={}), ["/bin/sh", "-c", ":"])
     ended = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
-    return f"cannot start ({ended.stderr.strip()})" if ended.returncode else None
+    if not ended.returncode:
+        return None
+    said = ended.stderr.strip()
+    remedy = next((f": {advice}" for sign, advice in _REMEDIES if re.search(sign, said)), "")
+    return f"cannot start ({said}){remedy}"
 
 
 def command(view: View, program: Sequence[str], *, first_process: bool = False) -> list[str]:
