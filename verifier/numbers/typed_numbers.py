@@ -169,7 +169,7 @@ def _is_surely_stale(quantity: Quantity, mention: Mention, is_printed_elsewhere:
         is_measured = mention.is_decimal or mention.is_percent
         if is_measured and missing and exact and not quantity.cell:
             return named or unit
-        return beside and (exact or missing or unit or quantity.as_styled is None)
+        return beside and (exact or missing or quantity.as_styled is None)
     return beside and missing and exact
 
 

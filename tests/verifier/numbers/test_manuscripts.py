@@ -59,7 +59,7 @@ def judged(path, rows=ROWS, earlier=EARLIER):
     [
         ("The slope is 2.41 N/m, or about 2.4.", [("agrees", "slope")] * 2),
         ("It is 2.31.", [("stale", "slope")]),
-        ("It is 2.41. In short, the slope is 2.3 N/m.", [("agrees", "slope"), ("stale", "slope")]),
+        ("It is 2.41. In short, a slope of 2.3.", [("agrees", "slope"), ("near_miss", "slope")]),
         ("It is 2.413 7, for 100 200 times.", [("agrees", "slope")]),
         ("The slope is 2.14.", [("near_miss", "slope")]),
         ("The slope is 2.42.", [("near_miss", "slope")]),
