@@ -48,7 +48,7 @@ lint: $(READY)
 
 docs: $(READY)
 	$(BIN)/python docs/make_commands.py > docs/commands.md
-	$(BIN)/mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet
 
 # After a change under manifests/, schema/ or snapshots/.
 manifest: $(READY)

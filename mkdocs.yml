@@ -1,40 +1,69 @@
 site_name: ledger
+site_description: A ledger in which every scientific result carries its own proof
 theme:
-  name: readthedocs
-  highlightjs: false
-exclude_docs: "*.py"
+  name: material
+  font: false
+  features: [navigation.sections, toc.integrate, content.code.copy]
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+plugins: [offline, search]
+hooks: [docs/site/offline.py]
+extra:
+  generator: false
+  polyfills: [assets/javascripts/iframe-worker.js]
+extra_css: [site/manual.css]
+exclude_docs: |
+  *.py
+  __pycache__/
 markdown_extensions: [pymdownx.superfences, pymdownx.highlight]
 validation:
   anchors: warn
   omitted_files: warn
 nav:
   - index.md
-  - trust.md
-  - Your results:
+  - For authors:
       - own-analysis.md
+      - pipelines.md
       - numbers.md
+      - reading-tables.md
+      - printing.md
+      - manuscripts.md
       - archiving.md
-      - report.md
       - sharing.md
-  - Quantum chemistry:
+  - For reviewers:
+      - reviewing.md
+      - standing.md
+      - trust.md
+      - report.md
+      - platforms.md
+  - For chemists:
       - vqe.md
       - own-molecule.md
       - own-circuit.md
+      - bounds.md
       - scoring.md
       - qencode.md
       - vqe-verification.md
       - vqe-speed.md
-  - Quantum programs:
+  - For benchmark keepers:
+      - own-benchmark.md
       - programs.md
-      - sandbox.md
+      - equivalence.md
       - run-model.md
-  - Reference:
-      - glossary.md
-      - commands.md
-      - api.md
-      - tables.md
+      - sandbox.md
+  - For contributors:
+      - architecture.md
+      - extending.md
       - format.md
       - vqe-format.md
       - storage.md
-      - architecture.md
-      - extending.md
+  - Reference:
+      - commands.md
+      - api.md
+      - tables.md
+      - glossary.md

@@ -21,5 +21,5 @@ def sections(command: click.Command, context: click.Context) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    top = click.Context(group, info_name="ledger", terminal_width=110)
+    top = click.Context(group, info_name="ledger", terminal_width=96)
     print("\n".join([HEADING, *sections(group, top)]), end="")

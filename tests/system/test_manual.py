@@ -14,7 +14,7 @@ from ledger.store import rows
 @pytest.mark.parametrize(
     ("page", "words"),
     [
-        ("docs/index.md", "Passed: release (strict)"),
+        ("docs/reviewing.md", "Passed: release (strict)"),
         ("docs/api.md", "| data.csv"),
         ("docs/trust.md", "2 trusted keys vouched for it"),
         ("docs/numbers.md", r"\newcommand{\ledgerMeanTime}{\ensuremath{2.0}}"),
