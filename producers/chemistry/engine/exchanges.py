@@ -104,6 +104,7 @@ class Pool:
         modes, flip = exchange.modes, frame.encode(exchange.modes)
         passed = _passed_modes(modes) if exchange.fermionic else 0
         first, *others = (1 << mode for mode in binary.bits(modes))
+        options: list[tuple[tuple[int, ...], int]]
         if exchange.terms:
             excitations = [self.space.excitations[index] for index, _ in exchange.terms]
             differing = binary.mask(excitations[0].created) ^ binary.mask(excitations[1].created)

@@ -13,6 +13,8 @@ from producers.chemistry.engine.encoding import Encoding
 
 Cnot = tuple[int, int]
 
+_MOST_FRAMES = 3
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -39,16 +41,23 @@ def occupation_frames(encoding: Encoding, modes: int) -> tuple[Frame, ...]:
     """Return the frames that a circuit of excitations passes through, each qubit holding one mode.
 
     A mode that was tapered away is the parity of many qubits, and costly to excite. The last frame
-    lacks the encoding's own such modes. The one before it holds those, and lacks the lowest ones.
+    lacks the encoding's own such modes. Each other holds those that the next lacks, in place of
+    low ones.
     """
     last = Frame(encoding)
     for qubit in reversed(range(encoding.qubits)):
         last = last.holding(encoding.kept_qubits[qubit], qubit)
-    first, taken = last, 0
-    for mode in sorted(set(range(modes)) - set(encoding.kept_qubits), reverse=True):
-        if free := first.reading(1 << mode) & ~taken:
-            first, taken = first.holding(mode, binary.lowest_bit(free)), taken | (free & -free)
-    return (last,) if first == last else (first, last)
+    frames, held, taken = [last], list(encoding.kept_qubits), 0
+    while len(frames) < _MOST_FRAMES:
+        frame = frames[0]
+        for mode in sorted(set(range(modes)) - set(held), reverse=True):
+            if free := frame.reading(1 << mode) & ~taken:
+                qubit = binary.lowest_bit(free)
+                frame, held[qubit], taken = frame.holding(mode, qubit), mode, taken | 1 << qubit
+        if frame == frames[0]:
+            break
+        frames.insert(0, frame)
+    return tuple(frames)
 
 
 def untapering(tapered: Encoding, whole: Encoding) -> tuple[int, list[Gate]]:

@@ -2,8 +2,8 @@
 
 CNOTs first bring the excitation's flip onto one qubit, and each parity that it depends on onto
 another. With one mode on each qubit, a single excitation then costs 3 two-qubit gates, a double
-13, and two coupled doubles with one angle 9. The last two are the counts of Yordanov and others
-(Physical Review A 102, 062612) and of Ramôa and others (npj Quantum Information 11, 86).
+13, and two coupled doubles with one angle 9. The last two are the counts of CEO-ADAPT-VQE (Ramôa
+and others, npj Quantum Information 11, 86, 2025).
 """
 
 from collections.abc import Iterable, Iterator, Sequence

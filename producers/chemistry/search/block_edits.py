@@ -10,9 +10,13 @@ from producers.chemistry.engine.arithmetic import PI, Reals, cosines_and_sines
 from producers.chemistry.engine.reflections import Reflections, transitions
 
 _FIRST_STEP = 0.25  # This is the inverse curvature that a new angle is assumed to have.
-_GRID = PI / 16 * np.arange(16)
+_GRID: Reals = np.arange(16, dtype=np.float64) * (PI / 16)
 _RAREST_BRANCH = 0.01
 _TYPICAL_EXCITATION_HA = 1.0
+_SAMPLE = 800
+
+_Insertion = tuple[int, tuple[int, int], tuple[float, float]]
+"""The row before which a block goes, its qubits, and its angles."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,29 @@ def opening_blocks(draft: Draft, cost: Cost) -> Iterator[Draft]:
 
 
 def cancelling_blocks(draft: Draft, cost: Cost) -> Iterator[Draft]:
-    """Yield the circuit with two equal blocks more, which leave its state as it is.
+    """Yield the circuit with two equal blocks more, which leave its state as it is."""
+    for row, wires, angles in _cancelling(draft, cost, slice(None)):
+        yield _with_blocks(draft, row, wires * 2, angles * 2)
+
+
+def many_cancelling_blocks(draft: Draft, cost: Cost, *, count: int) -> Draft:
+    """Return the circuit with up to `count` such pairs more, each on other qubits.
+
+    Only a sample of the places is rated, and it changes as the circuit grows.
+    """
+    stride = 1 + draft.form.blocks * draft.form.qubits // _SAMPLE
+    best: dict[tuple[int, int], _Insertion] = {}
+    for insertion in _cancelling(draft, cost, slice(draft.form.blocks % stride, None, stride)):
+        best.setdefault(insertion[1], insertion)
+        if len(best) == count:
+            break
+    for row, wires, angles in sorted(best.values(), reverse=True):
+        draft = _with_blocks(draft, row, wires * 2, angles * 2)
+    return draft
+
+
+def _cancelling(draft: Draft, cost: Cost, sample: slice) -> Iterator[_Insertion]:
+    """Yield the places for two equal blocks, the best first.
 
     Moved apart, they rotate each qubit under the control of the other. The expected gain is the
     square of the slope, over the probability of the control.
@@ -84,7 +110,7 @@ def cancelling_blocks(draft: Draft, cost: Cost) -> Iterator[Draft]:
     for row in range(form.qubits, len(form.wires)):
         own = set(form.wires[row].tolist())
         places += [(row + 1, a, b) for a, b in combinations(range(form.qubits), 2) if {a, b} & own]
-    sites = np.array(places, dtype=np.int64)
+    sites = np.array(places[sample], dtype=np.int64)
     states, costates = cost.trails(draft)
     mixed, pure = transitions(costates, states, sites), transitions(states, states, sites)
     swap = (0, 2, 1, 4, 3)
@@ -92,8 +118,8 @@ def cancelling_blocks(draft: Draft, cost: Cost) -> Iterator[Draft]:
     by_first = _controlled_gains(mixed.transpose(swap), pure.transpose(swap))
     for index in np.argsort(-(by_first.max(axis=1) + by_second.max(axis=1)), kind="stable"):
         angles = (_GRID[np.argmax(by_first[index])], _GRID[np.argmax(by_second[index])])
-        place, a, b = sites[index]
-        yield _with_blocks(draft, place, (a, b, a, b), angles * 2)
+        place, a, b = sites[index].tolist()
+        yield place, (a, b), angles
 
 
 def fewer_blocks(draft: Draft, cost: Cost) -> Iterator[Draft]:

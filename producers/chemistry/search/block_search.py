@@ -21,7 +21,9 @@ from producers.chemistry.search.target import Effort, Target
 _HEATS = ((8, 12), (3, 30), (1, 80))
 """In each heat of a race, this many drafts descend for this many iterations."""
 _WORK_OF_A_START = 1_500_000_000
-_MOST_WORK_TO_GROW = 40_000_000_000
+_MOST_WORK_TO_GROW = 80_000_000_000
+_LARGE = 400_000  # From this many blocks times amplitudes, a circuit grows by batches.
+_BATCH = 24  # A batch has a pair of blocks for each this many in the circuit.
 _PATIENCE = 8  # After this many moves that gain less than 1%, a circuit is left as it is.
 _NEAR = 4.0  # A growing circuit is fitted to the energy once that is within this many goals.
 _UPHILL = 1.05  # A move may raise the energy by this factor, to leave a local minimum.
@@ -64,6 +66,8 @@ class BlockSearch:
         if not fits:
             return None
         best, self.effort.energies = min(fits, key=lambda f: (f[0].form.blocks, f[0].point.energy))
+        if best.form.blocks << self.qubits >= _LARGE:
+            return best
         polished = self._descend(self._energy, best, _POLISHING)
         return polished if self._arrived(polished) else best
 
@@ -77,27 +81,42 @@ class BlockSearch:
 
     def _grow(self, most_blocks: int, *, varied: bool) -> Fit | None:
         ones = np.bitwise_count(np.arange(1 << self.qubits)).astype(float)
-        cost = Cost(self.target.exact, lambda state: ones * state, backwards=True)
+        energy = self._energy
+        counting = Cost(self.target.exact, lambda state: ones * state, backwards=True)
         allowed = self.effort.work + _MOST_WORK_TO_GROW
-        fit = self._race(cost, [edits.product_state(self.qubits, self.start)])
+        fit = self._race(counting, [edits.product_state(self.qubits, self.start)])
         while True:
-            judged = self._begin(self._energy, fit.draft)
-            if judged.point.energy < _NEAR * self.target.goal_ha:
-                judged = self._descend(self._energy, judged, _FITTING)
+            judged = self._begin(energy, fit.draft)
+            near = judged.point.energy < _NEAR * self.target.goal_ha
+            if near:
+                judged = self._descend(energy, judged, _FITTING)
             self.effort.energies.append(judged.point.energy)
             if self._arrived(judged):
                 return judged
             if fit.form.blocks >= most_blocks or self.effort.work > allowed or self.qubits < 2:
                 return None
-            one, two = (
-                self._race(cost, self._some(drafts) if varied else drafts, _HEATS[1:])
-                for drafts in (
-                    edits.opening_blocks(fit.draft, cost),
-                    edits.cancelling_blocks(fit.draft, cost),
-                )
+            if fit.form.blocks << self.qubits < _LARGE:
+                fit = self._one_step_longer(fit, counting, varied=varied)
+            elif near:
+                count = 1 + fit.form.blocks // (2 * _BATCH)
+                longer = edits.many_cancelling_blocks(judged.draft, energy, count=count)
+                fit = self._begin(energy, longer)
+            else:
+                count = 1 + fit.form.blocks // _BATCH
+                longer = edits.many_cancelling_blocks(fit.draft, counting, count=count)
+                fit = self._race(counting, [longer], _HEATS[2:])
+
+    def _one_step_longer(self, fit: Fit, counting: Cost, *, varied: bool) -> Fit:
+        """Add one block at the start, or two anywhere, whichever gains more for each."""
+        one, two = (
+            self._race(counting, self._some(drafts) if varied else drafts, _HEATS[1:])
+            for drafts in (
+                edits.opening_blocks(fit.draft, counting),
+                edits.cancelling_blocks(fit.draft, counting),
             )
-            gains = [fit.point.energy - each.point.energy for each in (one, two)]
-            fit = one if 2.0 * gains[0] > gains[1] else two
+        )
+        gains = [fit.point.energy - each.point.energy for each in (one, two)]
+        return one if 2.0 * gains[0] > gains[1] else two
 
     def _shrink(self, best: Fit, allowed: int) -> Fit:
         """Remove a block from the best circuit, and move others until the target is met again."""

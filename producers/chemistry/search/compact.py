@@ -15,7 +15,7 @@ from producers.chemistry.engine.encoding import Encoding, build_encoding
 from producers.chemistry.engine.exact import exact_state
 from producers.chemistry.engine.exchanges import build_pool
 from producers.chemistry.engine.frames import occupation_frames, untapering
-from producers.chemistry.engine.kernels import always_compile
+from producers.chemistry.engine.tidying import tidied
 from producers.chemistry.search.attempt import SearchContext
 from producers.chemistry.search.block_search import BlockSearch
 from producers.chemistry.search.exchange_edits import Market
@@ -23,8 +23,7 @@ from producers.chemistry.search.exchange_search import ExchangeSearch
 from producers.chemistry.search.target import Effort, aim
 from producers.chemistry.tiers import Grade
 
-MOST_QUBITS_FOR_BLOCKS = 10
-_FEWEST_QUBITS_TO_COMPILE = 3
+MOST_QUBITS_FOR_BLOCKS = 13
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,6 @@ class Compact:
 def compact(context: SearchContext, encoding: Encoding) -> Compact:
     """Search with exchanges and, if the tapered register is small, with blocks. Keep the better."""
     tapered = build_encoding(encoding.mapping, context.problem.sector, tapered=True)
-    if tapered.qubits >= _FEWEST_QUBITS_TO_COMPILE:
-        always_compile()
     exact = exact_state(context.problem)
     best = _with_exchanges(context, exact, encoding)
     arrived = best.grade.within(context.goal_mha)
@@ -73,7 +70,8 @@ def _with_exchanges(context: SearchContext, exact: Reals, encoding: Encoding) ->
     search = ExchangeSearch(target, Market(pool, matrix.diagonal), problem.sector.start)
     form, point = search.run()
     grade = target.grade(form.state(point.angles))
-    return Compact(form.start_state, form.gates(point.angles.tolist()), grade, search.effort)
+    start, gates = tidied(form.start_state, form.gates(point.angles.tolist()))
+    return Compact(start, gates, grade, search.effort)
 
 
 def _with_blocks(

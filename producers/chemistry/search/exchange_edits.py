@@ -14,8 +14,7 @@ from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool
 
 _LEAST_CURVATURE = 0.02  # Ha per square radian
 _LEAST_ASSUMED_CURVATURE = 0.2  # A first move that trusts a smaller estimate often goes too far.
-_SCANS = 6
-_LEANING = 1.0  # gates for each exchange
+_SCANS = 24
 
 Draft = tuple[Exchanges, Reals, Reals]
 """A circuit, its angles, and the inverse Hessian of the energy in them."""
@@ -38,36 +37,46 @@ class Market:
     diagonal: Reals
 
     def offers(
-        self, form: Exchanges, angles: Reals, state: Reals, costate: Reals, *, turn: int, count: int
+        self,
+        form: Exchanges,
+        angles: Reals,
+        state: Reals,
+        costate: Reals,
+        *,
+        turn: int,
+        count: int,
+        signed: bool,
     ) -> list[Offer]:
         """Return the best offers, at most one for any set of modes.
 
         The whole pool is tried at a few places, which change with `turn`. Beside each group, the
-        exchanges that could share its gates are tried.
+        exchanges that could share its gates are tried. With `signed`, every offer has the signs of
+        fermions.
         """
         state, costate = state.copy(), costate.copy()
         frames = [each.frame for each in form.placed]
         stride = 1 + len(form.groups) // _SCANS
-        offers = list(self._anywhere(len(frames), frames, state, costate, count))
+        prices = self._prices_with_signs if signed else self._prices
+        offers = list(self._anywhere(len(frames), frames, state, costate, count, prices))
         for index, group in reversed(list(enumerate(form.groups))):
             offers += self._beside(form, group, state, costate)
             form.rotations.undo(angles, slice(group.start, group.stop), state, costate)
             opens_frame = frames[group.start] > (frames[group.start - 1] if index else 0)
             if opens_frame or index % stride == 7 * turn % stride:
-                offers += self._anywhere(group.start, frames, state, costate, count)
+                offers += self._anywhere(group.start, frames, state, costate, count, prices)
         best: dict[int, Offer] = {}
         for offer in sorted(offers, key=lambda offer: -offer.worth):
             best.setdefault(self.pool.exchanges[offer.placed.exchange].modes, offer)
         return list(best.values())[:count]
 
     def _anywhere(
-        self, place: int, frames: list[int], state: Reals, costate: Reals, count: int
+        self, place: int, frames: list[int], state: Reals, costate: Reals, count: int, prices: Reals
     ) -> Iterator[Offer]:
         gains, curvatures = self._gains(state, costate, np.arange(len(self.pool.exchanges)))
         earliest = frames[place - 1] if place else 0
         latest = frames[place] if place < len(frames) else len(self.pool.frames) - 1
         for frame in range(latest, earliest - 1, -1):
-            worths = gains / self._costs[frame]
+            worths = gains / prices[frame]
             for index in np.argsort(-worths, kind="stable")[: 3 * count].tolist():
                 yield Offer(worths[index], place, Placed(index, frame), curvatures[index])
 
@@ -87,10 +96,15 @@ class Market:
         return 0.5 * slopes * slopes / np.maximum(curvatures, _LEAST_CURVATURE), curvatures
 
     @cached_property
-    def _costs(self) -> Reals:
+    def _prices(self) -> Reals:
         indices, frames = range(len(self.pool.exchanges)), range(len(self.pool.frames))
         costs = [[self.pool.plan([Placed(i, frame)]).cost for i in indices] for frame in frames]
         return np.maximum(1.0, costs)
+
+    @cached_property
+    def _prices_with_signs(self) -> Reals:
+        lacking = [not e.fermionic and (e.modes, True) in self._kin for e in self.pool.exchanges]
+        return np.where(lacking, np.inf, self._prices)
 
     @cached_property
     def _kin(self) -> dict[tuple[int, bool], list[int]]:
@@ -144,20 +158,20 @@ def pruned(form: Exchanges, point: Point, *, allowance: float, most_worth: float
 
 
 def reframed(form: Exchanges) -> Exchanges:
-    """Move the change of frame to where it costs least, with a leaning towards the middle.
+    """Move the changes of frame to where they cost least, with a leaning towards equal shares.
 
     The leaning leaves room in each frame for the exchanges that are cheap only there.
     """
-    if len(form.pool.frames) == 1:
-        return form
-    options = [[each._replace(frame=frame) for each in form.placed] for frame in (0, 1)]
-    extra, choices = 0, [(_LEANING * len(form.placed) / 2, 0)]
+    count = len(form.pool.frames)
+    # For each frame, the cheapest way so far to end in it.
+    ways: list[tuple[int, tuple[Placed, ...]]] = [(0, ())] * count
     for group in form.groups:
-        early, late = (form.pool.plan(each[group.start : group.stop]).cost for each in options)
-        extra += early - late
-        choices.append((extra + _LEANING * abs(len(form.placed) / 2 - group.stop), group.stop))
-    _, change = min(choices)
-    return replace(form, placed=(*options[0][:change], *options[1][change:]))
+        for frame in reversed(range(count)):
+            own = tuple(Placed(form.placed[place].exchange, frame) for place in group)
+            cost, placed = min(ways[: frame + 1], key=lambda way: way[0])
+            leaning = abs(frame - count * group.start // len(form.placed))
+            ways[frame] = cost + form.pool.plan(own).cost + leaning, placed + own
+    return replace(form, placed=min(ways, key=lambda way: way[0])[1])
 
 
 def _savings(form: Exchanges) -> Reals:

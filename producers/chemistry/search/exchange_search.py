@@ -21,10 +21,13 @@ _ITERATIONS = 12
 _GROWTH = 6  # A round adds one exchange, and one more for each this many in the circuit.
 _REGROWTH = 5  # The same, for a round at the target.
 _KEEP = 0.7  # While a circuit grows, it keeps what is worth this share of the last addition.
-_PATIENCE = 20
+_SIGNED = 10.0
+"""Above this many goals, exchanges keep their fermionic signs. A large one without them is as good
+at first, and cheaper, but its products with later ones are wrong, and cost more to mend."""
+_PATIENCE = 12
 _PROGRESS = 0.999
 _MOST_EXCHANGES = 2000
-_WORK_TO_SHORTEN = 30_000_000_000
+_WORK_TO_SHORTEN = 20_000_000_000
 _MOST_WORK = 300_000_000_000
 
 
@@ -89,7 +92,13 @@ class ExchangeSearch:
         self._rounds += 1
         state, count = form.state(point.angles), 1 + len(form.placed) // growth
         offers = self.market.offers(
-            form, point.angles, state, self.target.operator(state), turn=self._rounds, count=count
+            form,
+            point.angles,
+            state,
+            self.target.operator(state),
+            turn=self._rounds,
+            count=count,
+            signed=point.energy > _SIGNED * self.target.goal_ha,
         )
         return self._fitted(with_offers(form, point, offers)), offers[-1].worth
 

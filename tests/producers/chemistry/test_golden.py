@@ -13,32 +13,24 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.chemistry import MAPPINGS, mapped, searched, stored
+from support import golden
 
-from ledger.disk.documents import sha256
 from producers.chemistry import probes
 from producers.chemistry.engine import kernels
-from producers.chemistry.steps import VERSIONS
 
-SEARCHES = [
-    {"ansatz": "uccsd", "multistart": 3, "early_stop": False},
-    {"ansatz": "uccsd", "optimizer": "adam", "max_iter": 50, "multistart": 1},
-    {"ansatz": "adapt"},
-    {"ansatz": "hea", "multistart": 3, "seed": 7},
-]
-OUTPUTS = {
-    "vqe/molecule": ["molecule.json"],
-    "vqe/map": ["hamiltonian.json"],
-    "vqe/optimise": ["trace.json", "amplitudes.json"],
-    "vqe/circuit": ["circuit.json"],
-    "vqe/entry": ["entry.json"],
-}
+ROOT = Path(__file__).parents[3]
+ARM_ROOT = os.environ.get("LEDGER_ARM_ROOT")
 GOLDEN = {
     ("vqe/molecule", 1): "b72a70b9e0fc2f7e",
     ("vqe/map", 1): "ffd0dd5a482f0625",
     ("vqe/optimise", 1): "d9e96f767f67b86b",
     ("vqe/circuit", 1): "6b8411dee7263c8b",
     ("vqe/entry", 1): "3c7321e2544dd7fd",
+    ("blocks", 1): "71a9941029110346",
+    ("qubit pool", 1): "950821d62c043623",
+    ("ceo pool", 1): "e8a201b497df2c35",
+    ("restarts", 1): "e56ed5100b5a3d07",
+    ("exchanges", 1): "f0e74b686baa28c5",
 }
 OLD_CPU = {
     "NUMBA_CPU_NAME": "generic",
@@ -51,23 +43,11 @@ OLD_CPU = {
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the CPU masks are x86's")
 
 
-def digests():
-    problems = [mapped(stored("N2"), mapping) for mapping in MAPPINGS]
-    problems.append(mapped(stored("LiH"), "parity", tapered=False))
-    runs = [searched(problem, **search) for problem in problems for search in SEARCHES]
-    return {
-        (step, VERSIONS[step]): sha256(b"".join(run.get(n, b"") for run in runs for n in names))[
-            :16
-        ]
-        for step, names in OUTPUTS.items()
-    }
-
-
-def digests_elsewhere(cache, variables, emulator=()):
+def digests_elsewhere(cache, variables, python=(sys.executable,)):
     """From a fresh process, which compiles the kernels anew for the CPU that it sees."""
-    search_path = {"PYTHONPATH": str(Path(__file__).parents[2]), "NUMBA_CACHE_DIR": str(cache)}
+    search_path = {"PYTHONPATH": str(ROOT / "tests"), "NUMBA_CACHE_DIR": str(cache)}
     return subprocess.run(
-        [*emulator, sys.executable, __file__],
+        [*python, "-m", "support.golden"],
         env=os.environ | search_path | variables,
         capture_output=True,
         text=True,
@@ -83,7 +63,7 @@ def digests_elsewhere(cache, variables, emulator=()):
 def test_each_step_gives_the_digests_of_its_version(monkeypatch, allowance):
     monkeypatch.setattr(kernels, "_allowance", allowance)
     monkeypatch.setattr(kernels, "_LARGEST_INTERPRETED_CALL", allowance)
-    assert digests() == GOLDEN
+    assert golden.digests() == GOLDEN
 
 
 def test_the_doctors_probe_gives_its_known_digest():
@@ -100,9 +80,23 @@ def test_digests_hold_with_every_cpu_feature_masked(tmp_path):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="install qemu-user to run this")
 def test_digests_hold_on_an_emulated_cpu_of_2008(tmp_path):
-    assert digests_elsewhere(tmp_path, {}, ["qemu-x86_64", "-cpu", "Nehalem"]) == str(GOLDEN)
+    python = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable]
+    assert digests_elsewhere(tmp_path, {}, python) == str(GOLDEN)
 
 
-if __name__ == "__main__":
-    kernels.always_compile()
-    print(digests())
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (ARM_ROOT and shutil.which("qemu-aarch64")),
+    reason="install qemu-user, run tests/support/arm.sh FOLDER, and set LEDGER_ARM_ROOT=FOLDER",
+)
+def test_digests_hold_on_an_emulated_64_bit_arm(tmp_path):
+    """Arm has a fused multiply-add, which a compiler would use unless it were forbidden."""
+    python = ["qemu-aarch64", "-cpu", "cortex-a72", "-L", ARM_ROOT, f"{ARM_ROOT}/usr/bin/python3"]
+    variables = {
+        "PYTHONPATH": os.pathsep.join([f"{ARM_ROOT}/site", str(ROOT), str(ROOT / "tests")]),
+        "PYTHONHOME": f"{ARM_ROOT}/usr",
+        # Numba would otherwise read the features of the real CPU from /proc.
+        "NUMBA_CPU_NAME": "cortex-a72",
+        "NUMBA_CPU_FEATURES": "+neon,+fp-armv8",
+    }
+    assert digests_elsewhere(tmp_path, variables, python) == str(GOLDEN)

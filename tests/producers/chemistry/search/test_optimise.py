@@ -3,6 +3,8 @@ import json
 import pytest
 from support.chemistry import ANSATZE, MAPPINGS, WATER, entry_of, mapped, searched, stored, verified
 
+from producers.chemistry.settings import read_search
+
 
 @pytest.fixture(scope="module")
 def nitrogen():
@@ -101,3 +103,25 @@ def test_every_optimiser_and_backend_recovers_the_correlation(settings, portable
     assert entry["correlation_share"] > 0.9
     assert trace["energies_ha"][-1] == pytest.approx(entry["energy_ha"], abs=1e-9)
     assert trace["portable"] is portable
+
+
+@pytest.mark.parametrize("pool", ["qubit", "ceo"])
+def test_adapt_takes_fewer_gates_from_the_pools_of_short_circuits(pool):
+    settings = {"molecule": "H4", "ansatz": "adapt", "mapping": "bk"}
+    short, fermionic = verified(**settings, pool=pool), verified(**settings)
+    assert (short.chemical_accuracy, short.used_exact_state) == (True, False)
+    assert short.resources.two_qubit_gates < fermionic.resources.two_qubit_gates
+
+
+def test_uccsd_goes_on_from_given_angles(nitrogen):
+    first = searched(nitrogen, ansatz="uccsd")
+    continued = read_search({"ansatz": "uccsd"}).continued(first["amplitudes.json"])
+    again = searched(nitrogen, **continued.parameters())
+    assert entry_of(again).energy_ha == pytest.approx(entry_of(first).energy_ha, abs=1e-10)
+    assert evaluations(again) < evaluations(first) / 4
+
+
+@pytest.mark.slow
+def test_uccsd_restarts_out_of_a_poor_minimum():
+    stretched = {"geometry": "N 0 0 0; N 0 0 1.8", "active_space": [6, 6], "orbital_opt": "casscf"}
+    assert verified(**stretched).gap_mha < 2 < 10 < verified(**stretched, multistart=1).gap_mha

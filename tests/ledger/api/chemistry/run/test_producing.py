@@ -74,9 +74,9 @@ def test_the_small_suite_is_accurate_in_all_nine_combinations_and_freezes(cli):
     assert {n["name"]: n["recomputed"] for n in numbers}["chemically_accurate"] == 45
 
 
-def test_a_dry_run_lists_the_whole_suites_156_entries_and_writes_nothing(cli, tmp_path):
+def test_a_dry_run_lists_the_whole_suites_204_entries_and_writes_nothing(cli, tmp_path):
     planned = run_json(cli, "run", "vqe-suite", "--dry-run")["planned"]
-    assert len(planned) == 156
+    assert len(planned) == 204
     assert {plan["molecule"] for plan in planned} == set(catalogue.listings())
     assert not any(tmp_path.iterdir())
 
