@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from ledger.errors import LedgerError
 from ledger.kinds import Kind, Number
 from ledger.output import rounding, typesetting
 from ledger.output.style import Style
+from ledger.output.text import sql_name
 from ledger.records import Record
 from ledger.release.snapshots import NUMBERS
 from ledger.results import Row
@@ -73,11 +74,20 @@ class Evidence:
     selected: frozenset[int]
     kinds: Mapping[str, Kind]
     objects: Objects
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """A snapshot states these columns of its tables. Its queries see none that came later."""
 
     @property
     def unknown_kinds(self) -> set[str]:
         """Name the kinds that are selected but not installed, whose rows cannot be derived."""
         return {r.kind for r in self.history if r.index in self.selected} - self.kinds.keys()
+
+    def as_frozen(self, table: str, scan: str) -> str:
+        """Narrow a table's query to the columns that it had. New columns are only ever appended."""
+        now, then = list(rows.layout(self.kinds)[table]), list(self.columns.get(table, ()))
+        if not then or then == now or then != now[: len(then)]:
+            return scan
+        return f"select {', '.join(map(sql_name, then))} from ({scan})"
 
     def derive(self, folder: Path, only: Sequence[str] | None = None) -> rows.Derived:
         return rows.derive(
@@ -131,7 +141,8 @@ def _compute(
 ) -> dict[str, Outcome]:
     text = " ".join(number.sql for number in numbers)
     derived = evidence.derive(scratch, sql.mentioned(text, built_in))
-    scans, files, faults = dict(derived.scans), [], {}
+    scans = {name: evidence.as_frozen(name, scan) for name, scan in derived.scans.items()}
+    files, faults = [], {}
     path_of = functools.cache(evidence.objects.path)  # Each call hashes the whole file.
     for name in sql.mentioned(text, own):
         try:
@@ -162,6 +173,9 @@ def _compute(
 def agree(frozen: Any, recomputed: Any, tolerance: float) -> bool:
     """Tell whether two values are equal cell by cell, with |a − b| ≤ tolerance for numbers."""
     if isinstance(frozen, dict) and isinstance(recomputed, dict):
+        if frozen.get("rows") == [] == recomputed.get("rows"):
+            # A snapshot states no columns for an empty table, which may have gained some since.
+            return bool(frozen["columns"] == recomputed["columns"][: len(frozen["columns"])])
         return frozen.keys() == recomputed.keys() and all(
             agree(frozen[key], recomputed[key], tolerance) for key in frozen
         )
