@@ -14,6 +14,7 @@ from ledger.kinds import Checkout, Options
 from ledger.output.text import count
 from ledger.results import Row
 from ledger.runtime.executor import Executor
+from ledger.runtime.garbage import uncollected
 from ledger.versions import Versions
 from verifier.programs import audit, differences
 from verifier.programs.scoring import Panels, Replayed
@@ -24,17 +25,29 @@ Run = Callable[[str, Release, Panels, Executor, str], Replayed]
 """Runs each model's answers in the sandbox. The verifier is handed it, and imports no producer."""
 
 
+@uncollected()
 def check(checkout: Checkout, options: Options, run: Run) -> tuple[list[Check], Row]:
     """Judge a folder, and give the keys of pqid-bench's own JSON report beside the checks."""
     release = Release.of_folder(checkout.folder, checkout.manifest)
     findings = judge_and_replay(checkout.subject, release, None, options, run)
     faults = [check for check in findings.checks if check.status is Status.FAILED]
     of_repeats = [c.detail for c in faults if "repeatability" in f"{c.check} {c.detail}"]
-    return findings.checks, details(findings.figures) | {
+    checks = [*findings.checks, *unexamined(checkout.subject, release, findings.figures)]
+    return checks, details(findings.figures) | {
         "summary": findings.figures and {**asdict(versions(checkout)), **findings.figures.summary},
         "release_parity_errors": [c.detail for c in faults if c.detail not in of_repeats],
         "repeatability_parity_errors": of_repeats,
     }
+
+
+def unexamined(subject: str, release: Release, figures: audit.Figures | None) -> list[Check]:
+    """Say how to get the totals of equivalence, if they are null. No release states them."""
+    if not figures or figures.summary["equivalent_count"] is not None:
+        return []
+    detail = "the release states no equivalent_count; ledger replay decides it"
+    if release.has("cell-audit"):
+        detail += ", and so does ledger import, from the cell audit and with no program run"
+    return [Check(subject, "equivalence", Status.NOT_APPLICABLE, detail)]
 
 
 def versions(checkout: Checkout) -> Versions:

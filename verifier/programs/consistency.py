@@ -59,9 +59,9 @@ def reports(release: Release) -> Faults:
         for spelling in sorted({record["model"] for record in report["records"]}):
             if not _is_named(panel, spelling):
                 yield f"the roster calls {panel.slug} {model}, but its records are of {spelling}"
-        for record in report["records"]:
-            if record["prompt_id"] in release.prompts:
-                yield from _record(release, model, record, responses.get(record["prompt_id"]))
+        for cell, record in frozen.reported(release, model):
+            if cell.prompt_id in release.prompts:
+                yield from _record(release, cell, record, responses.get(cell.prompt_id))
 
 
 def cell_audit(release: Release) -> Faults:
@@ -70,19 +70,18 @@ def cell_audit(release: Release) -> Faults:
     On these tapes, ordered = signature and equal wiring, and parameter = ordered and equal values.
     """
     records = {
-        f"{record['prompt_id']} of {model}": (model, record)
+        f"{cell.prompt_id} of {model}": (cell, record)
         for model in release.panels
-        for record in frozen.report(release, model)["records"]
+        for cell, record in frozen.reported(release, model)
     }
     lines = release.document("cell-audit")
     places = [f"{line['prompt_id']} of {line['model']}" for line in lines]
     yield from _each_once("the cell audit", places, records)
-    references: dict[str, list[Row]] = {}
+    references: dict[str, tuple[list[Row], bool]] = {}
     for where, line in zip(places, lines, strict=True):
         if where not in records or line["prompt_id"] not in release.prompts:
             continue
-        model, record = records[where]
-        cell = frozen.with_audit(frozen.cell_of(model, record), line)
+        cell, record = records[where]
         copied = "report_executable", "report_assembly_admissible", "report_signature_match"
         if [line[key] for key in copied] != [cell.execution, cell.assembly, cell.signature]:
             yield f"the cell audit and the report disagree on {where}"
@@ -95,15 +94,15 @@ def cell_audit(release: Release) -> Faults:
                 continue
             if _names(candidate) != observed.gate_types:
                 yield f"the tape of {where} is not of the circuit that its report describes"
-            if (
-                references.setdefault(cell.prompt_id, reference) != reference
-                or _names(reference) != release.prompts[cell.prompt_id].target.gate_types
-            ):
+            if cell.prompt_id not in references:
+                target = release.prompts[cell.prompt_id].target
+                references[cell.prompt_id] = reference, _names(reference) == target.gate_types
+            if references[cell.prompt_id] != (reference, True):
                 yield f"the reference tape beside {where} is not that prompt's"
             ordered = cell.signature and _wiring(candidate) == _wiring(reference)
             pairs = zip(candidate, reference, strict=False)
             parameter = ordered and all(a["params"] == b["params"] for a, b in pairs)
-        if (cell.ordered, cell.parameter) != (ordered, parameter):
+        if frozen.audited(line) != (ordered, parameter):
             yield f"the ordered verdicts on {where} do not follow from its tapes"
 
 
@@ -160,16 +159,15 @@ def repeats(release: Release) -> Faults:
             yield f"{where} differs from the frozen cell"
 
 
-def _record(release: Release, model: str, record: Row, response: Response | None) -> Faults:
-    cell, prompt = frozen.cell_of(model, record), release.prompts[record["prompt_id"]]
-    where = f"{cell.prompt_id} of {model}"
+def _record(release: Release, cell: Cell, record: Row, response: Response | None) -> Faults:
+    prompt, where = release.prompts[cell.prompt_id], f"{cell.prompt_id} of {cell.model}"
     yield from of_cell(cell, response)
     judged = record["row_id"], record["model"], record["generated_code_length"]
     if response and judged != (prompt.row_id, response.model, len(response.code)):
         yield f"the report on {where} is not about the archived response"
     observed = _observed(record)
     earned = circuits.matches(observed, prompt.target) if observed else None
-    if cell.execution and not (earned and earned.items() <= cell.row().items()):
+    if cell.execution and not (earned and all(getattr(cell, n) == earned[n] for n in earned)):
         yield f"the verdicts on {where} do not follow from its recorded circuit and the target"
 
 

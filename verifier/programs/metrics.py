@@ -4,13 +4,14 @@ A relation of cells has `model`, `prompt_id`, the six verdicts and `identifiable
 its cells do not all carry is NULL, never 0.
 """
 
-import json
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import msgspec.json
 
 from ledger import sql
 from ledger.formats.programs.cells import COMPONENTS
@@ -152,7 +153,7 @@ def database(tables: Tables) -> Iterator[Any]:
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch, sql.connect() as connection:
         for name, rows in tables.items():
             path = Path(scratch, name)
-            path.write_text("\n".join(map(json.dumps, rows)))
+            path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
             connection.execute(f"create table {name} as {sql.scan_lines(path, COLUMNS[name])}")
         yield connection
 

@@ -23,11 +23,12 @@ from ledger.records import Record
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
+from ledger.runtime.garbage import uncollected
 from verifier.engine.links import Link
 from verifier.engine.paths import is_loose
 from verifier.integrity import inspection
 from verifier.programs import audit, audited
-from verifier.programs.checkout import details, versions
+from verifier.programs.checkout import details, unexamined, versions
 from verifier.programs.metrics import EXPRESSIONS
 
 _OF_REPEATS = re.compile("repeat_|run_|mean_signature_rate|signature_range_pp|signature_gwet")
@@ -142,6 +143,7 @@ def standing(source: Source, step: str) -> list[Record]:
     return [record for record in published if record.step == step and not source.retraction(record)]
 
 
+@uncollected()
 def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
     """Add a checkout's stated numbers. What can be read is judged, even if the manifest fails."""
     release = Release.of_folder(checkout.folder, checkout.manifest)
@@ -159,6 +161,7 @@ def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
     if earned and not any(check.establishes is Standing.UNCHECKED for check in integrity.checks):
         # The replay has just recounted them, and the checks that it made say so.
         unchecked, checks = [], [c for c in checks if c.establishes is not Standing.UNCHECKED]
+    checks += unexamined(checkout.subject, release, found.figures)
     whole = replace(
         integrity,
         level=f"{count(len(numbers), 'number')} recomputed",

@@ -49,18 +49,26 @@ def cell_of(model: str, record: Mapping[str, Any]) -> Cell:
     )
 
 
+def audited(line: Mapping[str, Any]) -> tuple[bool, bool]:
+    """Read the ordered and parameter verdicts from a line of the cell audit."""
+    return bool(line.get("ordered_wire_tape_match")), bool(line.get("parameter_aware_tape_match"))
+
+
 def with_audit(cell: Cell, line: Mapping[str, Any]) -> Cell:
-    return replace(
-        cell,
-        ordered=bool(line.get("ordered_wire_tape_match")),
-        parameter=bool(line.get("parameter_aware_tape_match")),
-    )
+    ordered, parameter = audited(line)
+    return replace(cell, ordered=ordered, parameter=parameter)
+
+
+@read_once
+def reported(release: Release, model: str) -> list[tuple[Cell, Mapping[str, Any]]]:
+    """Return each record of a model's report, after its cell."""
+    return [(cell_of(model, record), record) for record in report(release, model)["records"]]
 
 
 @read_once
 def cells(release: Release) -> list[Cell]:
     """Return every frozen cell. Without a cell audit, `ordered` and `parameter` are None."""
-    found = [cell_of(m, record) for m in release.panels for record in report(release, m)["records"]]
+    found = [cell for model in release.panels for cell, _ in reported(release, model)]
     if not release.has("cell-audit"):
         return found
     audit = {(line["model"], line["prompt_id"]): line for line in release.document("cell-audit")}

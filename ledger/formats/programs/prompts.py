@@ -1,7 +1,6 @@
 """Prompts, their targets, and the answers that models gave to them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -27,11 +26,11 @@ class Signature:
 
     @classmethod
     def of(cls, stated: Mapping[str, Any]) -> Self:
-        counts = Counter[str]()
+        counts: dict[str, int] = {}
         for name, number in stated["gate_types"].items():
-            counts[name.lower()] += number
+            counts[name.lower()] = counts.get(name.lower(), 0) + number
         widths = stated["num_qubits"], stated["num_clbits"]
-        return cls(*widths, stated["gate_count"], dict(counts))
+        return cls(*widths, stated["gate_count"], counts)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path, PurePosixPath
-from typing import Any, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ledger.disk import documents, schemas
 from ledger.errors import LedgerError
@@ -25,6 +25,7 @@ PREDICATE = "pqid-bench-reference-signature-1.0.0-count-map"
 EVALUATORS = {PUBLISHED: EVALUATOR, TOLERANT: "artifact-ledger-evaluator-1.0.0-tolerant"}
 
 _Item = TypeVar("_Item")
+_Rest = ParamSpec("_Rest")
 
 
 @dataclass(frozen=True)
@@ -163,13 +164,16 @@ class Release:
         )
 
 
-def read_once(derive: Callable[[Release], list[_Item]]) -> Callable[[Release], list[_Item]]:
+def read_once(
+    derive: Callable[Concatenate[Release, _Rest], list[_Item]],
+) -> Callable[Concatenate[Release, _Rest], list[_Item]]:
     """Make a function that reads a list from a release do the work once for each release."""
 
     @wraps(derive)
-    def cached(release: Release) -> list[_Item]:
-        if derive not in release._parsed:
-            release._parsed[derive] = derive(release)
-        return list(release._parsed[derive])
+    def cached(release: Release, /, *rest: _Rest.args, **named: _Rest.kwargs) -> list[_Item]:
+        key = derive, *rest, *named.items()
+        if key not in release._parsed:
+            release._parsed[key] = derive(release, *rest, **named)
+        return list(release._parsed[key])
 
     return cached

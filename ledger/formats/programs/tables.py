@@ -9,7 +9,7 @@ from ledger.formats.programs import frozen
 from ledger.formats.programs.cells import COMPONENTS, VERDICTS, Cell
 from ledger.formats.programs.layout import SPLITS
 from ledger.formats.programs.prompts import Signature
-from ledger.formats.programs.release import Release
+from ledger.formats.programs.release import Release, read_once
 from ledger.kinds import Columns, Read
 from ledger.records import Record
 from ledger.results import Row
@@ -39,6 +39,7 @@ COLUMNS: Mapping[str, Columns] = {
 SCHEMA = "programs-table"
 
 
+@read_once
 def rows(release: Release, table: str) -> list[Row]:
     if table == "cells":
         return [cell.row() for cell in frozen.cells(release)]
