@@ -38,6 +38,7 @@ class ExportedCircuit(Result):
     circuit: Circuit = field(repr=False)
     problem: Problem
     """The problem holds the Hamiltonian, and converts it for each library."""
+    entry_sha256: str = ""
 
     def to_qasm3(self) -> str:
         return self._qasm(3)
@@ -93,7 +94,7 @@ def export_circuit(
         problem = stored_problem(stored.hamiltonian_sha256, source.read)
     problem = replace(problem, conventions=circuit.conventions)
     require_circuit_shape(circuit, problem.qubits)
-    return ExportedCircuit(entry_id(stored, digest), stored, circuit, problem)
+    return ExportedCircuit(entry_id(stored, digest), stored, circuit, problem, digest)
 
 
 def export_hamiltonian(

@@ -7,10 +7,11 @@ share a formula, state, basis and active space, and their reference energies agr
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ledger.formats.chemistry import catalogue
+from ledger.formats.chemistry import catalogue, codec
 from ledger.formats.chemistry.documents import Integrals
 from ledger.formats.chemistry.identity import problem_key, state_label
 from ledger.formats.chemistry.ids import basis_label
+from ledger.kinds import Read
 from ledger.results import Row
 from verifier.chemistry import policy
 
@@ -30,6 +31,13 @@ def problems(entries: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
     for label in sorted(alike, key=str.casefold):
         for number, rivals in enumerate(alike[label], 1):
             yield f"{label} #{number}" if len(alike[label]) > 1 else label, rivals
+
+
+def identified(row: Row, read: Read) -> Row:
+    """Give the row of an FCIDUMP, which has no geometry, the fingerprint of its integrals."""
+    if row["geometry"] or not row["integrals_sha256"]:
+        return row
+    return {**row, "fingerprint": fingerprint(codec.load(Integrals, read(row["integrals_sha256"])))}
 
 
 def fingerprint(integrals: Integrals) -> str:

@@ -1,0 +1,1 @@
+"""Energies that are estimated from counts: export, submission, simulation and reports."""

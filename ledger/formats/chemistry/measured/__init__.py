@@ -1,0 +1,1 @@
+"""The documents and the table of energies that were estimated from counts."""

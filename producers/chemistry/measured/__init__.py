@@ -1,0 +1,1 @@
+"""Plans the measurement of a circuit, simulates it, and estimates an energy from counts."""
