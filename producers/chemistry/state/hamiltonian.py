@@ -1,21 +1,27 @@
 """The Hamiltonian within a list of determinants: its action, a state's price, its lowest state."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from ledger.formats.chemistry.documents import Integrals
 from ledger.formats.chemistry.state.vectors import Reals, State, Strings
 from ledger.output.progress import note, track
-from producers.chemistry.state import slater_condon
+from producers.chemistry.state import products, slater_condon
 from producers.chemistry.state.slater_condon import Integers, Rows
+
+_Result = TypeVar("_Result")
 
 _SPAN = 20_000
 """A thread takes about this many determinants at a time."""
+_LEAST_PRODUCT_SHARE = 0.25
+"""A state with this share of all pairs of its strings is priced as a matrix, with zeros."""
 _RESIDUAL_HA = 1e-6
 _MOST_VECTORS, _MOST_ITERATIONS = 24, 300
 
@@ -135,13 +141,7 @@ class Hamiltonian:
         return float(energies[0]), vector * np.sign(vector[np.argmax(np.abs(vector))])
 
     def _share(self, work: Callable[[int, int], None], edges: Integers) -> None:
-        spans = list(pairwise(edges.tolist()))
-        pool = ThreadPoolExecutor(self.tensors.threads)
-        try:
-            done = pool.map(lambda span: work(*span), spans)
-            list(track(done, "Applying the Hamiltonian", len(spans), after=1))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        _perform([partial(work, *span) for span in pairwise(edges.tolist())], self.tensors.threads)
 
 
 def _rows(strings: Strings, others: Strings, order: Integers) -> Rows:
@@ -154,14 +154,51 @@ def price(state: State, tensors: Tensors) -> tuple[float, float]:
 
     S² is Sz (Sz + 1), plus the beta electrons that are alone in an orbital, less the trades.
     """
-    hamiltonian = Hamiltonian(tensors, state.alpha, state.beta)
-    alone = np.bitwise_count(state.beta & ~state.alpha)
-    energy = spin_squared = norm = 0.0
-    for part in state.parts:
-        image, exchanged = hamiltonian.apply(part)
-        energy += math.fsum(part * image)
-        spin_squared += math.fsum(part * (alone * part - exchanged))
-        norm += math.fsum(part * part)
+    alpha, beta = np.unique(state.alpha), np.unique(state.beta)
+    if len(state) >= _LEAST_PRODUCT_SHARE * len(alpha) * len(beta):
+        energy, traded = _product_sums(state, alpha, beta, tensors)
+    else:
+        energy, traded = _listed_sums(state, tensors)
+    weights = np.sum(state.parts**2, axis=0)
+    norm = float(weights.sum())
+    spin_squared = float(np.sum(np.bitwise_count(state.beta & ~state.alpha) * weights)) - traded
     projection = (state.electrons[0] - state.electrons[1]) / 2
     spin_squared = projection * (projection + 1) + spin_squared / norm
     return tensors.core_ha + energy / norm, max(0.0, spin_squared)
+
+
+def _listed_sums(state: State, tensors: Tensors) -> tuple[float, float]:
+    """Return ⟨ψ|H|ψ⟩ and the sum of the trades, by visiting each coupling of each determinant."""
+    hamiltonian = Hamiltonian(tensors, state.alpha, state.beta)
+    energy = traded = 0.0
+    for part in state.parts:
+        image, exchanged = hamiltonian.apply(part)
+        energy += math.fsum(part * image)
+        traded += math.fsum(part * exchanged)
+    return energy, traded
+
+
+def _product_sums(
+    state: State, alpha: Strings, beta: Strings, tensors: Tensors
+) -> tuple[float, float]:
+    """Return the same two sums, with the state as a matrix over its distinct strings."""
+    strings = signed(alpha), signed(beta)
+    of_alpha, of_beta = (slater_condon.list_singles(each, tensors.orbitals) for each in strings)
+    places = np.searchsorted(alpha, state.alpha), np.searchsorted(beta, state.beta)
+    shares = [(float(np.sum(tensors.diagonal(state.alpha, state.beta) * state.parts**2)), 0.0)]
+    for part in state.parts:
+        matrix = np.zeros((len(alpha), len(beta)))
+        matrix[places] = part
+        work = products.tasks(matrix, strings, (of_alpha, of_beta), tensors.one, tensors.two)
+        shares += _perform(list(work), tensors.threads)
+    energy, traded = map(math.fsum, zip(*shares, strict=True))
+    return energy, traded
+
+
+def _perform(tasks: Sequence[Callable[[], _Result]], threads: int) -> list[_Result]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        done = pool.map(lambda task: task(), tasks)
+        return list(track(done, "Applying the Hamiltonian", len(tasks), after=1))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -21,7 +21,7 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 _SCANNED = 96  # A range of strings this short is scanned faster than it is split.
 
 
-def _compiled(function: _Function) -> _Function:
+def compiled(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
@@ -51,20 +51,20 @@ class Singles(NamedTuple):
     """This is ±(p · orbitals + q + 1) for a move from p to q, with the move's sign."""
 
 
-@_compiled
+@compiled
 def _moved(string: int, p: int, q: int) -> int:
     return string ^ (1 << p) ^ (1 << q)
 
 
-@_compiled
+@compiled
 def _sign(string: int, p: int, q: int) -> int:
     """Return the sign of moving an electron between p and q: each one in between flips it."""
     between = (((1 << p) - 1) ^ ((1 << q) - 1)) & ~(1 << min(p, q))
     return 1 - 2 * (_count_bits(string & between) & 1)
 
 
-@_compiled
-def _single(string: int, other: int, p: int, q: int, one: Reals, two: Reals) -> float:
+@compiled
+def single_element(string: int, other: int, p: int, q: int, one: Reals, two: Reals) -> float:
     """Return ±(h_pq + Σ_i [(pq|ii) - (pi|iq)] + Σ_j (pq|jj)), for i of this spin and j not."""
     total, rest = one[p, q], string
     while rest:
@@ -78,15 +78,15 @@ def _single(string: int, other: int, p: int, q: int, one: Reals, two: Reals) -> 
     return _sign(string, p, q) * float(total)
 
 
-@_compiled
-def _double(string: int, p: int, r: int, q: int, s: int, two: Reals) -> float:
+@compiled
+def double_element(string: int, p: int, r: int, q: int, s: int, two: Reals) -> float:
     """Return ±((pq|rs) - (ps|rq)), for electrons of one spin that move from p and r to q and s."""
     sign = _sign(string, p, q) * _sign(_moved(string, p, q), r, s)
     return sign * float(two[p, q, r, s] - two[p, s, r, q])
 
 
-@_compiled
-def _near(
+@compiled
+def list_near(
     strings: Integers, low: int, high: int, target: int, moves: int, stack: Integers, out: Integers
 ) -> int:
     """List the strings of a sorted range that lie within some moves of `target`, and count them.
@@ -120,7 +120,7 @@ def _near(
     return found
 
 
-@_compiled
+@compiled
 def list_singles(strings: Integers, orbitals: int) -> Singles:
     """Find every pair of the sorted strings that differ by one moved electron."""
     stack, near = np.empty((66, 2), np.int64), np.empty(len(strings) + 1, np.int64)
@@ -128,7 +128,7 @@ def list_singles(strings: Integers, orbitals: int) -> Singles:
     reached, moves = [np.int32(0)][:0], [np.int16(0)][:0]  # This tells Numba the lists' types.
     for index in range(len(strings)):
         string = strings[index]
-        for position in range(_near(strings, 0, len(strings), string, 1, stack, near)):
+        for position in range(list_near(strings, 0, len(strings), string, 1, stack, near)):
             changed = string ^ strings[near[position]]
             if changed:
                 p, q = trailing_zeros(changed & string), trailing_zeros(changed & ~string)
@@ -138,7 +138,7 @@ def list_singles(strings: Integers, orbitals: int) -> Singles:
     return Singles(starts, np.array(reached), np.array(moves))
 
 
-@_compiled
+@compiled
 def diagonal(alpha: Integers, beta: Integers, one: Reals, two: Reals) -> Reals:
     """Return each determinant's energy, Σ h_ii + Σ_(i<j) (ii|jj) - Σ_(i<j, one spin) (ij|ji)."""
     size = len(one)
@@ -165,7 +165,7 @@ def diagonal(alpha: Integers, beta: Integers, one: Reals, two: Reals) -> Reals:
     return energies
 
 
-@_compiled
+@compiled
 def add_one_spin(
     rows: Rows, low: int, high: int, one: Reals, two: Reals, vector: Reals, image: Reals
 ) -> None:
@@ -177,7 +177,7 @@ def add_one_spin(
         row += index == rows.starts[row + 1]
         string, total = others[index], 0.0
         first, last = rows.starts[row], rows.starts[row + 1]
-        for position in range(_near(others, first, last, string, 2, stack, near)):
+        for position in range(list_near(others, first, last, string, 2, stack, near)):
             changed = string ^ others[near[position]]
             if not changed:
                 continue
@@ -188,14 +188,14 @@ def add_one_spin(
                     trailing_zeros(emptied & (emptied - 1)),
                     trailing_zeros(filled & (filled - 1)),
                 )
-                element = _double(string, p, r, q, s, two)
+                element = double_element(string, p, r, q, s, two)
             else:
-                element = _single(string, rows.strings[row], p, q, one, two)
+                element = single_element(string, rows.strings[row], p, q, one, two)
             total += element * vector[places[near[position]]]
         image[places[index]] += total
 
 
-@_compiled
+@compiled
 def add_both_spins(
     starts: Integers,
     beta_of: Integers,
@@ -235,7 +235,7 @@ def add_both_spins(
                 partner[beta_of[index]] = 0.0
 
 
-@_compiled
+@compiled
 def strong_couplings(
     alpha: Integers,
     beta: Integers,
@@ -261,7 +261,7 @@ def strong_couplings(
                     if not own >> p & 1 or own >> q & 1:
                         continue
                     moved = _moved(own, p, q)
-                    value = weight * _single(own, other, p, q, one, two)
+                    value = weight * single_element(own, other, p, q, one, two)
                     if abs(value) > threshold:
                         found.append((moved, other, value))
                     if 2 * abs(weight) * largest[p, q] <= threshold:
@@ -276,7 +276,7 @@ def strong_couplings(
                             if same and s != q and not own >> s & 1:
                                 crossed = abs(two[p, s, r, q])
                                 if direct > crossed or (direct == crossed and q < s):
-                                    value = weight * _double(own, p, r, q, s, two)
+                                    value = weight * double_element(own, p, r, q, s, two)
                                     if abs(value) > threshold:
                                         found.append((_moved(moved, r, s), other, value))
                             if mixed and not other >> s & 1 and abs(weight) * direct > threshold:

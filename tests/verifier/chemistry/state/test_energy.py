@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -20,7 +21,10 @@ def assert_both_routes(state, model, expected, rotation=None, threads=1):
     integrals = model.integrals
     verifier = expectations(state, integrals, rotation, threads=threads)
     assert tuple(verifier) == pytest.approx(expected, abs=1e-10)
-    assert price(state, unpack(integrals, rotation, threads)) == pytest.approx(expected, abs=1e-10)
+    tensors = unpack(integrals, rotation, threads)
+    for least_share in (0, 2):  # The producer prices it as a matrix, and then as a list.
+        with patch("producers.chemistry.state.hamiltonian._LEAST_PRODUCT_SHARE", least_share):
+            assert price(state, tensors) == pytest.approx(expected, abs=1e-10)
 
 
 def sparse_matrix(model, share=0.6):
@@ -71,6 +75,7 @@ def test_splitting_the_work_changes_nothing(electrons, monkeypatch):
     monkeypatch.setattr(densities, "TASK_ENTRIES", 300)
     monkeypatch.setattr(densities, "MOST_ENTRIES", 60)
     monkeypatch.setattr("producers.chemistry.state.hamiltonian._SPAN", 7)
+    monkeypatch.setattr("producers.chemistry.state.products._ROWS", 3)
     model = random_model(7, electrons)
     matrix = sparse_matrix(model, 0.2 if electrons[1] else 0.9)
     state = as_state(*model.strings(), matrix)
