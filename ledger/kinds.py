@@ -208,6 +208,8 @@ class Kind:
     """For a table, each column that came with a correction, and the older columns it changed."""
     audit_queries: Collection[str] = ()
     """The SQL of numbers that only count the verdicts on doubted results, and share no doubt."""
+    labels: Callable[[Record, Read], Iterable[str]] = lambda record, read: ()
+    """What must be said of any number that depends on a record's rows, as in "excited state"."""
 
     def tables_of(self, step: str) -> Collection[str]:
         """Name the tables that may hold rows of this step."""

@@ -78,7 +78,8 @@ def write(
     """Define each number in "latex", "quarto" or "typst".
 
     A `blocked` number, and one whose uncertainty is blocked, gets a comment with the reason and no
-    definition, so that a manuscript which uses it does not compile. `notes` become comments.
+    definition, so that a manuscript which uses it does not compile. `notes`, and each number's
+    `labels`, become comments.
     """
     form, printed = LANGUAGES[language], lay_out(rows)
     lines, owners = [], dict[str, Row]()
@@ -91,6 +92,8 @@ def write(
             continue
         if name in notes:
             lines.append(f"{form.comment} {for_terminal(notes[name])}")
+        for label in row.get("labels", ()):
+            lines.append(f"{form.comment} {for_terminal(f'{name} depends on: {label}')}")
         lines.append(form.definition.format(defined, form.spell(printed[name])))
     return "\n".join(lines)
 

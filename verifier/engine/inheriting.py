@@ -6,9 +6,10 @@ again without them, the weakest first, and the values are compared.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ledger.checks import Standing
+from ledger.checks import Standing, contained
 from ledger.errors import LedgerError
 from ledger.output.text import count
 from ledger.records import Record
@@ -87,6 +88,33 @@ def from_rows(
         for without, names in trials.items():
             values = again(names, without)
             pending += [name for name in names if _is_same(outcomes[name], values[name])]
+    return found
+
+
+def labels(
+    readings: Mapping[str, Reading],
+    outcomes: Outcomes,
+    evidence: numbers.Evidence,
+    again: Recompute,
+) -> dict[str, list[str]]:
+    """Give each number the labels of those rows without which it would have another value."""
+    records = {name: read.records for name, read in readings.items()}
+    labelled: defaultdict[str, set[int]] = defaultdict(set)
+    for record in {each.index: each for behind in records.values() for each in behind}.values():
+        if kind := evidence.kinds.get(record.kind):
+            with (
+                suppress(LedgerError),
+                contained(),
+            ):  # A number's own check reports unreadable rows.
+                for label in kind.labels(record, evidence.objects.read):
+                    labelled[label].add(record.index)
+    found: dict[str, list[str]] = {name: [] for name in readings}
+    for label, indexes in sorted(labelled.items()):
+        names = [name for name in readings if any(r.index in indexes for r in records[name])]
+        values = again(names, indexes)
+        for name in names:
+            if not _is_same(outcomes[name], values[name]):
+                found[name].append(label)
     return found
 
 

@@ -41,6 +41,7 @@ class Recomputed:
     check: Check
     link: Link
     reading: Reading
+    labels: Sequence[str] = ()
 
     def row(self) -> Row:
         return {
@@ -49,6 +50,7 @@ class Recomputed:
             "recomputed": self.computed and self.computed.value,
             "matches": self.check.status in (Status.OK, Status.WARNING),
             "reads_evidence": self.computed and self.computed.reads_evidence,
+            "labels": list(self.labels),
             **self.link.facts(),
         }
 
@@ -95,10 +97,13 @@ class Recomputer:
         }
         found = {name: inheriting.from_files(r, self.standings) for name, r in readings.items()}
         computed = {k: v for k, v in readings.items() if isinstance(outcomes[k], numbers.Computed)}
-        for name, link in inheriting.from_rows(
-            computed, outcomes, self.standings, lambda *some: self._compute(freeze, *some)
-        ).items():
+
+        def again(names: Collection[str], without: Collection[int]) -> Outcomes:
+            return self._compute(freeze, names, without)
+
+        for name, link in inheriting.from_rows(computed, outcomes, self.standings, again).items():
             found[name].append(link)
+        labels = inheriting.labels(computed, outcomes, evidence, again)
         for name, partial, link in self._around_damage(freeze, outcomes, readings):
             outcomes[name] = partial
             found[name].append(link)
@@ -110,9 +115,8 @@ class Recomputer:
             empty = Link(Standing.RECORDED, name, "the tables that it reads are empty")
             link = weakest([*found[name], *own] or [empty])
             value = None if isinstance(outcome, LedgerError) else outcome
-            rated.append(
-                Recomputed(number, frozen.values[name], value, check, link, readings[name])
-            )
+            read, said = readings[name], labels.get(name, ())
+            rated.append(Recomputed(number, frozen.values[name], value, check, link, read, said))
         return rated
 
     def records_behind(self, rated: Sequence[Recomputed]) -> set[int]:

@@ -42,6 +42,9 @@ class Reproduction(Verification):
         shown = ["name", "frozen", "recomputed", "matches", "standing"]
         shown += [key for key in ("unit", "printed") if any(n.get(key) for n in self.numbers)]
         rows = [{key: numbers.brief(number.get(key)) for key in shown} for number in self.numbers]
+        if any(number.get("labels") for number in self.numbers):
+            for row, number in zip(rows, self.numbers, strict=True):
+                row["depends on"] = ", ".join(number.get("labels", ()))
         printed = [] if self.manuscript is None else manuscripts.sections(self.manuscript)
         return [Section(rows=rows), *printed, self.verdict()]
 

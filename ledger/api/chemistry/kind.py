@@ -58,6 +58,7 @@ VQE = Kind(
     summary=deferred("ledger.api.chemistry.certificate:summary"),
     certificate=deferred("ledger.api.chemistry.certificate:certificate"),
     numbers=deferred("ledger.api.chemistry.rows:numbers"),
+    labels=deferred("ledger.api.chemistry.rows:state_labels"),
     evaluator=policy.VERSION,
     meanings={
         "name": "A catalogue name is used only for the catalogue's problem",

@@ -51,6 +51,12 @@ def rows(record: Record, read: Read) -> Iterator[tuple[str, Row]]:
         yield "searches", tables.search_row(record, read)
 
 
+def state_labels(record: Record, read: Read) -> Iterator[str]:
+    """Yield the label of an entry on an excited state, which its numbers must carry too."""
+    if (digest := entry_sha256(record)) and entry_row(digest, read)["excited_state"]:
+        yield "excited state"
+
+
 def numbers(records: Sequence[Record], read: Read) -> Sequence[Number]:
     """Return the numbers that `freeze` freezes when no suite file names any."""
     digests = list(filter(None, map(entry_sha256, records)))
