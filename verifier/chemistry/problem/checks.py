@@ -54,14 +54,19 @@ def check(molecule_sha256: str, integrals_sha256: str, objects: Mapping[str, byt
 
 
 def check_unsolved(molecule: Molecule, integrals: Integrals, fcidump: bytes | None) -> Findings:
-    """Prove that the integrals of a problem of any size are the molecule's. It has no reference."""
+    """Prove that the integrals of a problem of any size are the molecule's. It has no reference.
+
+    An FCIDUMP's numbers must be copied exactly, since a tolerance on each of millions of integrals
+    would add up to a lower energy.
+    """
 
     def no_state() -> NoReturn:
         raise LedgerError("CASSCF orbitals cannot be checked without the exact state")
 
-    return _check_integrals(
-        molecule, integrals, lambda: read_fcidump(fcidump or b"", "the FCIDUMP"), no_state
-    )
+    def given() -> Fcidump:
+        return read_fcidump(fcidump or b"", "the FCIDUMP")
+
+    return _check_integrals(molecule, integrals, given, no_state, exactly=True)
 
 
 def _check_integrals(
@@ -69,6 +74,8 @@ def _check_integrals(
     integrals: Integrals,
     given: Callable[[], Fcidump],
     reference_state: Callable[[], Array],
+    *,
+    exactly: bool = False,
 ) -> Findings:
     shapes.require_problem_shape(molecule, integrals)
     found = Findings()
@@ -78,5 +85,5 @@ def _check_integrals(
 
         found.add("integrals", lambda: orbitals.check(molecule, integrals, reference_state))
     else:
-        found.add("integrals", lambda: fcidump.check(given(), integrals))
+        found.add("integrals", lambda: fcidump.check(given(), integrals, exactly=exactly))
     return found

@@ -12,7 +12,7 @@ from verifier.chemistry.policy import require
 from verifier.chemistry.problem.vectors import Array, Irrep, one_body, two_body
 
 
-def check(given: Fcidump, integrals: Integrals) -> str:
+def check(given: Fcidump, integrals: Integrals, *, exactly: bool = False) -> str:
     """Prove that the integrals are the file's, after any stored rotation, and prove `hf_ha`.
 
     It must be the energy of the stored mean-field orbitals, or else of the start determinant.
@@ -27,12 +27,13 @@ def check(given: Fcidump, integrals: Integrals) -> str:
     one, two = one_body(given), two_body(given)
     rotation = np.eye(size)
     errors = [given.one_body - integrals.one_body, given.two_body - integrals.two_body]
+    tolerance = 0.0 if exactly and not integrals.coefficients else policy.INTEGRALS_HA
     if integrals.coefficients:
         rotation = _orthonormal(integrals.coefficients, size, size)
         rotated = np.einsum("pqrs,pi,qj,rk,sl->ijkl", two, *[rotation] * 4, optimize=True)
         errors = [rotation.T @ one @ rotation - one_body(integrals), rotated - two_body(integrals)]
     error = max(abs(given.core - integrals.core_ha), *(np.abs(each).max() for each in errors))
-    policy.require_small(error, policy.INTEGRALS_HA, "the integrals are not the FCIDUMP's")
+    policy.require_small(error, tolerance, "the integrals are not the FCIDUMP's")
 
     if integrals.hf_coefficients:
         filled = _orthonormal(integrals.hf_coefficients, alpha, size)

@@ -1,6 +1,5 @@
 """Every check of a bound, in order, from its documents alone."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,6 +13,8 @@ from ledger.formats.chemistry.state.vectors import load_rotation, load_state
 from ledger.kinds import Read
 from verifier.chemistry.findings import Findings, numerics
 from verifier.chemistry.policy import REFERENCE_HA, require, require_fields
+from verifier.chemistry.problem import checks as problem
+from verifier.chemistry.problem import shapes
 from verifier.chemistry.state import claims, policy
 from verifier.chemistry.state.energy import expectations
 
@@ -68,19 +69,26 @@ class Referee:
         """Check the integrals as those of a VQE entry are checked. Misshapen ones raise."""
         integrals = load_integrals(digest, self.read)
         molecule = codec.load(Molecule, self.read(integrals.molecule_sha256))
+        shapes.require_problem_shape(molecule, integrals)
         given, is_packed = molecule.fcidump_sha256, packed_header(self.read(digest)) is not None
+        is_rotated = given and is_packed and integrals.coefficients
+        require(not is_rotated, "packed integrals must be in the FCIDUMP's own orbitals")
+        found = Findings()
         try:
-            with nullcontext() if given and is_packed else numerics():
-                from verifier.chemistry.problem import checks as problem
-
-                if not is_packed:
-                    needed = filter(None, (digest, integrals.molecule_sha256, given))
-                    objects = {each: self.read(each) for each in needed}
-                    return problem.check(integrals.molecule_sha256, digest, objects)
-                fcidump = self.read(given) if given else None
-                found = problem.check_unsolved(molecule, integrals, fcidump)
+            if not is_packed:
+                needed = filter(None, (digest, integrals.molecule_sha256, given))
+                objects = {each: self.read(each) for each in needed}
+                with numerics():
+                    found = problem.check(integrals.molecule_sha256, digest, objects)
+            elif not given:
+                with numerics():
+                    found = problem.check_unsolved(molecule, integrals, None)
         except UnavailableError as error:  # The state's energy can be checked all the same.
-            return Findings({"integrals": from_error("", "integrals", error)})
+            found.add("name", lambda: shapes.check_name(molecule))
+            for name in ["integrals"] if is_packed else ["integrals", "reference"]:
+                found.checks[name] = from_error("", name, error)
+        if given:  # This needs no PySCF, and is stricter than the check of a VQE entry.
+            found.checks |= problem.check_unsolved(molecule, integrals, self.read(given)).checks
         if integrals.active_orbitals > MAX_SOLVED_ORBITALS:
             reason = f"no exact energy is sought for more than {MAX_SOLVED_ORBITALS} orbitals"
             found.checks["reference"] = Check("", "reference", Status.NOT_APPLICABLE, reason)

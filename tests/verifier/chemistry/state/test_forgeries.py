@@ -125,6 +125,10 @@ def swapped(integrals):
     return replace(integrals, two_body=tuple(two_body))
 
 
+def shaved(integrals):
+    return replace(integrals, two_body=tuple(value - 1e-10 for value in integrals.two_body))
+
+
 def lowered(bound):
     return {"energy_ha": bound.energy_ha - 1e-8, "gap_mha": bound.gap_mha - 1e-5}
 
@@ -140,6 +144,7 @@ FORGERIES = {
     "a transposed rotation": (Forgery(rotation=TURN.T), "upper-bound"),
     "a rotation of NaN": (Forgery(rotation=np.nan * TURN), "rotation"),
     "swapped integrals": (Forgery(integrals=swapped, reprice=True), "integrals"),
+    "shaved integrals": (Forgery(integrals=shaved, reprice=True), "integrals"),
     "a lowered energy": (Forgery(stated=lowered), "upper-bound"),
     "a pure spin": (Forgery(stated=lambda b: {"spin_squared": 0.0}), "upper-bound"),
     "a repeated row": (Forgery(state=with_row(12, 12), stated=one_more), "determinants"),
@@ -168,7 +173,7 @@ def test_the_forgers_own_honest_bound_passes(tmp_path):
 
 QUICK = (
     *("a wrong sign", "a changed coefficient", "a stretched rotation", "swapped integrals"),
-    *("a lowered energy", "a repeated row"),
+    *("a lowered energy", "a repeated row", "shaved integrals"),
 )
 
 

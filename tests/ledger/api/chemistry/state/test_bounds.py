@@ -1,6 +1,8 @@
 """Bounds through the command line and the Python functions, against PySCF's energies."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from support.manual import ROOT, run_page
 from support.states import Model, chain, columns, random_model, random_rotation, sampled_counts
 
 import ledger
+from ledger.disk import schemas
 
 SNAPSHOT = ROOT / "snapshots/n2-bounds-1.0.0"
 JSON = ("--format", "json")
@@ -39,7 +42,12 @@ def test_a_state_past_twelve_orbitals_through_every_command(cli):
     assert (entry["energy_ha"], entry["spin_squared"]) == pytest.approx((energy, spin), abs=1e-10)
     stated = ("determinants", "alpha_electrons", "beta_electrons", "gap_mha", "tier")
     assert [entry[name] for name in stated] == [36, 3, 2, None, None]
-    assert cli("submit", *given, "--published-source", "<b>a paper</b>", *JSON).json["reused"] == 1
+    again = cli("submit", *given, "--published-source", "<b>a paper</b>", *JSON).json
+    schemas.validate(again, "run-report", "the report")
+    assert again["reused"] == 1
+    schemas.validate(cli("leaderboard", *JSON).json, "leaderboard-report", "the boards")
+    plan = cli("run", *given[1:3], "--method", "sci", "--determinants", 5, "--dry-run", *JSON)
+    schemas.validate(plan.json, "run-report", "the plan")
 
     verified = cli("verify", "--full", *JSON).json
     statuses = {c["check"]: c["status"] for c in verified["checks"] if c["subject"] == entry["id"]}
@@ -115,7 +123,8 @@ def test_the_gap_is_to_the_lowest_state_of_any_spin(cli):
 @pytest.mark.parametrize("space", [pytest.param("4,4", marks=pytest.mark.slow), "6,13"])
 def test_an_exported_molecule_of_either_size(space, cli):
     water = ("--geometry", "O 0 0 0; H 0 0.76 0.59; H 0 -0.76 0.59", "--active-space", space)
-    assert cli("export", "hamiltonian", *water, "--out-dir", "water").exit_code == 0
+    exported = cli("export", "hamiltonian", *water, "--out-dir", "water", *JSON)
+    schemas.validate(exported.json, "export-hamiltonian-report", "the report")
     energy, _ = product_file(read_model("water/FCIDUMP"))
     (derived,) = cli("submit", "state.npz", "--problem", "water", *JSON).json["entries"]
     (given,) = cli("submit", "state.npz", "--fcidump", "water/FCIDUMP", *JSON).json["entries"]
@@ -127,6 +136,26 @@ def test_an_exported_molecule_of_either_size(space, cli):
     problem["integrals"]["core_ha"] -= 0.01
     Path("water/problem.json").write_text(json.dumps(problem))
     assert cli("submit", "state.npz", "--problem", "water").exit_code == 1
+
+
+@pytest.mark.slow
+def test_without_pyscf_only_the_checks_that_need_it_are_skipped(cli):
+    for name, size in (("small", 4), ("large", 13)):
+        model = random_model(size, (2, 2))
+        product_file(model)
+        ledger.submit("state.npz", fcidump=model.write(f"{name}.fcidump"))
+    water = {"geometry": "O 0 0 0; H 0 0.76 0.59; H 0 -0.76 0.59", "active_space": (4, 13)}
+    ledger.submit("state.npz", problem=ledger.export_hamiltonian(**water))
+    blocked = "import sys; sys.modules['pyscf'] = None; from ledger.cli import main; main()"
+    command = [sys.executable, "-c", blocked, "verify", "--full", *JSON]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    checks = json.loads(done.stdout)["checks"]
+    skipped = [c for c in checks if c["status"] == "skipped"]
+    assert {(c["subject"].split("_")[0], c["check"]) for c in skipped} == {
+        *[("small", "reference"), ("small", "tier"), ("H2O-custom", "integrals")]
+    }
+    assert done.returncode == 3 and all("PySCF is not installed" in c["detail"] for c in skipped)
+    assert [c["status"] for c in checks if c["check"] == "upper-bound"] == ["ok"] * 3
 
 
 @pytest.mark.slow
