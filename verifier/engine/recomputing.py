@@ -130,7 +130,8 @@ class Recomputer:
     def _evidence(self, freeze: Freeze) -> numbers.Evidence:
         seen = self.case.lineage.history[: freeze.snapshot.log_size]
         selected = frozenset(freeze.snapshot.records)
-        return numbers.Evidence(seen, selected, self.case.kinds, self.case.objects)
+        case = self.case
+        return numbers.Evidence(seen, selected, case.kinds, case.objects, freeze.snapshot.tables)
 
     def _compute(
         self, freeze: Freeze, names: Collection[str] | None, without: Collection[int] = ()
