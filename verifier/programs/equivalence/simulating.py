@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from ledger.formats.programs.meaning import Step, walk
+from verifier.programs.equivalence import amplitudes
 from verifier.programs.equivalence.gates import Matrix, UndecidedError, matrix
 
 TOLERANCE = 1e-8
@@ -20,6 +21,7 @@ _MAX_AMPLITUDES = 2**22
 _MAX_BRANCHES = 4096
 _FUSED_QUBITS = 5
 _NEGLIGIBLE = 1e-24
+_SLOW_QUBITS = 15
 
 Branch = tuple[frozenset[int], Matrix]
 """The clbits that are 1, and the state, whose squared norm is the branch's probability."""
@@ -36,8 +38,10 @@ def same_unitary(first: Sequence[Step], second: Sequence[Step], qubits: Sequence
 
     Up to EXACT_QUBITS, S is the identity, so that the whole unitaries are compared. Beyond that, S
     is a seeded Gaussian vector with entries of size 1, on which unequal unitaries agree with
-    probability 0.
+    probability 0. A large state is spared if one amplitude already shows a difference.
     """
+    if len(qubits) > _SLOW_QUBITS and amplitudes.differ(first, second, qubits):
+        return False
     size, axes = 1 << len(qubits), {qubit: axis for axis, qubit in enumerate(qubits)}
     if len(qubits) <= EXACT_QUBITS:
         start = np.eye(size, dtype=complex)

@@ -1,6 +1,9 @@
 """Asks MQT QCEC about unitaries that are too wide or too long to simulate."""
 
+import atexit
+import gc
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from ledger.errors import UnavailableError, import_extra
@@ -24,7 +27,7 @@ def same_unitary(first: Sequence[Step], second: Sequence[Step], qubits: Sequence
     if len(qubits) > MAX_QUBITS:
         raise UndecidedError(f"it entangles over {MAX_QUBITS:,} qubits")
     try:
-        qcec, core = import_extra("mqt.qcec", "programs"), import_extra("mqt.core.ir", "programs")
+        qcec, core = _libraries()
     except UnavailableError:
         raise UndecidedError(UNSETTLED) from None
     circuits = [_build(core.QuantumComputation(len(qubits)), s, qubits) for s in (first, second)]
@@ -42,6 +45,14 @@ def same_unitary(first: Sequence[Step], second: Sequence[Step], qubits: Sequence
     if result.equivalence.name not in _ANSWERS:
         raise UndecidedError(UNSETTLED)
     return _ANSWERS[result.equivalence.name]
+
+
+@cache
+def _libraries() -> tuple[Any, Any]:
+    found = import_extra("mqt.qcec", "programs"), import_extra("mqt.core.ir", "programs")
+    # The command line skips Python's last collection, and QCEC would report that as a leak.
+    atexit.register(gc.unfreeze)
+    return found
 
 
 def _build(circuit: Any, steps: Sequence[Step], qubits: Sequence[int]) -> Any:

@@ -2,13 +2,15 @@
 
 import json
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from ledger.formats.programs.meaning import IDLE
 from verifier.programs import circuits
-from verifier.programs.equivalence import deciding, gates, simulating
+from verifier.programs.equivalence import amplitudes, deciding, gates, simulating
 
 qiskit = pytest.importorskip("qiskit", reason="run pip install '.[programs]'")
 from qiskit.circuit.library import get_standard_gate_name_mapping  # noqa: E402
@@ -118,3 +120,28 @@ def test_random_circuits_against_qiskit(monkeypatch, exact_qubits):
         assert verdict.equivalent == Operator(circuit).equiv(Operator(other))
     deciding.decide.cache_clear()
     assert set(answers) == {True, False}
+
+
+def test_one_amplitude_refutes_wide_circuits_only_if_they_differ(monkeypatch):
+    monkeypatch.setattr(simulating, "_fused", None)  # No large state may be simulated.
+    chain = "for n in range(19): qc.ry(n + 1, n); {}"
+    plain = chain.format("qc.cx(n, n + 1)")
+    assert decide(plain, chain.format("qc.cx(n + 1, n)"), 20) == deciding.Verdict(
+        False, "sampled states"
+    )
+    for seed in range(10):
+        one = random_circuit(6, 5, max_operands=4, seed=seed)
+        other = qiskit.transpile(one, basis_gates=["u", "cx"], optimization_level=0)
+        steps = [meaning("", qc=circuit).steps for circuit in (one, other)]
+        assert not amplitudes.differ(*steps, range(6))
+        assert amplitudes.differ(steps[0], steps[0][:-1], range(6))
+
+
+def test_qcec_leaves_no_complaint_when_the_command_line_ends():
+    pytest.importorskip("mqt.qcec", reason="run pip install '.[programs]'")
+    code = (
+        "import gc; from verifier.programs.equivalence.wide import Step, same_unitary\n"
+        "assert not same_unitary([Step('x', (0,))], [Step('z', (0,))], [0]); gc.freeze()"
+    )
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert ended.stderr == b""
