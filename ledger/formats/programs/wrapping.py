@@ -6,15 +6,21 @@
    open. Blocks in other languages, printed output and notebook commands are left out.
 4. With no fence, sentences before and after the code are left out.
 
+Python means Python 3.11 on every host, so that every verifier finds the same program in an answer.
 Text is compiled here only to learn whether it is Python. None of it runs.
 """
 
+import ast
+import io
 import re
+import sys
 import textwrap
+import tokenize
 import warnings
 from collections.abc import Iterator
 
 MAX_CHARACTERS = 2**20
+GRAMMAR = (3, 11)
 
 _THOUGHT = "think|thinking|thought|reasoning"
 _END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>|\[/THINK\]", re.IGNORECASE)
@@ -25,16 +31,20 @@ _PYTHON = re.compile(r"(?:i?python3?|py3?|qiskit)\b", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"^(?:[!%]+[a-z]|pip3? install ).*$", re.MULTILINE)
 _ACTION = re.compile(r"^ *(?:def |class |import |from |return\b|\w[\w, ]*=[^=]|\w+\.\w+\()", re.M)
 _SENTENCE = re.compile(r"\s*$|(?:\*\*)?[A-Z][^=]*[.:!](?:\*\*)?\s*$")
+_WITH_EQUALS = re.compile(r"[A-Z][a-z]*,? [a-z]+ .*[.!]\s*$")
 
 
 def compiles(code: str) -> bool:
-    """Say whether text is a valid Python module."""
+    """Say whether text is a valid module in the grammar of Python 3.11."""
     if len(code) > MAX_CHARACTERS:
         return False
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(code, "<answer>", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+            if sys.version_info[:2] > GRAMMAR:
+                ast.parse(code, feature_version=GRAMMAR)
+                return not _has_newer_f_string(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError):
         return False
     return True
 
@@ -59,6 +69,26 @@ def blocks(text: str) -> list[str]:
     # Broken code in a plain fence is still the answer, and fails as what it is.
     plain = [code for tag, code in fenced if not tag]
     return chosen or plain[:1] or [_without_sentences(_FENCE.split(text)[0])]
+
+
+def _has_newer_f_string(code: str) -> bool:
+    """Find what `feature_version` lets pass between an f-string's braces, and Python 3.11 does not.
+
+    That is a backslash, a comment, the string's own quotes, or a line break in a one-line string.
+    """
+    quotes: list[str] = []
+    for token in tokenize.generate_tokens(io.StringIO(code, newline=None).readline):
+        kind, text = tokenize.tok_name[token.type], token.string
+        if kind == "FSTRING_END":
+            quotes.pop()
+        for quote in quotes[:-1] if kind == "FSTRING_MIDDLE" else quotes:
+            if kind == "COMMENT" or "\\" in text or quote in text:
+                return True
+            if len(quote) == 1 and "\n" in text:
+                return True
+        if kind == "FSTRING_START":
+            quotes.append(text.lstrip("fFrR"))
+    return False
 
 
 def _fenced(text: str) -> Iterator[tuple[str, str]]:
@@ -88,7 +118,11 @@ def _is_code(block: str) -> bool:
     return bool(_ACTION.search(block)) and (compiles(block) or compiles(f"def f():\n{body}"))
 
 
+def _is_sentence(line: str) -> bool:
+    return bool(_SENTENCE.match(line) or (_WITH_EQUALS.match(line) and not compiles(line)))
+
+
 def _without_sentences(text: str) -> str:
     lines = text.split("\n")
-    kept = [number for number, line in enumerate(lines) if not _SENTENCE.match(line)]
+    kept = [number for number, line in enumerate(lines) if not _is_sentence(line)]
     return "\n".join(lines[kept[0] : kept[-1] + 1]) if kept else ""

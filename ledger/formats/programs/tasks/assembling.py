@@ -11,6 +11,8 @@ from ledger.formats.programs.tasks.benchmark import Answer, Benchmark, Task
 
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) +([A-Za-z_][\w.]*)", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:async def|def|class) ", re.MULTILINE)
+_CONSTANT = re.compile(r"^([A-Z][A-Z0-9_]*) *=[^=]", re.MULTILINE)
+_UNINDENTED = re.compile(r"\n(?=[^\s#])")
 _COMMON = ("collections", "functools", "itertools", "math", "typing")
 _INDENT = "    "
 
@@ -41,14 +43,17 @@ def program(task: Task, answer: Answer, rules: str) -> str:
     whole = [textwrap.dedent(block) for block in blocks]
     if defining := [number for number, block in enumerate(whole) if _defines(block, task)]:
         # What follows the function is an example of its use, unless it defines more.
-        later = [block for block in whole[defining[-1] + 1 :] if _DEFINITION.search(block)]
+        function = whole[defining[-1]]
+        later = [block for block in whole[defining[-1] + 1 :] if _supports(block, function)]
         earlier = [block for block in whole[: defining[-1]] if wrapping.compiles(block)]
-        return "\n\n".join([*earlier, whole[defining[-1]], *later])
+        return "\n\n".join([*earlier, function, *later])
     if not blocks or not blocks[0].strip():
         return ""
     body, head = blocks[0].lstrip("\n"), task.prompt.rstrip() + "\n"
     # A chat reply is trimmed, which takes the indentation from its first line alone.
     tried = [head + text for text in (body, _INDENT + body, textwrap.indent(body, _INDENT))]
+    if body.startswith((" ", "\t")):  # A completion may run on past its function, and be cut off.
+        tried.append(head + _UNINDENTED.split(body)[0])
     return next(filter(wrapping.compiles, tried), tried[0] if preamble(task) else body)
 
 
@@ -58,6 +63,13 @@ def modules(benchmark: Benchmark) -> tuple[str, ...]:
     named = {name for text in texts for name in _IMPORT.findall(text)}
     others = (name for name in named if name.partition(".")[0] not in sys.stdlib_module_names)
     return (*_COMMON, *sorted(name for name in others if "__" not in name))
+
+
+def _supports(block: str, function: str) -> bool:
+    """Say whether a block defines a function or class, or a constant that `function` names."""
+    named = set(_CONSTANT.findall(block)).intersection(re.findall(r"\w+", function))
+    needed = named.difference(_CONSTANT.findall(function))
+    return bool(_DEFINITION.search(block) or (needed and wrapping.compiles(block)))
 
 
 def _defines(code: str, task: Task) -> bool:

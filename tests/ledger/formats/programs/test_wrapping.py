@@ -32,6 +32,25 @@ def test_the_program_is_found_in_its_wrapping(text):
     assert wrapping.program(text).replace("\n\n", "\n") == CODE
 
 
+@pytest.mark.parametrize(
+    ("code", "valid"),
+    [
+        ("type Pair = tuple[int, int]", False),
+        ("def first[T](items): pass", False),
+        ('f"{names["a"]}"', False),
+        ("f\"{'\\n'.join(names)}\"", False),
+        ('f"{1 +\n 2}"', False),
+        ('f"""{1  # one\n}"""', False),
+        ('f"{f"{1}"}"', False),
+        ("f\"\\n{names['a']:#>{width}} \\\" {f'{1}'}\"  # so", True),
+        ('f"""{names["a"] +\n 1}\n"""', True),
+        ("try: pass\nexcept* OSError: pass", True),
+    ],
+)
+def test_the_grammar_is_that_of_python_3_11_on_every_host(code, valid):
+    assert wrapping.compiles(code) == valid
+
+
 def test_valid_python_is_never_cut_and_an_unfinished_thought_is_no_answer():
     code = 'doc = """\n```python\nx\n```\n</think>"""'
     assert wrapping.program(code) == code
@@ -48,6 +67,9 @@ def test_valid_python_is_never_cut_and_an_unfinished_thought_is_no_answer():
         "def add(a, b):\n    return a + b",
         "```python\ndef add(a, b):\n    return a + b\n```\nUse:\n```python\nadd(x, y)\n```",
         "<think>Easy.</think>\nreturn a + b",
+        "Here it is:\n\ndef add(a, b):\n    return a + b\n\nThis adds them, so add(1, 1) = 2.",
+        "```python\ndef add(a, b):\n    return a + K * b\n```\nwhere\n```python\nK = 1\n```",
+        "    return a + b\n\nprint(add(1, 2))\n\ndef subtract(",
     ],
 )
 @pytest.mark.parametrize("prompt", [ADD["prompt"], ADD["prompt"].rstrip()])
