@@ -18,6 +18,7 @@ from ledger.errors import LedgerError
 from ledger.formats.programs import frozen, steps, tables
 from ledger.formats.programs.release import Release
 from ledger.records import Step
+from ledger.store import rows
 
 
 def values(frozen_report):
@@ -131,3 +132,22 @@ def test_the_manual(tmp_path):
     printed = run_page("docs/programs.md", tmp_path) + run_page("docs/run-model.md", tmp_path)
     for words in ("17 / 24", "Matched-subset comparison", "Would send 8 prompts"):
         assert words in printed
+
+
+def test_a_frozen_select_of_all_columns_survives_new_columns(cli, tmp_path, monkeypatch):
+    queries = {"every": "from cells order by all", "none": "from benchmark_tasks"}
+    suite = [f'[[number]]\nname = "{n}"\nsql = "{q}"\ntable = true' for n, q in queries.items()]
+    (tmp_path / "old.toml").write_text("\n".join(['[suite]\nname = "old"\nrelease = "1"', *suite]))
+    layout = rows.layout
+
+    def shorter(kinds):
+        found = layout(kinds)
+        return found | {n: dict([*found[n].items()][:-2]) for n in ("cells", "benchmark_tasks")}
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(rows, "layout", shorter)
+        cli("import", SYNTHETIC)
+        then = values(cli("freeze", "old.toml", "--out", "snapshot", "--format", "json").json)
+    assert "rules" not in then["every"]["columns"]
+    report = ledger.reproduce("snapshot", full=True)
+    assert (report.errors, [number["matches"] for number in report.numbers]) == ([], [True, True])

@@ -253,3 +253,8 @@ def test_pqid_bench_with_its_cell_audit_and_with_two_names_swapped(reference_dat
     programs.write_lines(path, [c | {"model": names.get(c["model"], c["model"])} for c in lines])
     manifest.write(release)
     assert_fails(ledger.reproduce(release), "the cell audit and the report disagree")
+
+
+@pytest.mark.parametrize("words", [("verify", "--full"), ("reproduce", "--release-dir")])
+def test_a_checkout_says_how_to_get_the_count_of_equivalent_cells(cli, words):
+    assert "no equivalent_count; ledger replay decides it" in cli(*words, SYNTHETIC).stdout
