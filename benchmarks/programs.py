@@ -62,8 +62,8 @@ def main(data: Path, folder: Path) -> None:
         for key, value in summaries[1].items():
             if key.endswith(("_count", "_rate")) and summaries[0][key] != value:
                 sys.exit(f"{label}: the two tools differ on {key}")
-        rows.append([label, ours, theirs, f"{ours.wall / theirs.wall:.2f}"])
-    print_table(rows, ["Task", "ledger", "pqid-bench 1.2.1", "Ratio of times"])
+        rows.append([label, ours, theirs, f"{ours.cpu / theirs.cpu:.2f}"])
+    print_table(rows, ["Task", "ledger", "pqid-bench 1.2.1", "Ratio of CPU times"])
 
 
 if __name__ == "__main__":

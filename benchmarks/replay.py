@@ -3,19 +3,27 @@
 python benchmarks/replay.py RELEASE_DIR [MANIFEST]
 """
 
+import ctypes
 import json
+import os
+import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from timing import LEDGER, once, print_table
+from timing import LEDGER, Timing, once, print_table
 
 from ledger.formats.programs.program import Program
 from ledger.formats.programs.release import Release
 from producers.programs import evaluator
 from verifier.programs import circuits
 from verifier.programs.scoring import reference_programs
+
+_SET_CHILD_SUBREAPER = 36
 
 # Programs can touch each other here, and one endless loop would lose them all.
 _ONE_PROCESS = """
@@ -43,21 +51,38 @@ def in_one_process(release: Release) -> int:
     )
 
 
+def with_sandboxes(command: Sequence[str | Path], folder: Path) -> Timing:
+    """Time a command. Its sandboxes end as orphans, so adopt them to count their processor time."""
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    timing = once(command, folder)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return replace(timing, cpu=after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
 def main(release: Path, manifest: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "work")
         folder.mkdir()
-        peer = once([sys.executable, Path(__file__).resolve(), "--peer", release, manifest], folder)
+        script = [sys.executable, Path(__file__).resolve()]
+        peer = with_sandboxes([*script, "--peer", release, manifest], folder)
         where = ["--release-dir", release, "--manifest", manifest, "--output-dir", "out"]
         how = ["--jobs", "2", "--format", "json", "--acknowledge-code-execution"]
-        ours = once([*LEDGER, "replay", *where, *how], folder)
+        ours = with_sandboxes([*LEDGER, "replay", *where, *how], folder)
     if json.loads(ours.output)["signature_count"] != int(peer.output):
         sys.exit("the two evaluations disagree")
+
+    def beside(seconds: float, unisolated: float) -> tuple[str, str]:
+        return f"{seconds:.1f} s", f"{seconds / unisolated:.1f}"
+
     rows = [
-        ["One process in one sandbox, no isolation", f"{peer.wall:.1f} s", "1"],
-        ["`ledger replay --jobs 2`", f"{ours.wall:.1f} s", f"{ours.wall / peer.wall:.1f}"],
+        [label, *beside(t.cpu, peer.cpu), *beside(t.wall, peer.wall)]
+        for label, t in (("One process, no isolation", peer), ("`ledger replay --jobs 2`", ours))
     ]
-    print_table(rows, ["Evaluation", "Time", "Ratio"])
+    print_table(rows, ["Evaluation", "Processor", "Ratio", "Elapsed", "Ratio"])
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from ledger.disk import quick_json
 from ledger.errors import AbsentError, LedgerError
 
 MAX_BYTES = 64 * 2**20
@@ -35,6 +36,8 @@ def dump(value: object) -> bytes:
 def parse(data: bytes, what: str) -> Any:
     """Read untrusted JSON, and refuse NaN, infinities, repeated keys and deep nesting."""
     _refuse_oversized(len(data), MAX_BYTES, what)
+    if (value := quick_json.parse(data, MAX_NESTING)) is not None:
+        return value
     try:
         value = _DECODER.decode(data.decode("utf-8-sig"))
         _refuse_deep_or_infinite(value)

@@ -101,7 +101,9 @@ def perhaps_misread(replayed: Replayed) -> Panels:
     for cell in replayed.cells:
         response = replayed.panels[cell.model][cell.prompt_id]
         narrow = cell.error_type in ("NameError", "ImportError", "SystemExit")
-        if not cell.parameter and (narrow or response.program(TOLERANT) != response.code):
+        if cell.parameter or (cell.execution and response.text == response.code):
+            continue  # It has every verdict, or it ran as it stands and is read alike by both.
+        if narrow or response.program(TOLERANT) != response.code:
             found.setdefault(cell.model, {})[cell.prompt_id] = response
     return found
 

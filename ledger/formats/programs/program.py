@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from ledger.disk import documents
 
@@ -28,7 +29,7 @@ class Program:
     def request(self) -> bytes:
         return documents.dump([self.code, self.registers, self.tolerant])
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Return the digest under which the program's description is kept."""
         return documents.sha256(self.request)

@@ -12,6 +12,7 @@ With `--tests MODULE…` it runs unit tests, in any Python from 3.9 on, and othe
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import json
 import mmap
@@ -37,6 +38,7 @@ MAX_ANSWER = 4 * 2**20
 SCRATCH = Path("/tmp")
 
 _WALL_SECONDS_PER_CPU_SECOND = 6
+_HUGE_PAGE, _MADV_COLLAPSE = 2**21, 25
 
 Run = Callable[[Any, int], Iterable[object]]
 """Given a request and the descriptor of a witness, it gives the lines of a description."""
@@ -57,6 +59,7 @@ def serve(arguments: Sequence[str]) -> None:
     run, facts = _for_tests(arguments[1:]) if testing else _for_circuits("--drawing" in arguments)
     facts |= {"python": platform.python_version(), "machine": platform.machine()}
     gc.collect()
+    _use_huge_pages()
     gc.freeze()  # A collection in a child would touch, and so copy, every page of the heap.
     _send(answers, 0, json.dumps(facts).encode())
     os.dup2(null, 2)
@@ -95,6 +98,17 @@ def _for_circuits(drawing: bool) -> tuple[Run, dict[str, str]]:
 
     facts, names = contract.prepare(drawing), contract.answer_names()
     return lambda request, _: contract.lines(names, *request), facts
+
+
+def _use_huge_pages() -> None:
+    """Move the heap into huge pages, which a fork copies and an exit frees far sooner.
+
+    Linux does this from version 6.1 on. Where it declines, nothing changes.
+    """
+    advise = ctypes.CDLL(None).madvise
+    advise.argtypes = [ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int]
+    for page in {id(each) // _HUGE_PAGE for each in gc.get_objects()}:
+        advise(page * _HUGE_PAGE, _HUGE_PAGE, _MADV_COLLAPSE)
 
 
 def _heard_one_token_twice(listener: socket.socket) -> bool:

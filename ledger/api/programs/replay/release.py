@@ -26,6 +26,7 @@ from ledger.output.progress import note
 from ledger.output.text import count
 from ledger.release.location import PathLike
 from ledger.runtime import environment
+from ledger.runtime.garbage import uncollected
 from producers.programs.evaluator import Confinement
 from verifier.programs import answers, replays
 from verifier.programs.scoring import Panels, perhaps_misread, programs_of
@@ -43,6 +44,7 @@ class _Chosen:
         return "archived_replay" if self.supplied is None else "supplied_evaluation"
 
 
+@uncollected()
 def replay(options: ReplayOptions) -> Replay | BenchmarkOutcome:
     """Replay one file of responses to a release, or all its archived ones."""
     folder, checkout = Path(options.output_dir), Path(options.release_dir or ".")
