@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from ledger.api.chemistry.measured.kind import MEASURED
 from ledger.api.chemistry.qencode.kind import QENCODE
 from ledger.api.chemistry.state.kind import BOUNDS
 from ledger.checks import Check
@@ -85,4 +86,4 @@ VQE = Kind(
     select=lambda suite, workspace: _recorded_entries(suite, workspace) if suite.runs else (),
 )
 
-PARTS = (VQE, QENCODE, BOUNDS)
+PARTS = (VQE, QENCODE, BOUNDS, MEASURED)

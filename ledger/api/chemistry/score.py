@@ -1,21 +1,19 @@
-"""`score` says what an energy would earn, from packaged references. It proves nothing."""
+"""`score` says what an energy would earn, from a known reference. It proves nothing."""
 
 import math
-import re
-import tomllib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ledger.disk.packaged import MANIFESTS
+from ledger.api.chemistry.references import Stated, find_reference, letters
 from ledger.errors import UsageError
-from ledger.formats.chemistry import catalogue
-from ledger.formats.chemistry.documents import Molecule, Tier
-from ledger.formats.chemistry.ids import basis_label
+from ledger.formats.chemistry.documents import Tier
 from ledger.formats.chemistry.tables import geometry_text
+from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
 from verifier.chemistry import policy, tiers
+from verifier.chemistry.measured.policy import is_far_below, largest_gap_ha
 
 _LARGEST_HA = 1e6
 _GAP_DECIMALS = 6  # As published-gaps.toml has them.
@@ -47,12 +45,17 @@ class Score(Result):
     beats_hartree_fock: bool = False
     rank: int | None = None
     ranked: int
-    """How many are ranked: the published entries, and this energy."""
+    """How many are ranked: the published entries or else the ledger's, and this energy."""
     best_published_gap_mha: float | None
     optimizer: str | None
     ansatz: str | None
     amplifying: bool | None
     """Whether rounding can send the search elsewhere. None if what was given does not tell."""
+    error_ha: float | None = None
+    largest_gap_mha: float | None = None
+    """With an error, this far end of the 95% interval earns the tier, margin, share and rank."""
+    entry: str | None = None
+    """The recorded result whose problem was used, unless that was the catalogue's."""
 
     def report(self) -> str:
         """Return the score as text for a person to read."""
@@ -74,9 +77,11 @@ class Score(Result):
     def sections(self) -> Sequence[Section]:
         electrons, orbitals = self.active_space
         space = f"{electrons} electrons in {orbitals} {self.orbitals} orbitals"
+        error = "" if self.error_ha is None else f" ± {self.error_ha:.10f}"
         lines = [
-            f"Geometry:    {self.geometry} (Å)",
-            f"Energy:      {self.energy_ha:.10f} Ha",
+            *([f"Problem:     that of {self.entry}"] if self.entry else []),
+            *([f"Geometry:    {self.geometry} (Å)"] if self.geometry else []),
+            f"Energy:      {self.energy_ha:.10f}{error} Ha",
             f"Reference:   {self.reference_ha:.10f} Ha (exact in the active space)",
             *(self._fault() if self.below_reference else self._standing()),
         ]
@@ -95,15 +100,20 @@ class Score(Result):
     def _standing(self) -> list[str]:
         accuracy = "with" if self.chemical_accuracy else "without"
         hf_gap = 1000 * (self.hf_ha - self.reference_ha)
-        share = f"{self.correlation_share:.1%} recovered"
+        share = f"{self.correlation_share or 0:.1%} recovered"
         recovered = share if self.beats_hartree_fock else "no better than Hartree–Fock"
+        gap = f"{self.gap_mha:.3f} mHa"
+        if self.error_ha is not None:
+            gap = f"{self.gap_mha:.3f} ± {1000 * self.error_ha:.3f} mHa, scored as "
+            gap += f"{self.largest_gap_mha:.3f}, the far end of its 95% interval"
+        rivals = "the recorded results" if self.entry else "QEncode's published entries"
         lines = [
-            f"Gap:         {self.gap_mha:.3f} mHa",
+            f"Gap:         {gap}",
             f"Would earn:  {self.tier}, {accuracy} chemical accuracy",
             f"Margin:      {self.margin_mha:.3f} mHa, {self.margin_share:.1%} of the threshold"
             + (" (thin)" if self.thin_margin else ""),
             f"Correlation: {recovered} (Hartree–Fock has a gap of {hf_gap:.3f} mHa)",
-            f"Rank:        {self.rank} of {self.ranked} with QEncode's published entries, "
+            f"Rank:        {self.rank} of {self.ranked} with {rivals}, "
             f"whose best gap is {self.best_published_gap_mha:.4f} mHa"
             if self.rank
             else "Rank:        none, since no entry is published for this problem",
@@ -118,28 +128,36 @@ class Score(Result):
 
 def score(
     energy_ha: float,
-    molecule: str,
+    molecule: str | None = None,
     *,
     active_space: Sequence[int] | None = None,
     basis: str | None = None,
     orbital_opt: str | None = None,
     optimizer: str | None = None,
     ansatz: str | None = None,
+    error: float | None = None,
+    entry: str | None = None,
+    release_dir: PathLike | None = None,
+    ledger: PathLike | None = None,
 ) -> Score:
-    """Score a total energy, in hartree, on a catalogue molecule.
+    """Score a total energy, in hartree, on a molecule of the catalogue or of the ledger.
 
         print(score(-7.9835, molecule="LiH", active_space=(4, 4)).report())
 
-    `active_space`, `basis` and `orbital_opt` say what the energy is of. If one is not the
-    catalogue's, the energies cannot be compared, and UsageError is raised.
+    `active_space`, `basis` and `orbital_opt` say what the energy is of. If no problem of that
+    name fits them, the energies cannot be compared, and UsageError is raised. In place of
+    `molecule`, `entry` names a recorded result. `error` is the energy's standard error, in hartree.
     """
-    energy, listing = _energy(energy_ha), catalogue.find(molecule)
-    listed, reference = listing.molecule, listing.casci_ha
-    _require_same_problem(listed, active_space, basis, orbital_opt)
-    table = tomllib.loads((MANIFESTS / "published-gaps.toml").read_text(encoding="utf-8"))
-    published = table.get(listed.name, [])
+    energy = _energy(energy_ha)
+    if error is not None and (error := _energy(error, "error")) < 0:
+        raise UsageError(f"the error is a standard error in hartree, and cannot be {error}")
+    stated = Stated(active_space, basis, orbital_opt)
+    problem = find_reference(molecule, entry, stated, release_dir, ledger)
+    listed, reference, published = problem.molecule, problem.reference_ha, problem.gaps_mha
 
-    grade = tiers.grade(energy, reference, listing.hf_ha)
+    scored = reference + largest_gap_ha(energy, error, reference) if error else energy
+    able = tiers.has_empty_orbital(listed)
+    grade = tiers.grade(scored, reference, problem.hf_ha, can_be_accurate=able)
     unearned = Score(
         molecule=listed.name,
         basis=listed.basis,
@@ -148,62 +166,43 @@ def score(
         geometry=geometry_text(listed.atoms),
         energy_ha=energy,
         reference_ha=reference,
-        hf_ha=listing.hf_ha,
-        gap_mha=grade.gap_mha,
-        below_reference=tiers.is_below_reference(energy, reference),
+        hf_ha=problem.hf_ha,
+        gap_mha=1000 * abs(energy - reference),
+        below_reference=is_far_below(energy, error or 0, reference),
         ranked=len(published) + 1,
         best_published_gap_mha=min(published, default=None),
         optimizer=optimizer,
         ansatz=ansatz,
         amplifying=_amplifying(optimizer, ansatz),
+        error_ha=error,
+        largest_gap_mha=None if error is None else grade.gap_mha,
+        entry=problem.entry,
     )
     if unearned.below_reference:
         return unearned
     better = sum(other < round(grade.gap_mha, _GAP_DECIMALS) for other in published)
     return replace(
         unearned,
-        **vars(grade),
+        **vars(replace(grade, gap_mha=unearned.gap_mha)),
         margin_share=grade.margin_mha / policy.CERTIFIED_MHA,
         thin_margin=tiers.is_thin(grade.margin_mha),
         rank=1 + better if published else None,
     )
 
 
-def _energy(given: Any) -> float:
+def _energy(given: Any, what: str = "energy") -> float:
     try:
         energy = float(given)
     except (TypeError, ValueError, OverflowError):
         energy = math.nan
     if not abs(energy) < _LARGEST_HA:
-        raise UsageError(f"the energy must be a real number of hartree, not {given!r}")
+        raise UsageError(f"the {what} must be a real number of hartree, not {given!r}")
     return energy
-
-
-def _require_same_problem(
-    listed: Molecule, space: Sequence[int] | None, basis: str | None, orbitals: str | None
-) -> None:
-    own_space = (listed.active_electrons, listed.active_orbitals)
-    if space is not None and tuple(space) != own_space:
-        difference = f"the active space {own_space}, not {tuple(space)}"
-    elif basis is not None and basis_label(basis.strip().lower()) != basis_label(listed.basis):
-        difference = f"the basis {listed.basis}, not {basis}"
-    elif orbitals is not None and _letters(orbitals) != listed.orbitals:
-        difference = f"{listed.orbitals} orbitals, not {orbitals}"
-    else:
-        return
-    raise UsageError(
-        f"the reference for {listed.name} has {difference}, so the energies cannot be compared: "
-        "ledger run computes a reference for any problem"
-    )
 
 
 def _amplifying(optimizer: str | None, ansatz: str | None) -> bool | None:
     """Apply QEncode's rule: a gradient-free optimiser amplifies on any ansatz but ADAPT."""
-    name = _letters(optimizer or "").removesuffix("optimizer")
-    if name in _GRADIENT_BASED or (name and _letters(ansatz or "") in ("adapt", "adaptvqe")):
+    name = letters(optimizer or "").removesuffix("optimizer")
+    if name in _GRADIENT_BASED or (name and letters(ansatz or "") in ("adapt", "adaptvqe")):
         return False
     return True if name in _GRADIENT_FREE and ansatz else None
-
-
-def _letters(name: str) -> str:
-    return re.sub("[^a-z]", "", name.lower())

@@ -1,6 +1,7 @@
 """`submit` certifies a result that was found elsewhere, by the function for its sort of input."""
 
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -39,13 +40,25 @@ def submit(
     which accepts and records them, or "given".
 
     A state may stand in place of the circuit, to be recorded as an upper bound (docs/bounds.md).
+    So may the counts of an `entry`'s exported measurements (docs/measured.md).
     """
     stated = options | {"problem": problem, "qubit_order": qubit_order}
     given = {name: value for name, value in stated.items() if value is not None}
-    what, _, function = next(sort for sort in _SORTS if sort[1](circuit))
+    if "entry" in given:
+        what, function = "counts", "measured.submit:submit_counts"
+    elif "problem" not in given and _is_json(circuit):
+        raise UsageError(
+            "a JSON file is taken as counts, and needs --entry to say what they measure"
+        )
+    else:
+        what, _, function = next(sort for sort in _SORTS if sort[1](circuit))
     submitter: Callable[..., RunReport] = resolve_name(f"ledger.api.chemistry.{function}")
     try:
         inspect.signature(submitter).bind(circuit, **given)
     except TypeError as error:
         raise UsageError(f"these options do not fit {what}: {error}") from error
     return submitter(circuit, ledger=ledger, key=key, **given)
+
+
+def _is_json(thing: object) -> bool:
+    return isinstance(thing, str | os.PathLike) and str(thing).lower().endswith(".json")

@@ -7,6 +7,7 @@ import click
 
 import ledger
 from ledger.cli import options
+from ledger.cli.chemistry import measured
 from ledger.cli.chemistry.problem import problem_options
 from ledger.cli.chemistry.state import submit_options
 
@@ -58,9 +59,9 @@ class _CircuitByDefault(click.Group):
         return super().parse_args(ctx, args if named else ["circuit", *args])
 
 
-@click.group(cls=_CircuitByDefault, commands=[circuit, hamiltonian])
+@click.group(cls=_CircuitByDefault, commands=[circuit, hamiltonian, measured.measurements])
 def export() -> None:
-    """Write an entry's circuit, or a problem, for other tools.
+    """Write an entry's circuit or measurements, or a problem, for other tools.
 
     ledger export ID is short for ledger export circuit ID.
     """
@@ -85,9 +86,10 @@ def export() -> None:
     help="Read the qubits in this order, and try no other.",
 )
 @submit_options
+@measured.submit_options
 @options.writing
 def submit(**given: Any) -> Any:
-    """Certify a circuit or a state that you found yourself.
+    """Certify a circuit, a state or counts of your own.
 
     CIRCUIT is an OpenQASM 2 or 3 file in which every angle is a number. Its qubits start at zero.
     Its problem is one from ledger export hamiltonian, or your own: an FCIDUMP, or a molecule with
@@ -95,5 +97,8 @@ def submit(**given: Any) -> Any:
 
     In its place, a state (a .npz, CSV or Parquet file with alpha, beta and coefficients) is
     recorded as an upper bound. It needs --fcidump or --problem.
+
+    With --entry, it takes the counts of that entry's exported measurements, as a JSON file or a
+    folder of them, and records their energy with its standard error.
     """
     return ledger.submit(**given)

@@ -23,17 +23,20 @@ def _energy(context: click.Context, argument: click.Parameter, text: str) -> flo
 # Click would otherwise take a negative number for an option.
 @options.command(context_settings={"ignore_unknown_options": True})
 @click.argument("energy_ha", metavar="ENERGY", callback=_energy)
-@click.option("--molecule", required=True, help="Name a catalogue molecule, such as LiH.")
+@click.option("--molecule", help="Name a molecule of the catalogue, such as LiH, or of the ledger.")
+@click.option("--entry", metavar="ID", help="Score on the problem of this recorded result instead.")
+@click.option("--error", metavar="HARTREE", type=float, help="Give the energy's standard error.")
 @active_space_option
-@click.option("--basis", help="State your basis set. It must be the catalogue's.")
+@click.option("--basis", help="State your basis set. It must be the problem's.")
 @click.option("--orbital-opt", metavar="hf|casscf", help="State your orbitals, which must match.")
 @click.option("--optimizer", help="State your optimiser, to learn if it amplifies rounding errors.")
 @click.option("--ansatz", "--ansatz-type", help="State your form of circuit, with --optimizer.")
+@options.reading
 def score(**given: Any) -> Any:
-    """Say where an energy would rank on a catalogue molecule.
+    """Say where an energy would rank on a known problem.
 
     ENERGY is the total energy in hartree. An energy below the exact one is a fault, and the command
-    then exits with 1.
+    then exits with 1. With --error, the far end of the 95% interval is scored.
 
     \b
     Example: ledger score -7.9835 --molecule LiH --active-space 4,4
@@ -60,8 +63,8 @@ def _filter(name: str, values: str) -> options.Decorator:
 def leaderboard(**given: Any) -> Any:
     """Rank the recorded entries within each problem.
 
-    BOARD is accuracy, cost, balanced, research, unranked, bounds or determinants. By default all
-    boards are shown, with the best entry of each mapping and ansatz. Filters can be repeated, and
-    apply before ranking.
+    BOARD is accuracy, cost, balanced, research, unranked, bounds, determinants or measured. By
+    default all boards are shown, with the best entry of each mapping and ansatz. Filters can be
+    repeated, and apply before ranking.
     """
     return ledger.leaderboard(**given)

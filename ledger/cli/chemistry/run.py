@@ -7,6 +7,7 @@ import click
 
 import ledger
 from ledger.cli import options, steps
+from ledger.cli.chemistry import measured
 from ledger.cli.chemistry.problem import problem_options, switch_off
 from ledger.cli.chemistry.state import run_options
 
@@ -88,6 +89,7 @@ def _scan(
     help="Simulate on PennyLane's default.qubit, lightning.qubit or lightning.gpu. "
     "[default: portable, which is built in]",
 )
+@measured.run_options
 @run_options
 @click.option("--out-dir", type=click.Path(path_type=Path), help="Also write each entry here.")
 @options.flag("--dry-run", "Show what would be run.")

@@ -86,7 +86,9 @@ def _values(group: Group, bits: NDArray[np.uint8], worth: _Complexes) -> _Comple
 
 def _outcomes(tally: Tally) -> tuple[NDArray[np.uint8], Reals]:
     letters = np.frombuffer("".join(tally).encode(), dtype=np.uint8)
-    return letters.reshape(len(tally), -1) & 1, np.array([*tally.values()], dtype=float)
+    return (letters & 1).astype(np.uint8).reshape(len(tally), -1), np.array(
+        [*tally.values()], dtype=float
+    )
 
 
 def _variance_of_mean(values: Reals, shots: Reals) -> float:

@@ -82,7 +82,8 @@ def ideal_distribution(circuit: Circuit, basis: str) -> Reals:
     for axis in basis:  # Each pass moves the first qubit to the end.
         halves = state.reshape(2, -1)
         state = halves.T if axis == "Z" else halves.T @ _TO_Z[axis].T
-    return np.abs(state.ravel()) ** 2
+    chances: Reals = np.abs(state.ravel()) ** 2
+    return chances
 
 
 def _on_each_qubit(matrix: Reals, vector: Reals) -> Reals:

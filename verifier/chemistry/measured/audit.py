@@ -16,7 +16,7 @@ from ledger.formats.chemistry.measured.documents import (
 from ledger.formats.chemistry.steps import ENTRY_FILE
 from ledger.kinds import Audit
 from ledger.records import Record
-from verifier.chemistry.measured.checks import judge
+from verifier.chemistry.measured.checks import judge, unproven_source
 from verifier.chemistry.policy import require
 
 _OUTPUTS = {
@@ -35,6 +35,8 @@ def check_all(audit: Audit) -> Iterator[Check]:
             checks = judge(digest, audit.read)
             yield from checks
             subject = checks[0].subject
+        elif steps.COUNTS_FILE in record.outputs:
+            yield unproven_source(subject, simulated=record.step == steps.SIMULATE_STEP)
         yield attempt(subject, "lineage", partial(_check_record, record, audit))
         if audit.options.mode and (digest or steps.COUNTS_FILE in record.outputs):
             reason = "counts are random samples, which no second run would repeat"

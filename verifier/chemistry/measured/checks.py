@@ -1,6 +1,5 @@
 """Every check of a measured energy's documents. Those of its circuit's entry are made apart."""
 
-from dataclasses import replace
 from functools import cache
 
 from ledger.checks import Check, Standing, Status, from_error
@@ -38,10 +37,14 @@ def judge(digest: str, read: Read) -> list[Check]:
     found.add("ideal", lambda: _check_ideal(estimate, entry, compared()), needs=["estimate"])
     found.add("below-exact", lambda: _check_below(estimate, entry, compared()), needs=["estimate"])
     found.add("regularity", lambda: _check_regularity(estimate, compared()), needs=["estimate"])
-    maker = "the simulator drew" if counts.simulation else "a device gave"
-    word = f"that {maker} these counts is recorded, and cannot be proven"
-    source = Check(subject, "source", Status.NOT_APPLICABLE, word)
-    return [*found.about(subject), replace(source, establishes=Standing.RECORDED)]
+    return [*found.about(subject), unproven_source(subject, simulated=bool(counts.simulation))]
+
+
+def unproven_source(subject: str, *, simulated: bool) -> Check:
+    """Return the check that keeps counts, and all that rests on them, at `recorded`."""
+    maker = "the simulator drew" if simulated else "a device gave"
+    detail = f"that {maker} the counts is recorded, and cannot be proven"
+    return Check(subject, "source", Status.NOT_APPLICABLE, detail, Standing.RECORDED)
 
 
 def _check_names(estimate: Estimate, entry: Entry, plan: Plan, counts: Counts) -> str:

@@ -4,16 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger.api.chemistry.leaderboard import measured
 from ledger.api.chemistry.leaderboard.bounds import BOUND_RULES, in_brief, rank_bounds
-from ledger.api.chemistry.leaderboard.problems import fingerprint, problems
+from ledger.api.chemistry.leaderboard.problems import identified, problems
 from ledger.api.chemistry.leaderboard.ranks import BOARD_RULES, BOARDS, rank
 from ledger.api.chemistry.run.settings import one_or_many, spelled
 from ledger.api.sources import open_source
 from ledger.errors import UsageError
-from ledger.formats.chemistry import codec
-from ledger.formats.chemistry.documents import Integrals
 from ledger.formats.chemistry.ids import MAPPING_CODES, basis_label
-from ledger.kinds import Read
 from ledger.release.location import PathLike
 from ledger.results import Result, Row, Section
 from ledger.versions import Versions
@@ -21,7 +19,7 @@ from verifier.chemistry import policy
 
 Choice = str | Sequence[str]
 
-_RULES = BOARD_RULES | BOUND_RULES
+_RULES = BOARD_RULES | BOUND_RULES | measured.MEASURED_RULES
 _COLUMNS = (
     *("board", "problem", "rank", "id", "origin", "verdict", "tier", "molecule", "basis"),
     *("orbitals", "mapping", "ansatz", "tapered", "energy_ha", "reference_ha", "gap_mha"),
@@ -85,7 +83,7 @@ def leaderboard(
         ("origin", origin, lambda name: _one_of("origin", name, ("ledger", "qencode"))),
     ]
     with open_source(release_dir, ledger) as source:
-        entries = [_identified(row, source.read) for row in source.query("select * from entries")]
+        entries = [identified(row, source.read) for row in source.query("select * from entries")]
         bounds = source.query("select * from bounds")
         release = source.snapshot.release if source.snapshot else None
         if asked := {name.strip().casefold() for name in one_or_many(molecule)}:
@@ -98,10 +96,14 @@ def leaderboard(
                 bounds = [row for row, value in stated if value and plain(value) in wanted]
         circuits = rank(entries, every_entry=True) if bounds else []
         places = rank_bounds(bounds, circuits, source.read, every_entry=every_entry)
+        estimates = measured.rank_measured(source.query("select * from measurements"), entries)
+    places += estimates
     places += [{c: row[c] for c in _COLUMNS} for row in rank(entries, every_entry=every_entry)]
 
-    # Unless boards are named, those of bounds appear only if there are bounds.
-    boards: dict[str, list[Row]] = {name: [] for name in names or (_RULES if bounds else BOARDS)}
+    # Unless boards are named, those of bounds and of measurements appear only if there are any.
+    filled = {*BOARDS, *(place["board"] for place in places)}
+    usual = [name for name in _RULES if name in filled]
+    boards: dict[str, list[Row]] = {name: [] for name in names or usual}
     for place in places:
         if place["board"] in boards and (top is None or (place["rank"] or 0) <= top):
             boards[place["board"]].append(place)
@@ -116,13 +118,6 @@ def _on_problems_named(names: set[str], entries: Sequence[Row]) -> list[Row]:
         if any((rival["molecule"] or "").casefold() in names for rival in rivals)
         for row in rivals
     ]
-
-
-def _identified(row: Row, read: Read) -> Row:
-    """Give the row of an FCIDUMP, which has no geometry, the fingerprint of its integrals."""
-    if row["geometry"] or not row["integrals_sha256"]:
-        return row
-    return {**row, "fingerprint": fingerprint(codec.load(Integrals, read(row["integrals_sha256"])))}
 
 
 def _one_of(what: str, typed: str, known: Sequence[str]) -> str:
@@ -146,6 +141,8 @@ def _remarks(rows: Sequence[Row]) -> list[str]:
 def _in_brief(row: Row) -> Row:
     if row["board"] in BOUND_RULES:
         return in_brief(row)
+    if row["board"] in measured.MEASURED_RULES:
+        return measured.in_brief(row)
     method = f"{MAPPING_CODES[row['mapping']]} {row['ansatz']}"
     if row["ansatz_name"]:
         method += f' as "{row["ansatz_name"]}"'

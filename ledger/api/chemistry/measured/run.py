@@ -1,6 +1,7 @@
 """`run --shots` measures each entry of a run on a simulated device."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ledger.api.chemistry.measured.export import plan_entry
 from ledger.api.chemistry.measured.recording import read_extrapolation, record_counts
@@ -49,7 +50,7 @@ def run_and_measure(
     if faults:
         others = f" ({count(len(rows), 'other')} measured)" if rows else ""
         raise type(faults[0])("; ".join(map(str, faults)) + others)
-    return MeasuredReport(**vars(report) | {"warnings": warnings}, measurements=rows)
+    return MeasuredReport(**vars(replace(report, warnings=warnings)), measurements=rows)
 
 
 def _model(settings: ShotSettings) -> Simulation:

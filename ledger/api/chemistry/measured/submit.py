@@ -44,7 +44,8 @@ def submit_counts(
     tallies, remark = with_qubit_zero_first(results, planned.plan, planned.circuit, bit_order)
     if remark:
         progress.note(remark)
-    size = workspace.source.log.size
+    workspace.log.refresh()
+    size = workspace.log.size
     digest, warnings = record_counts(
         workspace, planned, results.runs, tallies, extrapolation=fit, device=device
     )

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
+from ledger.api.chemistry.measured.settings import ShotSettings, take_shot_settings
 from ledger.api.chemistry.recognising import BoundSettings, asks_for_bound
 from ledger.api.chemistry.rows import entry_row
 from ledger.api.chemistry.run.chain import Follower, Maker, Recorded, Task, complete, entry_digest
@@ -30,10 +32,13 @@ from producers.chemistry.memory import require_room
 from verifier.chemistry import Verifier
 
 _run_bounds: Callable[..., RunReport] = deferred("ledger.api.chemistry.state.run:run_bounds")
+_run_and_measure: Callable[..., RunReport] = deferred(
+    "ledger.api.chemistry.measured.run:run_and_measure"
+)
 
 
-class RunSettings(Settings, BoundSettings, total=False):
-    """The settings of `run`: those of a VQE run, and those that ask for a bound instead."""
+class RunSettings(Settings, ShotSettings, BoundSettings, total=False):
+    """The settings of `run`: those of a VQE run and its shots, or those that ask for a bound."""
 
 
 def run(
@@ -56,6 +61,23 @@ def run(
     Beside a suite, `settings` override those of each [[run]]. Steps that are already recorded are
     reused, and each molecule is recorded as soon as it has passed, so a killed suite resumes.
     """
+    if shots := take_shot_settings(settings):
+        if asks_for_bound(settings):
+            raise UsageError("only a circuit can be measured with --shots, and a bound has none")
+        unmeasured = partial(
+            run,
+            suite,
+            ledger=ledger,
+            key=key,
+            jobs=jobs,
+            scheduler=scheduler,
+            out_dir=out_dir,
+            dry_run=dry_run,
+            allow_dirty=allow_dirty,
+            allow_env_drift=allow_env_drift,
+            **settings,
+        )
+        return _run_and_measure(shots, unmeasured, Workspace(ledger, key))
     if asks_for_bound(settings):
         if suite is not None or scheduler:
             raise UsageError("SQD and selected CI take neither a suite file nor --scheduler")
