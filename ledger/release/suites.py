@@ -1,6 +1,7 @@
 """Suite files: TOML that says what to run, which numbers to freeze, and how to cite the release."""
 
 import json
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,11 @@ from ledger.kinds import Number
 from ledger.release import statements
 
 MAX_BYTES = 2**20
+
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(
+    rf"(?:^|[\[{{,])(?:[ \t]*+{_KEY_PART}[ \t]*+\.){{{documents.MAX_NESTING}}}", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,9 @@ def load(suite: str | Path) -> Suite:
 
 
 def _parse(text: str, what: str) -> Any:
+    # The memory that tomllib takes for a dotted key grows with the square of its length.
+    if _DEEP_KEY.search(text):
+        raise LedgerError(f"{what} nests deeper than {documents.MAX_NESTING} levels")
     try:
         # Going through JSON turns dates into text, and applies our limits on nesting and NaN.
         return documents.parse(json.dumps(tomllib.loads(text), default=str).encode(), what)

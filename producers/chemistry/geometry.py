@@ -20,7 +20,7 @@ _PERIODIC_TABLE = (
 )
 ELEMENTS = _PERIODIC_TABLE.split()
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(([ed]|\*\^)[+-]?[0-9]+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?[0-9]*|\.[0-9]+)(([ed]|\*\^)[+-]?[0-9]+)?", re.IGNORECASE)
 _SYMBOL = re.compile(r"([A-Za-z]{1,2})[0-9]*")
 # These are the spellings of PySCF, of Psi4 and of ORCA.
 _GHOST = re.compile(r"(?:ghost[-_:]?|x[-_:]|@)(\w+)|gh\((\w+)\)|(\w+):", re.IGNORECASE)

@@ -1,8 +1,10 @@
 """What every reader of a manuscript gives, and the helpers that keep each line at its number."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from ledger.disk import documents, files
@@ -106,7 +108,12 @@ def rewrite(
 
 
 def place_of(match: re.Match[str], path: Path) -> Place:
-    return Place(str(path), match.string.count("\n", 0, match.start()) + 1)
+    return Place(str(path), bisect_left(_line_ends(match.string), match.start()) + 1)
+
+
+@lru_cache(maxsize=1)
+def _line_ends(text: str) -> list[int]:
+    return [found.start() for found in re.finditer("\n", text)]
 
 
 def without_ignored(text: str, source: str) -> str:

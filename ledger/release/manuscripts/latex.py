@@ -4,6 +4,7 @@ import re
 from collections import deque
 from pathlib import Path
 
+from ledger.disk import documents
 from ledger.release.manuscripts import contents
 from ledger.release.manuscripts.contents import (
     BREAK,
@@ -36,7 +37,10 @@ _ONE_ARGUMENT = (
     "|graphicspath|date|email|orcid|address|affiliation|thanks|pacs|tag|ce|adjustbox|todo"
 )
 _TWO_ARGUMENTS = "setlength|addtolength|setcounter|resizebox|rule|fontsize|multicolumn|multirow"
-_DIMENSION = r"-?[0-9]*\.?[0-9]+(?:\s*\\[a-z]*(?:width|height|skip|sep|size|indent)|pt|em|ex|bp)\b"
+_DIMENSION = (
+    r"-?(?:(?<![0-9])[0-9]++(?:\.[0-9]++)?|\.[0-9]++)"
+    r"(?:\s*\\[a-z]*(?:width|height|skip|sep|size|indent)|pt|em|ex|bp)\b"
+)
 _DEFINITION = r"\\(?:(?:re)?newcommand|providecommand|[gex]?def)\*?\s*\{?\\([A-Za-z]+)\}?"
 _INCLUDE = (
     r"\\(?:input|include|subfile|InputIfFileExists)\s*\{([^{}]+)\}|\\input\s+([\w./-]+)"
@@ -137,7 +141,8 @@ def _own_packages(text: str, folder: Path) -> list[Path]:
     lists = re.findall(rf"\\usepackage{_OPTIONS}\s*\{{([^{{}}]*)\}}", text)
     paths = [folder / f"{name.strip()}.sty" for names in lists for name in names.split(",")]
     found = filter(None, (contents.first_file([path]) for path in paths))
-    return [path for path in found if re.search(rb"\\ledger[A-Z]|\\input", path.read_bytes())]
+    read = ((path, documents.read_bytes(path, contents.MAX_BYTES)) for path in found)
+    return [path for path, data in read if re.search(rb"\\ledger[A-Z]|\\input", data)]
 
 
 def _take_images(text: str, file: Path, folders: list[Path], manuscript: Manuscript) -> str:

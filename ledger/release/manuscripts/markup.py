@@ -93,7 +93,7 @@ def _markdown(source: str, file: Path, manuscript: Manuscript, pending: deque[Pa
     text = rewrite(_FRONT_MATTER, printed_fields, source, re.M)
     text = rewrite(rf"{_CODE}|<!--[\s\S]*?(?:-->|\Z)|`[^`\n]+`", " ", text, re.M)
     text = _include(
-        r"""\{\{<\s*include\s+["']?(.+?)["']?\s*>\}\}""", text, file, manuscript, pending
+        r"""\{\{<\s*include\s+["']?(.{1,300}?)["']?\s*>\}\}""", text, file, manuscript, pending
     )
     text = _use(r"\{\{<\s*var\s+([\w.-]+)\s*>\}\}", "quarto", text, file, manuscript)
     text = rewrite(r"^\[\^[^\[\]]*\]:", "Footnote ", rewrite(_IMAGE, image, text), re.M)
@@ -112,7 +112,7 @@ def _markdown(source: str, file: Path, manuscript: Manuscript, pending: deque[Pa
         r"<sup>|</?[a-z]+(?:\s[^<>\n]*)?/?>", lambda m: "^" if m[0] == "<sup>" else "", text
     )
     text = re.sub(
-        r"^\s*?(?:\||[-*+] |#+ )", lambda m: re.sub(r"\S+", BREAK, m[0]), text, flags=re.M
+        r"^[^\S\n]*(?:\||[-*+] |#+ )", lambda m: re.sub(r"\S+", BREAK, m[0]), text, flags=re.M
     )
     text = re.sub(r"\\(.)|\*+|(?<!\w)_+|_+(?!\w)", r"\1", text).replace("--", "–")
     return re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]).replace("\n", " "), text)
@@ -151,8 +151,11 @@ def _typst(source: str, file: Path, manuscript: Manuscript, pending: deque[Path]
     text = _include(r'#(?:import|include)\s+"([^"@]+)".*', text, file, manuscript, pending)
     text = _use(r"\b(ledger[A-Z]\w*)", "typst", text, file, manuscript)
     text = rewrite(r'\bimage\(\s*"([^"]+)"[^()]*\)', image, text)
-    text = rewrite(r"^#(?:set|show|import) .*|<[\w:.-]+>|-?[0-9.]+(?:pt|em|fr)\b", " ", text, re.M)
+    length = r"-?(?<![0-9.])[0-9.]++(?:pt|em|fr)\b"
+    text = rewrite(rf"^#(?:set|show|import) .*|<[\w:.-]+>|{length}", " ", text, re.M)
     text = rewrite(r"(?<!\w)@[\w:.-]*\w", CITATION, text)
-    text = re.sub(r"\^\((-?[0-9]+)\)|#super\[(.*?)\]", r"^\1\2", text).replace("plus.minus", "±")
+    text = re.sub(r"\^\((-?[0-9]+)\)|#super\[(.{0,300}?)\]", r"^\1\2", text).replace(
+        "plus.minus", "±"
+    )
     text = re.sub(r"(?<=[0-9)]) *(?:times|dot) *(?=10)", "×", text)
     return re.sub(r"\\(.)|[$*]", r"\1", re.sub(r"[\[\]~]", " ", text))

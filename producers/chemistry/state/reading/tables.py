@@ -18,6 +18,8 @@ from ledger.formats.chemistry.state.vectors import require_within_limit
 from ledger.output.text import sql_name
 from producers.chemistry.state.reading.columns import Columns, read_string
 
+MAX_CSV_BYTES = 4 * 2**30
+_LONG_LINE = 2**20
 _HEADINGS = (
     ("alpha",),
     ("beta",),
@@ -58,10 +60,7 @@ def read_parquet(path: Path) -> Columns:
 
 def read_csv(path: Path, orbitals: int) -> Columns:
     """Read a table whose cells are separated by commas, semicolons, tabs, bars or spaces."""
-    with path.open("rb") as raw:
-        breaks = sum(chunk.count(b"\n") for chunk in iter(partial(raw.read, 2**24), b""))
-    if breaks > MAX_DETERMINANTS + _HEADER_LINES:
-        require_within_limit(breaks - 1, str(path))
+    _refuse_oversized(path)
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             return _columns(_cells(file, path), path, orbitals)
@@ -69,6 +68,20 @@ def read_csv(path: Path, orbitals: int) -> Columns:
         raise LedgerError(f"{path} is not UTF-8 text: save it as UTF-8") from error
     except csv.Error as error:
         raise LedgerError(f"{path} is not valid CSV: {error}") from error
+
+
+def _refuse_oversized(path: Path) -> None:
+    """Refuse too many lines, or an endless one, before any line is held in memory."""
+    if (size := path.stat().st_size) > MAX_CSV_BYTES:
+        raise LedgerError(f"{path} has {size:,} bytes; the limit is {MAX_CSV_BYTES:,}")
+    breaks = 0
+    with path.open("rb") as raw:
+        for chunk in iter(partial(raw.read, _LONG_LINE), b""):
+            if len(chunk) == _LONG_LINE and b"\n" not in chunk and b"\r" not in chunk:
+                raise LedgerError(f"{path} has a line of over {_LONG_LINE:,} bytes: is it a table?")
+            breaks += chunk.count(b"\n")
+    if breaks > MAX_DETERMINANTS + _HEADER_LINES:
+        require_within_limit(breaks - 1, str(path))
 
 
 def _columns(rows: Iterator[tuple[int, list[str]]], path: Path, orbitals: int) -> Columns:
