@@ -4,12 +4,13 @@ A record's subjects are the step's outputs. Its predicate holds the ledger's ori
 (`kind/step`) and version, parameters, inputs, environment, times and notes.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ledger.disk import documents, names, schemas
+from ledger.disk import documents, encoding, names, schemas
 from ledger.runtime.environment import describe, now
 from ledger.signing.keys import PublicKey
 
@@ -44,6 +45,12 @@ class Step:
     """Notes are worth keeping but do not decide the outputs, as when a guard was overridden."""
     started: str = field(default_factory=now)
     finished: str = field(default_factory=now)
+
+    def __post_init__(self) -> None:
+        for stated in (self.parameters, self.notes):
+            for key, value in stated.items():
+                text = json.dumps(value, ensure_ascii=False, default=str)
+                encoding.require_utf8(text, f"the {key}")
 
 
 @dataclass(frozen=True, slots=True)

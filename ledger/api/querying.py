@@ -8,6 +8,7 @@ from typing import Any
 
 from ledger import sql
 from ledger.api.sources import Source, open_source
+from ledger.disk import encoding
 from ledger.errors import LedgerError, UnavailableError, UsageError
 from ledger.output import frames
 from ledger.output.text import listing, sql_name
@@ -42,6 +43,7 @@ def query(
     It sees the tables of the last freeze. In a ledger, those of `suite` come before them; by
     default, that is the suite file in the working folder which has a table that the query names.
     """
+    encoding.require_utf8(statement, "the query")
     if suite and release_dir:
         raise UsageError("a release has its own tables, so --suite goes only with a ledger")
     with open_source(release_dir, ledger) as source:

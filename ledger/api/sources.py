@@ -10,7 +10,7 @@ from typing import Any
 
 from ledger import records
 from ledger.api.registry import kinds
-from ledger.disk import documents, names
+from ledger.disk import documents, encoding, names
 from ledger.disk.files import existing
 from ledger.errors import LedgerError, UsageError, failing_closed
 from ledger.records import Record
@@ -105,6 +105,7 @@ class Source:
 
     def resolve(self, prefix: str) -> Target:
         """Find what a result's id, a digest, a unique prefix, a file's name or `@INDEX` means."""
+        encoding.require_utf8(prefix, "the id")
         if match := _INDEX.fullmatch(prefix):
             record = self.record(int(match[1]))
             return Target(record.digest, record.digest, record)

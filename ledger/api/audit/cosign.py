@@ -8,7 +8,7 @@ from pathlib import Path
 from ledger.api.audit.verify import verify
 from ledger.api.workspace import own_key
 from ledger.checks import Status
-from ledger.disk import files
+from ledger.disk import encoding, files
 from ledger.errors import LedgerError, UsageError
 from ledger.kinds import Mode, Options
 from ledger.release import cosignatures
@@ -41,6 +41,7 @@ def cosign(
     require: str | None = None,
 ) -> Cosigned:
     """Verify a release and sign the outcome, in a file beside it. A failure is never signed."""
+    encoding.require_utf8(auditor, "the auditor's name")
     release, signer = files.existing(path).resolve(), own_key(key)
     name = f"{release.name}.{signer.public.raw[:4].hex()}.cosignature.json"
     destination = Path(out) if out else release.with_name(name)

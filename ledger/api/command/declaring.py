@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ledger.disk import names, schemas, walking
+from ledger.disk import encoding, names, schemas, walking
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.command import commands
 from ledger.formats.command.commands import Command, Declaration, outermost, within
@@ -68,10 +68,12 @@ def declare(program: running.Program, stated: Declaration, found: walking.Found)
     )
     for paths in (loose, command.folders):
         names.check_all(paths, "cannot record the command")
+    encoding.require_utf8(shlex.join(command.argv), "the command")
+    for name, value in command.variables.items():
+        encoding.require_utf8(value, f"the variable {name}")
     try:
-        shlex.join([*command.argv, *command.variables.values()]).encode()
         schemas.validate(command.parameters(), "command-parameters", "cannot record the command")
-    except (LedgerError, UnicodeEncodeError) as error:
+    except LedgerError as error:
         raise UsageError(str(error)) from error
     _point_out_undeclared(command, read, "inputs" if commands.SUITE in stated.notes else "--in")
     return command
