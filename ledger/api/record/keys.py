@@ -121,14 +121,31 @@ def revoke_key(
         raise UsageError("a revocation needs a reason")
     workspace = Workspace(ledger, key)
     revoked = _public(public_key, workspace)
+    tenure = workspace.source.log.authority.tenures.get(revoked)
+    if tenure and tenure.ended == "revoked" and not keyring.is_revoked(revoked):
+        # The record came from another machine, or a crash fell between it and this mark.
+        return _marked(revoked, _revocation_of(revoked, workspace))
     others = [k for k in workspace.source.log.authority.active if k != revoked]
     usable = [name for name, stored in keyring.stored().items() if stored in others]
     if not key and usable and workspace.key_path.name not in usable:
         workspace = Workspace(ledger, usable[0])
     step = records.housekeeping(records.REVOKE, key=revoked.openssh, reason=reason)
     [record] = workspace.append([step])
-    keyring.mark_revoked(revoked, reason)
+    return _marked(revoked, record)
+
+
+def _marked(revoked: PublicKey, record: Record) -> Outcome:
+    keyring.mark_revoked(revoked, record.parameters["reason"])
     return _recorded(f"{revoked.id} is revoked", revoked, record)
+
+
+def _revocation_of(key: PublicKey, workspace: Workspace) -> Record:
+    log = workspace.source.log
+    return next(
+        record
+        for record in map(log.record, log.authority.key_records)
+        if record.step == records.REVOKE and PublicKey.from_openssh(record.parameters["key"]) == key
+    )
 
 
 def _public(given: PathLike, workspace: Workspace) -> PublicKey:
