@@ -24,8 +24,7 @@ WORTH_KEEPING = 1000
 
 def signed(log: Log) -> list[Record]:
     """Return every retraction in the log, each verified."""
-    name = f"retractions-{log.record(0).digest}"
-    cache = platformdirs.user_cache_path("artifact-ledger") / name
+    cache = _cache_of(log)
     start, places = _remembered(cache, log)
     unread = split(log.lines[start * LINE :])
     for index, digest in enumerate(track(unread, "Reading the log", len(unread), after=1), start):
@@ -35,6 +34,21 @@ def signed(log: Log) -> list[Record]:
         with contextlib.suppress(OSError, LedgerError):
             files.write(cache, documents.dump([log.size, documents.sha256(log.lines), places]))
     return [log.record(index) for index in places]
+
+
+def keep_up(log: Log, added: int) -> None:
+    """After an append, extend the kept places now and then, so that no reader has far to read.
+
+    A writer does not catch up on a long log that came from elsewhere.
+    """
+    if log.size // WORTH_KEEPING > (log.size - added) // WORTH_KEEPING:
+        with contextlib.suppress(OSError, LedgerError):  # The append does not depend on it.
+            if log.size - added - _remembered(_cache_of(log), log)[0] < 2 * WORTH_KEEPING:
+                signed(log)
+
+
+def _cache_of(log: Log) -> Path:
+    return platformdirs.user_cache_path("artifact-ledger") / f"retractions-{log.record(0).digest}"
 
 
 def _remembered(cache: Path, log: Log) -> tuple[int, list[int]]:
