@@ -9,7 +9,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ledger.errors import UsageError
@@ -22,7 +22,11 @@ PARTIAL = ".partial-"
 Hashed = tuple[str, int]
 """The SHA-256 of some content in hex, and its size in bytes."""
 
+BINARY = getattr(os, "O_BINARY", 0)
+"""Windows changes line ends in a file that is opened without this flag."""
+
 _MANY_FILES = 64
+_READING = os.O_RDONLY | BINARY | getattr(os, "O_NONBLOCK", 0)
 
 
 def write(path: Path, data: bytes, *, mode: int = 0o666) -> None:
@@ -38,15 +42,37 @@ def new_file(path: Path, *, mode: int = 0o666, durable: bool = True) -> Iterator
         raise UsageError(f"{path} is not a regular file, and is not replaced")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _partial(path)
+    with writing(path, partial):
+        try:
+            partial.touch(mode)
+            yield partial
+            sync([partial] if durable else [])
+            partial.replace(path)
+        except BaseException:
+            with suppress(OSError):  # The first fault is the one to report.
+                partial.unlink()
+            raise
+        sync([path.parent] if durable else [])
+
+
+@contextmanager
+def writing(path: Path, partial: Path | None = None) -> Iterator[None]:
+    """Make an error of the system name the file or folder that is being written.
+
+    A full disk is reported without a name, or with that of the file that was being copied. An error
+    at `partial`, which is deleted before anyone reads the message, is reported at `path` instead.
+    """
     try:
-        partial.touch(mode)
-        yield partial
-        sync([partial] if durable else [])
-        partial.replace(path)
-    except BaseException:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        named = error.filename2 or error.filename
+        place = Path(named) if isinstance(named, str | Path) else path
+        if partial and place.is_relative_to(partial):
+            place = path / place.relative_to(partial)
+        if error.errno:
+            error.filename = str(place)
+            del error.filename2
         raise
-    sync([path.parent] if durable else [])
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -72,15 +98,16 @@ def new_folder(path: Path) -> Iterator[Path]:
     require_vacant(path)
     path = path.resolve()
     partial = _partial(path)
-    try:
-        partial.mkdir(parents=True)
-        yield partial
-        sync([*partial.rglob("*"), partial])
-        partial.replace(path)
-    except BaseException:
-        shutil.rmtree(partial, ignore_errors=True)
-        raise
-    sync([path.parent])
+    with writing(path, partial):
+        try:
+            partial.mkdir(parents=True)
+            yield partial
+            sync([*partial.rglob("*"), partial])
+            partial.replace(path)
+        except BaseException:
+            shutil.rmtree(partial, ignore_errors=True)
+            raise
+        sync([path.parent])
 
 
 def scratch_for(owner: object) -> Path:
@@ -107,11 +134,36 @@ def sync(paths: Collection[Path | str]) -> None:
 
 def hash_file(path: Path | str) -> Hashed:
     digest, size = hashlib.sha256(), 0
-    with open(path, "rb", buffering=0, opener=_regular) as file:
-        while chunk := file.read(CHUNK // 4):
-            digest.update(chunk)
-            size += len(chunk)
+    for chunk in chunks(path):
+        digest.update(chunk)
+        size += len(chunk)
     return digest.hexdigest(), size
+
+
+def chunks(path: Path | str) -> Iterator[bytes]:
+    """Yield the bytes of a regular file. A pipe or a device could be read for ever, and is refused.
+
+    A small file takes four system calls, and a buffer no larger than itself.
+    """
+    descriptor = os.open(path, _READING)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "not a regular file")
+        # One byte more than its size shows in the same call that the file ends there.
+        asked = min(status.st_size + 1, CHUNK // 4)
+        chunk = os.read(descriptor, asked)
+        if len(chunk) == status.st_size < asked:
+            yield chunk
+            return
+        while chunk:
+            yield chunk
+            chunk = os.read(descriptor, CHUNK // 4)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        os.close(descriptor)
 
 
 def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSError]:
@@ -130,15 +182,6 @@ def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSEr
         pool.shutdown(cancel_futures=True)
 
 
-def _regular(path: str, flags: int) -> int:
-    """Open only a regular file, since a pipe or a device could be read for ever."""
-    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise OSError(errno.EINVAL, "not a regular file", path)
-    return descriptor
-
-
 def _try_hash(path: str) -> Hashed | OSError:
     try:
         return hash_file(path)
@@ -154,6 +197,7 @@ def _partial(path: Path) -> Path:
 def _opened(path: Path | str) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
-        yield descriptor
+        with writing(Path(path)):
+            yield descriptor
     finally:
         os.close(descriptor)

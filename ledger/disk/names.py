@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ledger.errors import LedgerError
 
@@ -17,6 +17,9 @@ def normalise(name: str) -> str:
 
 def check_all(paths: Iterable[str], what: str) -> None:
     """Refuse unsafe paths, and any two that some file system would take for the same file."""
+    paths = list(paths)
+    if _are_plain(paths):
+        return
     seen: dict[str, str] = {}
     for path in paths:
         if _CONTROL.search(path):
@@ -34,3 +37,14 @@ def check_all(paths: Iterable[str], what: str) -> None:
                 "and would be one file on a Mac"
             )
         seen[folded] = path
+
+
+def _are_plain(paths: Sequence[str]) -> bool:
+    """Tell quickly, of most lists, that no rule could refuse a path in them."""
+    joined = f"/{'/'.join(paths)}/"
+    return (
+        joined.isascii()
+        and joined.isprintable()
+        and not any(mark in joined for mark in ("//", "/./", "/../", "\\", ":"))
+        and len(set(map(str.lower, paths))) == len(paths)
+    )

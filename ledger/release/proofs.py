@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger import records
-from ledger.disk import documents, schemas
+from ledger.disk import documents, files, schemas
 from ledger.errors import LedgerError
 from ledger.records import Record
 from ledger.signing.keys import PublicKey
@@ -49,7 +49,8 @@ class Proof:
     def unpack(self, folder: Path) -> Objects:
         for digest, data in self.contents.items():
             (folder / place(digest)).parent.mkdir(parents=True, exist_ok=True)
-            (folder / place(digest)).write_bytes(data)
+            with files.writing(folder):
+                (folder / place(digest)).write_bytes(data)
         return Objects(folder, lambda d: None if d in self.contents else "is not in this file")
 
 

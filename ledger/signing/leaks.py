@@ -47,7 +47,8 @@ def without_private_key(
     tail = b""
     for chunk in chunks:
         searched = binary_too or not tail or b"\0" not in chunk
-        if holds_private_key(tail + chunk[:_OVERLAP]) or (searched and holds_private_key(chunk)):
+        in_seam = bool(tail) and holds_private_key(tail + chunk[:_OVERLAP])
+        if in_seam or (searched and holds_private_key(chunk)):
             raise LedgerError(f"{name} holds a private key, which is never stored or published")
         tail = (tail + chunk[-_OVERLAP:])[-_OVERLAP:]
         yield chunk

@@ -105,10 +105,12 @@ def signing_origin(folder: Path, ledger_origin: str) -> str:
 
 def publish(folder: Path, old_lines: bytes, lines: bytes, signed: bytes) -> None:
     """Write the lines, then their checkpoint. The caller holds the lock."""
+    if len(lines) > MAX_RECORDS * LINE:  # No reader would open a longer log.
+        raise LedgerError(f"a ledger holds at most {MAX_RECORDS:,} records: start another")
     if old_lines:
         _settle(folder, documents.read_bytes(folder / CHECKPOINT))
     if lines.startswith(old_lines):
-        with (folder / LOG).open("ab") as file:
+        with files.writing(folder / LOG), (folder / LOG).open("ab") as file:
             file.truncate(len(old_lines))
             file.write(lines[len(old_lines) :])
             file.flush()

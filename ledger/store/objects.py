@@ -38,7 +38,9 @@ class Objects:
 
     def holds(self, digest: str) -> bool:
         path = f"{self.folder}/{place(digest)}"
-        return os.path.isfile(path) and files.hash_file(path)[0] == digest  # noqa: PTH113
+        # Most objects that are asked for are new, and `access` says so without an exception.
+        is_file = os.access(path, os.F_OK) and os.path.isfile(path)  # noqa: PTH113
+        return is_file and files.hash_file(path)[0] == digest
 
     def _present(self, digest: str) -> Path:
         if not DIGEST.fullmatch(digest):

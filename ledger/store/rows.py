@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ledger import records, sql
 from ledger.checks import contained
+from ledger.disk import files
 from ledger.errors import LedgerError
 from ledger.kinds import Columns, Kind, Read
 from ledger.output.progress import track
@@ -84,7 +85,7 @@ def derive(
     tables = {k: v for k, v in layout(kinds).items() if only is None or k in only}
     filled, gaps = set(), []
     folder.mkdir(exist_ok=True)
-    with ExitStack() as stack:
+    with files.writing(folder), ExitStack() as stack:
         outputs = {name: stack.enter_context((folder / name).open("w")) for name in tables}
         for record in track(history, "Deriving tables", after=1):
             lines = _encode(record, _history_rows(record, tables), tables)

@@ -5,13 +5,15 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Self
 
 from ledger.disk import documents, files
 from ledger.signing.leaks import without_private_key
 from ledger.store.objects import Objects, place
+
+_CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | files.BINARY
+_READ_ONLY = 0o444 if os.name == "posix" else 0o666
 
 
 class Staging:
@@ -37,19 +39,26 @@ class Staging:
 
     def put(self, content: bytes | Path, name: str) -> files.Hashed:
         """Stage a copy, which a later edit of the user's file cannot reach. Refuse private keys."""
-        if isinstance(content, bytes):
-            return self.put_chunks(without_private_key([content], name))
-        with content.open("rb", buffering=0) as file:
-            chunks = iter(partial(file.read, files.CHUNK // 4), b"")
-            return self.put_chunks(without_private_key(chunks, name))
+        chunks = [content] if isinstance(content, bytes) else files.chunks(content)
+        return self.put_chunks(without_private_key(chunks, name))
 
     def put_chunks(self, chunks: Iterable[bytes]) -> files.Hashed:
         staged = f"{self._folder}/{next(self._numbers)}"
         hasher, size = hashlib.sha256(), 0
-        with open(staged, "xb", opener=_read_only) as file:
-            for chunk in chunks:
-                hasher.update(chunk)
-                size += file.write(chunk)
+        # A file object would double the system calls that a small file takes.
+        descriptor = os.open(staged, _CREATING, _READ_ONLY)
+        try:
+            try:
+                for chunk in chunks:
+                    hasher.update(chunk)
+                    size += len(chunk)
+                    while chunk:
+                        chunk = chunk[os.write(descriptor, chunk) :]
+            finally:
+                os.close(descriptor)
+        except OSError:
+            with files.writing(Path(staged)):
+                raise
         digest = hasher.hexdigest()
         self._prefixes.add(digest[:2])
         if digest not in self._staged and not self._objects.holds(digest):
@@ -73,12 +82,8 @@ class Staging:
         folders = [top / prefix for prefix in self._prefixes]
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
+        home = str(self._objects.folder)
         for digest in ready:
-            final = f"{self._objects.folder}/{place(digest)}"
-            os.replace(self._staged.pop(digest), final)  # noqa: PTH105
+            os.replace(self._staged.pop(digest), f"{home}/{place(digest)}")  # noqa: PTH105
         if folders:
             files.sync([*folders, top])
-
-
-def _read_only(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o444 if os.name == "posix" else 0o666)

@@ -11,6 +11,7 @@ from ledger.output.text import count
 from ledger.records import Record
 from ledger.release import location, manifest, proofs, snapshots
 from ledger.release.snapshots import Snapshot
+from ledger.runtime import collector
 from ledger.signing import sshsig
 from ledger.signing.keys import PublicKey
 from ledger.store import log, objects
@@ -70,6 +71,7 @@ class Part:
         self.checks.append(Check(self.subject, check, status, detail))
 
 
+@collector.paused()
 def of_ledger(folder: Path, label: Label) -> Part:
     """Prove that a ledger's log is sound, and that each object has its recorded digest and size."""
     part = Part(str(folder), Objects(folder))
@@ -83,7 +85,8 @@ def of_ledger(folder: Path, label: Label) -> Part:
     faults, total = dict[str, str](), 0
     for start in range(0, len(history.records), 5000):  # In batches, to bound the memory.
         batch = history.records[start : start + 5000]
-        sizes = {(d, r.sizes[name]) for r in batch for name, d in r.outputs.items()}
+        # In the order of the log, which is that in which the files were laid on the disk.
+        sizes = dict.fromkeys((d, r.sizes[name]) for r in batch for name, d in r.outputs.items())
         paths = [f"{folder}/{objects.place(digest)}" for digest, _ in sizes]
         total += len(sizes)
         hashed = files.hash_files(paths, [size for _, size in sizes])

@@ -15,6 +15,7 @@ from ledger.records import Step
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Outcome
+from ledger.runtime import collector
 from verifier.engine import premises
 
 
@@ -44,6 +45,7 @@ def init(
     return Outcome(lines, {"created": created, **facts})
 
 
+@collector.paused()
 def add(
     *paths: PathLike,
     ignore: Sequence[str] = (),

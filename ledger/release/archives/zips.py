@@ -67,7 +67,11 @@ def unpack(path: Path, folder: Path) -> None:
                 if not member.is_dir():
                     target = folder / member.filename
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    with archive.open(member) as source, target.open("xb") as copy:
+                    with (
+                        files.writing(target),
+                        archive.open(member) as source,
+                        target.open("xb") as copy,
+                    ):
                         shutil.copyfileobj(source, copy, files.CHUNK)
     except _DAMAGE as error:
         raise LedgerError(f"{path} is damaged, cut short, or no ZIP file: {error}") from error
