@@ -28,6 +28,7 @@ nav:
   - index.md
   - For authors:
       - own-analysis.md
+      - recording.md
       - pipelines.md
       - numbers.md
       - reading-tables.md
@@ -46,6 +47,7 @@ nav:
       - own-molecule.md
       - own-circuit.md
       - bounds.md
+      - measured.md
       - scoring.md
       - qencode.md
       - vqe-verification.md
@@ -66,4 +68,5 @@ nav:
       - commands.md
       - api.md
       - tables.md
+      - limits.md
       - glossary.md

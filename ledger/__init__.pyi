@@ -6,6 +6,9 @@ from ledger.api.chemistry.doctor import doctor as doctor
 from ledger.api.chemistry.export.exporting import export_circuit as export_circuit
 from ledger.api.chemistry.export.exporting import export_hamiltonian as export_hamiltonian
 from ledger.api.chemistry.leaderboard.boards import leaderboard as leaderboard
+from ledger.api.chemistry.measured.export import Measurements as Measurements
+from ledger.api.chemistry.measured.export import export_measurements as export_measurements
+from ledger.api.chemistry.measured.report import MeasuredReport as MeasuredReport
 from ledger.api.chemistry.run.producing import run as run
 from ledger.api.chemistry.score import score as score
 from ledger.api.chemistry.state.large_problem import LargeProblem as LargeProblem
