@@ -1,6 +1,6 @@
 """The `status` command, and the part of `run` that runs a suite's own commands."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -28,23 +28,14 @@ def status(**given: Any) -> Any:
     return ledger.status(**given)
 
 
-def dispatch(run_others: Callable[..., Any], given: Mapping[str, Any]) -> Any:
-    """Run a suite's [[step]]s, and leave all else that `run` can do to `run_others`.
-
-    If a suite has [[run]]s too, those come first, since a step may read their results.
-    """
+def dispatch(given: Mapping[str, Any]) -> Any:
+    """Run a suite that has only [[step]]s without loading the rest of what `run` can do."""
     from ledger.release import suites
 
     suite = suites.load(given["suite"]) if given["suite"] else None
-    if not (suite and suite.steps):
-        return run_others(**given)
-    if suite.runs:
-        report = run_others(**given)
-        if report.exit_code:
-            return report
-        click.echo(str(report), err=True)
-    else:
-        _refuse_other_options()
+    if not (suite and suite.steps) or suite.runs:
+        return ledger.run(**given)
+    _refuse_other_options()
     return ledger.run_steps(**{name: given[name] for name in _FOR_STEPS})
 
 

@@ -70,6 +70,8 @@ class StudyStatus(Result):
     dry_run: bool = False
     suite: str = ""
     """This is the suite file that the user named, if any."""
+    has_runs: bool = False
+    """The suite also has [[run]]s, which a status does not cover."""
 
     @property
     def up_to_date(self) -> bool:
@@ -129,14 +131,17 @@ class StudyStatus(Result):
         elif not stale:
             lines = [f"No step is stale ({total}), but a file is not recorded as it now is."]
         else:
+            which = f"{stale:,} of the {total}" if len(states) > 1 else "The only step"
             waiting = states.count("waiting")
-            more = f", and {waiting} more may follow" if waiting else ""
-            rerun = shlex.join(filter(None, ["ledger", "status", "--rerun", self.suite]))
-            is_told = any(step.outcome in ("failed", "would run") for step in self.progress)
-            advice = "" if is_told else f" To run them: {rerun}"
-            lines = [f"{stale} of {total} {'is' if stale == 1 else 'are'} stale{more}.{advice}"]
+            more = f", and {waiting:,} more may follow" if waiting else ""
+            lines = [f"{which} {'is' if stale == 1 else 'are'} stale{more}."]
+            if not any(step.outcome in ("failed", "would run") for step in self.progress):
+                rerun = shlex.join(filter(None, ["ledger", "status", "--rerun", self.suite]))
+                lines[0] += f" To run {'it' if stale + waiting == 1 else 'them'}: {rerun}"
+        if self.has_runs and not self.progress:
+            lines.append("The suite's [[run]]s are not covered here: ledger run makes those.")
         if any(number.state == "moved" for number in self.numbers):
-            lines.append("What has moved since the last freeze needs a new one.")
+            lines.append("Freeze again to publish what has moved.")
         return lines
 
 
@@ -223,7 +228,8 @@ def _assess(study: Study, workspace: Workspace) -> StudyStatus:
     numbers = _numbers(study, states, workspace)
     study.project.disk.save()
     named = str(study.suite.path) if study.suite and study.was_named else ""
-    return StudyStatus(list(states.values()), numbers, suite=named)
+    has_runs = bool(study.suite and study.suite.runs)
+    return StudyStatus(list(states.values()), numbers, suite=named, has_runs=has_runs)
 
 
 def _numbers(

@@ -103,7 +103,8 @@ def freeze(
             if name in revealing
         ]
         listed = selection.published(snapshot, lineage.history)
-        warnings += numbers.printing_warnings(wanted, values)
+        # A default's digits are those that matter, and the author could not change them.
+        warnings += numbers.printing_warnings(stated, values)
         warnings += selection.cautions(chosen, workspace)
         warnings += citation.check_before_freezing(snapshot, "the suite's [metadata]")
         warnings += _doubts(stale, chosen, listed, timeline)

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-import ledger
 from ledger.cli import options, steps
 from ledger.cli.chemistry import measured
 from ledger.cli.chemistry.problem import problem_options, switch_off
@@ -112,4 +111,4 @@ def run(adapt_engine: str | None, **given: Any) -> Any:
     """
     if adapt_engine == "qnode":
         given["backend"] = given["backend"] or "default.qubit"
-    return steps.dispatch(ledger.run, given)
+    return steps.dispatch(given)

@@ -25,7 +25,7 @@ from ledger.output import progress
 from ledger.output.text import count
 from ledger.records import Step
 from ledger.release import suites
-from ledger.results import Row
+from ledger.results import Result, Row
 from ledger.runtime.executor import Executor
 from producers.chemistry import machine
 from producers.chemistry.memory import require_room
@@ -35,6 +35,7 @@ _run_bounds: Callable[..., RunReport] = deferred("ledger.api.chemistry.state.run
 _run_and_measure: Callable[..., RunReport] = deferred(
     "ledger.api.chemistry.measured.run:run_and_measure"
 )
+_run_steps: Callable[..., Result] = deferred("ledger:run_steps")
 
 
 class RunSettings(Settings, ShotSettings, BoundSettings, total=False):
@@ -60,6 +61,9 @@ def run(
 
     Beside a suite, `settings` override those of each [[run]]. Steps that are already recorded are
     reused, and each molecule is recorded as soon as it has passed, so a killed suite resumes.
+
+    A suite's stale [[step]]s run last, since they may read the entries that `out_dir` receives.
+    The report's `study` is then what `run_steps` returns.
     """
     if shots := take_shot_settings(settings):
         if asks_for_bound(settings):
@@ -85,29 +89,51 @@ def run(
             settings, ledger=ledger, key=key, jobs=jobs, out_dir=out_dir, dry_run=dry_run
         )
     loaded = None if suite is None else suites.load(suite)
-    wanted = _distinct(plans(settings)) if loaded is None else _suite_plans(loaded, settings)
+    if loaded and loaded.steps and not loaded.runs:
+        given = {"scheduler": scheduler, "out_dir": out_dir, **settings}
+        if unused := [name for name, value in given.items() if value is not None]:
+            raise UsageError(f"{unused[0]} does not go with a suite that has only [[step]]s")
+        report = RunReport(entries=())
+    else:
+        wanted = _distinct(plans(settings)) if loaded is None else _suite_plans(loaded, settings)
+        _require_possible(wanted, out_dir)
+        guard = read_guard(
+            loaded.guard if loaded else {},
+            loaded.path.parent if loaded else Path(),
+            allow_dirty=allow_dirty,
+            allow_env_drift=allow_env_drift,
+        )
+        guard.overrides(machine.installed(guard.versions))
+        workspace = Workspace(ledger, key)
+        before = _digests(wanted, Recorded(workspace))
+        if dry_run:
+            report = RunReport(entries=(), planned=list(map(_described, wanted, before)))
+        else:
+            with Executor(jobs, scheduler) as executor:
+                _make(wanted, before, workspace, guard, executor)
+            report = _report(wanted, before, workspace, out_dir)
+    if loaded and loaded.steps:
+        study = _run_steps(suite, jobs=jobs, dry_run=dry_run, ledger=ledger, key=key)
+        report = replace(report, study=study)
+    return replace(report, release=loaded.release if loaded else None)
+
+
+def _require_possible(wanted: Sequence[Plan], out_dir: str | Path | None) -> None:
     for plan in wanted:
         molecule = plan.subject.molecule
         size = (molecule.active_electrons, molecule.active_orbitals, molecule.spin)
         require_room(*size, every_state=plan.search.ansatz == "hea")
     if out_dir is not None and Path(out_dir).exists() and not Path(out_dir).is_dir():
         raise UsageError(f"{out_dir} is not a folder")
-    guard = read_guard(
-        loaded.guard if loaded else {},
-        loaded.path.parent if loaded else Path(),
-        allow_dirty=allow_dirty,
-        allow_env_drift=allow_env_drift,
-    )
-    guard.overrides(machine.installed(guard.versions))
 
-    workspace, release = Workspace(ledger, key), loaded.release if loaded else None
-    recorded = Recorded(workspace)
-    before = _digests(wanted, recorded)
-    if dry_run:
-        return RunReport(entries=(), planned=list(map(_described, wanted, before)), release=release)
-    with Executor(jobs, scheduler) as executor:
-        _make(wanted, before, workspace, guard, executor)
 
+def _report(
+    wanted: Sequence[Plan],
+    before: Sequence[str | None],
+    workspace: Workspace,
+    out_dir: str | Path | None,
+) -> RunReport:
+    """Describe the entries, which are all recorded now, and write their files if asked to."""
     recorded = Recorded(workspace)
     digests = [digest for digest in dict.fromkeys(_digests(wanted, recorded)) if digest]
     rows = {digest: entry_row(digest, workspace.read) for digest in digests}
@@ -122,7 +148,6 @@ def run(
         reused=len(rows.keys() & before),
         warnings=[*dict.fromkeys(r for plan in wanted for r in plan.subject.remarks), *warnings],
         files=[] if out_dir is None else _write_files(workspace, [*rows.values()], Path(out_dir)),
-        release=release,
     )
 
 
@@ -152,8 +177,7 @@ def compute(settings: Mapping[str, object]) -> tuple[str, dict[str, bytes]]:
 
 def _suite_plans(suite: suites.Suite, overrides: Mapping[str, object]) -> list[Plan]:
     if not suite.runs:
-        hint = ": call ledger.run_steps for its [[step]]s" if suite.steps else ""
-        raise UsageError(f"{suite.path} has no [[run]]{hint}")
+        raise UsageError(f"{suite.path} has no [[run]] and no [[step]]")
     given = {name: value for name, value in overrides.items() if value is not None}
     found = []
     for number, settings in enumerate(suite.runs, 1):

@@ -26,23 +26,36 @@ class RunReport(Result):
     warnings: Sequence[str] = ()
     files: Sequence[str] = ()
     release: str | None = None
+    study: Result | None = None
+    """If the suite has [[step]]s, this is their status after the run."""
+
+    @property
+    def exit_code(self) -> int:
+        return self.study.exit_code if self.study else 0
+
+    def asides(self, form: str) -> Sequence[str]:
+        return self.study.asides(form) if self.study else ()
 
     def data(self) -> dict[str, Any]:
-        return {
+        of_steps = self.study.data() if self.study else {}
+        return of_steps | {
             "entries": [dict(row) for row in self.entries],
             "planned": [dict(row) for row in self.planned],
             "reused": self.reused,
-            "warnings": list(self.warnings),
+            "warnings": [*self.warnings, *of_steps.get("warnings", ())],
             "files": list(self.files),
         }
 
     def rows(self) -> Sequence[Row]:
-        return self.entries or self.planned
+        return self.entries or self.planned or (self.study.rows() if self.study else ())
 
     def versions(self) -> Versions:
         return Versions("vqe", benchmark_release=self.release, evaluator_version=policy.VERSION)
 
     def sections(self) -> Sequence[Section]:
+        return [*self._of_entries(), *(self.study.sections() if self.study else ())]
+
+    def _of_entries(self) -> Sequence[Section]:
         if self.planned:
             note = "A dry run: nothing was computed or written."
             return [Section(lines=[note], rows=self.planned)]
