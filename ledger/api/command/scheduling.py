@@ -8,7 +8,6 @@ import contextlib
 import graphlib
 import os
 import shlex
-import shutil
 import sys
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -17,21 +16,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ledger.api.command.clearing import Clearing
 from ledger.api.command.recording import Prepared, Ran, Recorder
 from ledger.api.command.study import Study
 from ledger.api.command.tasks import Task
 from ledger.api.workspace import Workspace
-from ledger.disk import files
 from ledger.errors import LedgerError
-from ledger.footprints import folder_of, path_of
 from ledger.formats.command import commands
-from ledger.formats.command.commands import Command, within
+from ledger.formats.command.commands import within
 from ledger.output.progress import note
-from ledger.release import location
 from producers.command import toolchain
-
-REPLACED = "replaced"
-"""This folder of a ledger keeps the edited outputs that a run would otherwise have overwritten."""
 
 
 class Ending(NamedTuple):
@@ -47,7 +41,7 @@ class Scheduler:
         self._due = set(due)
         self._recorder = Recorder(workspace, study.project.timeline, study.project.disk)
         self._ended: dict[Task, Ending] = {}
-        self._cleared: dict[Task, dict[Path, tuple[str, int]]] = {}
+        self._cleared: dict[Task, Clearing] = {}
 
     def run(self, jobs: int | None) -> dict[Task, Ending]:
         """Run what is stale. A failure holds back only the tasks that rest on it."""
@@ -74,8 +68,8 @@ class Scheduler:
                         self._finish(task, prepared, future)
                         order.done(task)
         finally:
-            for task in list(self._cleared):
-                self._put_back(task)
+            for clearing in self._cleared.values():
+                clearing.put_back()
         return {task: self._ended[task] for task in self._graph if task in self._due}
 
     def _start(self, task: Task) -> Prepared | None:
@@ -90,7 +84,8 @@ class Scheduler:
         note(f"Running {task.name}, as {changes[0].text}: {shlex.join(task.stated.argv)}")
         with self._attempt(task):
             stated = replace(task.stated, inputs=self._project.inputs(task))
-            self._clear(task)
+            clearing = self._cleared[task] = Clearing(task, self._project, self._workspace)
+            self.warnings += clearing.take_away()
             for path in (*stated.outputs, *stated.not_compared) if task.listed else ():
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
             prepared = self._recorder.prepare(stated, _recorded_search_path(task))
@@ -115,47 +110,8 @@ class Scheduler:
                 yield
         except (LedgerError, OSError) as error:
             self._ended[task] = Ending("failed", str(error))
-            self._put_back(task)
-
-    def _clear(self, task: Task) -> None:
-        """Take a task's recorded outputs away, so that it starts as a replay would.
-
-        Otherwise a file that it no longer writes would stay in its folder, and be read as new.
-        """
-        cleared = self._cleared[task] = {}
-        if not (record := task.record):
-            return
-        command, timeline = Command.of(record), self._project.timeline
-        folder = self._project.top / folder_of(record)
-        for name in timeline.footprints[record.index].files:
-            path, file = path_of(record, name), folder / command.spelled(name)
-            is_own = timeline.writers[path].index == record.index and within(path, task.outputs)
-            if is_own and file.is_file() and not file.is_symlink():
-                digest = files.hash_file(file)[0]
-                if not self._workspace.log.objects.holds(digest):
-                    self._keep_edited(file, path, digest)
-                cleared[file] = digest, file.stat().st_mode
-                file.unlink()
-                for above in Path(name).parents[:-1]:
-                    if above.as_posix() not in command.folders:
-                        with contextlib.suppress(OSError):  # It still holds something.
-                            (folder / above).rmdir()
-        for name in () if task.listed else command.folders:
-            (folder / command.spelled(name)).mkdir(parents=True, exist_ok=True)
-
-    def _keep_edited(self, file: Path, path: str, digest: str) -> None:
-        with files.new_file(self._workspace.folder / REPLACED / digest) as copy:
-            shutil.copyfile(file, copy)
-        place = f"{location.FOLDER}/{REPLACED}/{digest}"
-        self.warnings.append(f"{path} had been edited outside its step, and is kept as {place}")
-
-    def _put_back(self, task: Task) -> None:
-        """Restore the outputs that were taken away for a run that recorded nothing."""
-        for file, (digest, mode) in self._cleared.pop(task, {}).items():
-            kept = self._workspace.folder / REPLACED / digest
-            with files.new_file(file, mode=mode & 0o777, durable=False) as copy:
-                stored = kept if kept.exists() else self._workspace.log.objects.path(digest)
-                shutil.copyfile(stored, copy)
+            if clearing := self._cleared.pop(task, None):
+                clearing.put_back()
 
 
 def _shares_output(task: Task, others: Collection[Task]) -> bool:

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -183,3 +184,71 @@ def test_the_page(tmp_path):
     (tmp_path / "page").mkdir()
     printed = run_page("docs/pipelines.md", tmp_path / "page")
     assert "it was frozen as 2.0, and is now 3.0" in printed
+
+
+def test_run_in_python_runs_the_steps_as_the_command_does():
+    Path("paper.toml").write_text(step("copy", "cp raw.txt a.txt", "raw.txt", "a.txt"))
+    with pytest.raises(ledger.UsageError, match="molecule does not go with"):
+        ledger.run("paper.toml", molecule="H2")
+    assert ledger.run("paper.toml", dry_run=True).exit_code == 0
+    assert not Path("a.txt").exists()
+    report = ledger.run("paper.toml")
+    assert (ran(report.study), report.to_dict()["up_to_date"]) == ({"copy"}, True)
+    assert str(report) == str(report.study)
+    Path("paper.toml").write_text(step("copy", "cp none a.txt", "raw.txt", "a.txt"))
+    assert ledger.run("paper.toml").exit_code == 1
+
+
+def test_a_suite_with_runs_and_steps_gives_one_report(cli):
+    counting = step("count", "ls entries | wc -l > n.txt", "entries", "n.txt")
+    Path("both.toml").write_text(f"[[run]]\nmolecule = 'H2'\n{counting}")
+    assert "[[run]]s are not covered" in cli("status", "both.toml").stdout
+    report = cli("run", "both.toml", "--out-dir", "entries", "-j", 1, "--format", "json").json
+    assert (len(report["entries"]), report["up_to_date"]) == (1, True)
+    assert Path("n.txt").read_text().strip() == "1"
+    # The gap of H2 is a rounding error, and so is printed as zero.
+    assert cli("freeze", "--out", "v1", "--format", "json").json["warnings"] == []
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_nothing_is_written_through_a_link_into_a_store(is_dropped):
+    Path("paper.toml").write_text(step("clean", CLEAN, "raw.txt", "mid.txt"))
+    ledger.run_steps("paper.toml")
+    stored, output = Path(".git/annex/key/key.txt"), Path("mid.txt")
+    if not is_dropped:
+        stored.parent.mkdir(parents=True)
+        output.rename(stored).chmod(0o444)
+    output.unlink(missing_ok=True)
+    output.symlink_to(stored)
+    Path("raw.txt").write_text("# With no other line, grep fails.\n")
+    assert (ledger.run_steps("paper.toml").exit_code, output.readlink()) == (1, stored)
+    Path("raw.txt").write_text("20\n")
+    assert ledger.run_steps("paper.toml").exit_code == 0
+    assert (output.is_symlink(), output.read_text()) == (False, "20\n")
+    assert is_dropped or stored.read_text() == "10\n"
+
+
+def test_a_link_that_sends_an_output_to_another_disk_is_kept():
+    Path("scratch").mkdir()
+    Path("mid.txt").symlink_to("scratch/mid.txt")
+    Path("paper.toml").write_text(step("clean", CLEAN, "raw.txt", "mid.txt"))
+    assert ledger.run_steps("paper.toml").exit_code == 0
+    assert Path("scratch/mid.txt").read_text() == "10\n"
+
+
+def test_an_interrupted_run_keeps_what_ended_and_leaves_nothing_half_written(cli):
+    # Like Ctrl-C, this reaches both the running command and ledger.
+    stop = "if grep -q 20 mid.txt; then touch out/half; kill -INT $PPID $$; fi"
+    writing = step("write", f"mkdir -p out; cp mid.txt out/whole; {stop}", "mid.txt", "out")
+    Path("paper.toml").write_text(step("clean", CLEAN, "raw.txt", "mid.txt") + writing)
+    ledger.run_steps("paper.toml")
+    Path("raw.txt").write_text("20\n")
+    # A test run in the background ignores the signal.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert cli("run", "paper.toml").exit_code == 130
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert {file.name: file.read_text() for file in Path("out").iterdir()} == {"whole": "10\n"}
+    assert Path(".ledger/unfinished/out/half").exists()
+    assert states(ledger.status()) == {"clean": "fresh", "write": "stale"}
