@@ -1,6 +1,8 @@
 """What several commands share: their common options, and the printing of a result."""
 
 import functools
+import json
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ledger.output.progress import note
+from ledger.output.text import for_markdown, for_terminal
 
 if TYPE_CHECKING:
     from ledger.results import Result
@@ -47,15 +50,32 @@ def report(result: "Result", form: str, output: str | None = None) -> None:
     """Print a result, and end the command with its exit code."""
     text = str(result) if form == "text" else getattr(result, f"to_{form}")()
     click.echo(text)
-    # Text holds its own warnings, and a terminal would show them twice.
-    if form != "text" or not sys.stdout.isatty():
-        for line in result.asides(form):
+    is_one_stream = _is_one_stream()
+    for line in result.asides(form):
+        if not (is_one_stream and _holds(text, line.removeprefix("warning: "))):
             note(line)
     if output:
         from ledger.disk import files
 
         files.write(Path(output), f"{text}\n".encode())
     click.get_current_context().exit(result.exit_code)
+
+
+def _is_one_stream() -> bool:
+    """Tell whether stdout and stderr end in the same terminal, pipe or file."""
+    if sys.stdout.isatty() and sys.stderr.isatty():
+        return True
+    try:
+        first, second = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    except OSError:  # A program has put buffers in their place.
+        return False
+    return bool(first.st_ino) and os.path.samestat(first, second)  # Windows numbers no pipe.
+
+
+def _holds(report: str, message: str) -> bool:
+    """Tell whether a report already says this, as text, Markdown or JSON would spell it."""
+    spellings = (for_terminal(message), for_markdown(message), json.dumps(message)[1:-1])
+    return any(spelling in report for spelling in spellings)
 
 
 def flag(name: str, help: str) -> Decorator:
