@@ -40,45 +40,63 @@ def replay_lines(survey: Survey) -> Iterator[str]:
     by_reason = defaultdict(list)
     for name, reason in survey.not_replayed:
         by_reason[reason].append(name)
+    if len(set(by_reason.get(ADDED, ()))) > 1:
+        by_reason["they are added files"] = by_reason.pop(ADDED)
     yield from _first_of([f"Not replayed: {_some(n)}: {why}." for why, n in by_reason.items()])
 
 
 def extent(survey: Survey, numbers: Sequence[Row], *, is_signed: bool) -> str:
     """Give the sentence that ends a report: what was shown, and what was not done."""
     recomputed = [number for number in numbers if "matches" in number]
-    sound = [n for n in recomputed if n["matches"] and n["standing"] != Standing.UNSOUND]
-    follow = [number for number in sound if number.get("reads_evidence") is not False]
     clauses, full = [], survey.level != "integrity"
     if recomputed:
-        some = "" if len(follow) == len(recomputed) else f"{len(follow):,} of "
-        verb = "follows" if 1 in (len(follow), len(recomputed)) else "follow"
-        source = "the signed records" if is_signed else "its unsigned files"
-        clauses.append(f"{some}{count(len(recomputed), 'number')} {verb} from {source}")
+        source = "the signed records" if is_signed else "the unsigned files"
+        clauses.append(f"{_follow(recomputed)} from {source}")
     elif numbers:
         clauses.append(f"{_were(len(numbers), 'number')} not recomputed")
-    is_behind = bool(recomputed) and not full
-    results = survey.behind_numbers if is_behind else survey.results
-    steps = [each for each in results if not each.has_proof]
+    behind = len(recomputed) if not full else 0
+    results = survey.behind_numbers if behind else survey.results
+    steps = sum(not each.has_proof for each in results)
     if full:
         if unchecked := sum(each.link.standing is Standing.UNCHECKED for each in results):
             clauses.append(f"{_were(unchecked, 'result')} left unchecked")
-    elif proofs := len(results) - len(steps):
-        behind = f" behind {'it' if len(recomputed) == 1 else 'them'}"
-        which = f"the {_were(proofs, 'result', behind)}" if is_behind else _were(proofs, "result")
-        clauses.append(f"{which} not checked (add --full)")
+    elif proofs := len(results) - steps:
+        clauses.append(f"{_were(proofs, 'result', behind)} not checked (add --full)")
     elif numbers and not recomputed:
         clauses[-1] += " (add --full)"
     if survey.level in REPLAYS:
-        clauses.append(f"{_were(len(survey.replayed), 'step')} replayed")
-        passed_over = {name for name, reason in survey.not_replayed if reason != ADDED}
-        if others := len(passed_over.difference(survey.replayed)):
-            clauses[-1] += f", and {others:,} {'was' if others == 1 else 'were'} not"
-        if partly := len(passed_over.intersection(survey.replayed)):
-            clauses[-1] += f" ({partly:,} only in part)"
+        clauses.append(_replayed(survey))
     elif steps:
-        clauses.append(f"{_were(len(steps), 'step')} not replayed (add --mode strict)")
+        clauses.append(f"{_were(steps, 'step', behind)} not replayed (add --mode strict)")
     sentence = "; ".join(clauses)
     return f"{sentence[:1].upper()}{sentence[1:]}." if clauses else ""
+
+
+def _follow(recomputed: Sequence[Row]) -> str:
+    """Say how many numbers follow from something. Of the others, no more is known here."""
+    sound = (n for n in recomputed if n["matches"] and n["standing"] != Standing.UNSOUND)
+    follow, total = sum(n.get("reads_evidence") is not False for n in sound), len(recomputed)
+    if total == 1:
+        return "the number follows" if follow else "the number was not shown to follow"
+    if not follow:
+        return f"none of the {total:,} numbers was shown to follow"
+    some = "" if follow == total else f"{follow:,} of the "
+    return f"{some}{total:,} numbers {'follows' if follow == 1 else 'follow'}"
+
+
+def _replayed(survey: Survey) -> str:
+    passed_over = {name for name, reason in survey.not_replayed if reason != ADDED}
+    done, partly = len(survey.replayed), len(passed_over.intersection(survey.replayed))
+    total = done + len(passed_over) - partly
+    if not done:
+        return f"{_were(total, 'step')} not replayed" if total else "no step was replayed"
+    if total == done:
+        clause = f"{_were(done, 'step')} replayed"
+    else:
+        clause = f"{done:,} of the {total:,} steps {'was' if done == 1 else 'were'} replayed"
+    if partly == done:
+        return f"{clause}, but only in part"
+    return f"{clause}, {partly:,} of them only in part" if partly else clause
 
 
 def _tally(noun: str, rows: Sequence[Row]) -> Iterator[str]:
@@ -87,8 +105,12 @@ def _tally(noun: str, rows: Sequence[Row]) -> Iterator[str]:
         yield f"Standing of {count(len(rows), noun)}: {', '.join(counts)}."
 
 
-def _were(number: int, noun: str, place: str = "") -> str:
-    return f"{count(number, noun)}{place} {'was' if number == 1 else 'were'}"
+def _were(number: int, noun: str, behind: int = 0) -> str:
+    """Give a subject with its verb. `behind` counts the numbers that the sentence has named."""
+    subject = count(number, noun)
+    if behind:
+        subject = f"the {noun if number == 1 else subject} behind {'it' if behind == 1 else 'them'}"
+    return f"{subject} {'was' if number == 1 else 'were'}"
 
 
 def _some(names: Iterable[str]) -> str:
