@@ -1,4 +1,4 @@
-"""The rules by which release 1.0 read a table, kept so that what it froze can be explained.
+"""The rules by which version 0.1.0 read a table, kept so that what it froze can be explained.
 
 They misread some files, and nothing new is frozen with them. They run only if today's rules do not
 give the value that they gave. Changing anything here would defeat their purpose.

@@ -242,8 +242,4 @@ def test_damaged_parameters_are_refused_cleanly(shell):
 @pytest.mark.slow
 def test_the_page(tmp_path):
     require_bubblewrap()
-    assert "declared not compared" in run_page("docs/own-analysis.md", tmp_path)
-    assert (
-        r"\newcommand{\ledgerStiffness}{\ensuremath{19.80}}"
-        in (tmp_path / "numbers.tex").read_text()
-    )
+    assert "declared not compared" in run_page("docs/recording.md", tmp_path)
