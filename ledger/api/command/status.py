@@ -292,7 +292,9 @@ def _moved(
     tables = [replace(table, sha256=newer[table.sha256]) for table in last.frozen.tables]
     selected = frozenset(last.snapshot.records)
     history = list(workspace.log.records())
-    evidence = numbers.Evidence(history, selected, kinds(), workspace.log.objects)
+    evidence = numbers.Evidence(
+        history, selected, kinds(), workspace.log.objects, last.snapshot.tables
+    )
     with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
         outcomes = numbers.compute(wanted, tables, evidence, Path(scratch))
     for name, outcome in outcomes.items():
