@@ -1,4 +1,4 @@
-"""What a verification found, arranged for the top of the page."""
+"""What a verification found, arranged for the page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ledger.checks import Check, Standing, Status
 from ledger.results import Row
+from ledger.store.objects import DIGEST
 
 LEVELS = {
     "integrity": "Digests and any signatures. No result's proof was checked.",
@@ -88,6 +89,45 @@ def by_standing(
         Rung(s, text, having(s, results), having(s, numbers)) for s, text in _STANDINGS.items()
     ]
     return [rung for rung in rungs if rung.results or rung.numbers]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A table that a number reads, what it holds, and the steps behind it, the earliest first."""
+
+    table: str
+    content: str
+    steps: Sequence[str]
+
+
+def for_scripts(results: Sequence[Row], checks: Sequence[Check], groups: Sequence[Group]) -> Row:
+    """Give the sections' scripts each result's checks, and the faults of steps and of files."""
+    by_subject = defaultdict(list)
+    for check in checks:
+        by_subject[check.subject].append(check)
+    faults = [check for check in checks if check.status is Status.FAILED]
+    names = {result["name"] for result in results}
+
+    def described(result: Row) -> Row:
+        # The check of files has the whole release as its subject, and names what a fault affects.
+        name = result["name"]
+        suspects = faults if result["standing"] == Standing.UNSOUND else ()
+        shared = [c for c in suspects if c.subject not in names and name in c.detail]
+        own = sorted([*shared, *by_subject[name]], key=lambda c: c.status is not Status.FAILED)
+        return {key: result[key] for key in ("standing", "weakest_link")} | {
+            "passed": list(dict.fromkeys(c.check for c in own if c.status is Status.OK)),
+            "others": [c.facts() for c in own if c.status is not Status.OK],
+        }
+
+    return {
+        "results": {result["name"]: described(result) for result in results},
+        "meanings": {group.name: group.meaning for group in groups},
+        "faults": {
+            name: f"{fault.check}: {fault.detail}"
+            for fault in reversed(faults)
+            for name in (fault.subject, *DIGEST.findall(f"{fault.subject} {fault.detail}"))
+        },
+    }
 
 
 def tally(checks: Iterable[Check]) -> dict[str, int]:

@@ -179,6 +179,7 @@ def _examine_last_freeze(
         survey.numbers += freezes.unchecked_numbers(freeze, recomputer.standings)
         return []
     survey.numbers += [each.row() for each in recomputed]
+    survey.readings |= {each.number.name: each.reading for each in recomputed}
     behind = recomputer.records_behind(recomputed)
     survey.behind_numbers += [each for each in rated if each.record in behind]
     # A ledger that retracts what it once froze is honest, but those numbers must not be quoted.

@@ -12,6 +12,7 @@ from ledger.release.snapshots import Snapshot
 from ledger.results import Row
 from ledger.store.lineage import Lineage
 from verifier.engine import links
+from verifier.engine.inheriting import Reading
 from verifier.engine.judging import Case
 from verifier.engine.links import Link
 from verifier.engine.staleness import Timeline
@@ -81,6 +82,8 @@ class Survey:
     """If a replay was asked for, this names each thing that got none, with the reason."""
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    readings: dict[str, Reading] = field(default_factory=dict)
+    """This gives what the query of each recomputed number read, by the number's name."""
 
     def add_steps(self, case: Case, standings: Standings, options: Options) -> list[Rated]:
         """Take in the results of a log, and its steps that have no proof. Return those."""

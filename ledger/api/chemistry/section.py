@@ -20,7 +20,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SHOWN = (
     *("id", "origin", "molecule", "mapping", "ansatz", "tapered", "record", "energy_ha"),
     *("reference_ha", "hf_ha", "gap_mha", "leak", "qubits", "two_qubit_gates", "depth"),
-    *("t_estimate", "chemical_accuracy", "excited_state"),
+    *("t_estimate", "excited_state"),
 )
 
 
@@ -61,8 +61,13 @@ def _entry(place: Row, standings: Mapping[str, str], ancestry: Sequence[Record])
     standing = standings.get(place["id"], "unchecked")
     if standing == "verified" or place["verdict"] == "failed":
         standing = place["verdict"]
+    # An older entry may claim chemical accuracy where Hartree–Fock is exact, for want of orbitals.
+    is_accurate = bool(place["chemical_accuracy"]) and (
+        place["active_electrons"] + place["spin"] < 2 * place["active_orbitals"]
+    )
     return {key: place[key] for key in (*_SHOWN, "problem", "tier")} | {
         "standing": standing,
+        "chemical_accuracy": is_accurate,
         "used_exact_state": place["ansatz"] == "compact",
         "ranked": place["board"] != "unranked",
         "steps": [record.index for record in ancestry],
@@ -73,6 +78,7 @@ def _step(source: Source, record: Record, lineage: Lineage) -> Row:
     makers = {maker.index for digest in record.inputs.values() for maker in lineage.made_by(digest)}
     step: dict[str, object] = {
         "step": record.step,
+        "label": record.label,
         "summary": summary(source, record),
         "after": sorted(makers),
         "outputs": dict(list(record.outputs.items())[:10]),

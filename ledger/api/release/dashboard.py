@@ -1,6 +1,6 @@
 """`ledger dashboard` verifies a release, and writes what was found as one HTML page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,6 +10,7 @@ from ledger.api.audit import verify, wording
 from ledger.api.audit.reports import Verification
 from ledger.api.audit.reproduce import reproduce
 from ledger.api.registry import kinds
+from ledger.api.release import origins
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Standing, Status, contained, from_error
 from ledger.disk import files
@@ -52,6 +53,7 @@ class _Content:
     origin: str = ""
     numbers: Sequence[Row] = ()
     sections: list[ReportSection] = field(default_factory=list)
+    origins: Mapping[str, Sequence[findings.Origin]] = field(default_factory=dict)
 
 
 def dashboard(
@@ -105,8 +107,13 @@ def page(
         # A verification that recomputed the numbers also checked the results behind them.
         rated = [number for number in report.survey.numbers if "matches" in number]
         content.numbers = rated or again.numbers
-        behind = (report if rated else again).survey.behind_numbers
-        survey = replace(report.survey, numbers=list(content.numbers), behind_numbers=behind)
+        found = (report if rated else again).survey
+        survey = replace(
+            report.survey,
+            numbers=list(content.numbers),
+            behind_numbers=found.behind_numbers,
+            readings=found.readings,
+        )
         report = replace(report, survey=survey)
     try:
         with failing_closed():
@@ -130,6 +137,7 @@ def _read(
     with open_source(target) as source:
         source = _with_readable_tables(source, report)
         _describe(source, content)
+        content.origins = origins.of_numbers(source, report.survey.readings)
         verdicts = findings.verdicts(report.checks)
         for each in report.survey.results:
             # What a record says against itself is for its kind's section to show.
@@ -188,7 +196,12 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, obj
         content.release = cited.version
     meanings = {name: text for kind in kinds().values() for name, text in kind.meanings.items()}
     plain = partial(_without_path, target=target)
-    results = [{"name": each.id} | each.link.facts() for each in report.survey.results]
+    results: list[Row] = [
+        {"name": plain(each.id), "record": each.record, "standing": each.link.standing}
+        | {"weakest_link": plain(str(each.link))}
+        for each in report.survey.results
+    ]
+    groups = findings.by_check(checks, meanings)
     return vars(content) | {
         "numbers": [{**n, "weakest_link": plain(n["weakest_link"])} for n in content.numbers],
         "overall": report.standing,
@@ -201,7 +214,9 @@ def _top(target: Path, report: Verification, content: _Content) -> dict[str, obj
         "level_meaning": findings.LEVELS[report.level],
         "tally": findings.tally(checks),
         "checks": checks,
-        "by_check": findings.by_check(checks, meanings),
+        "by_check": groups,
+        "by_record": {result["record"]: result for result in results},
+        "findings": findings.for_scripts(results, checks, groups),
         "signers": report.signers,
         "versions": report.versions(),
     }

@@ -1,67 +1,17 @@
 """The page in a real Chromium."""
 
-import contextlib
-import json
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import forgery
 from support.manual import ROOT
+from support.report import MARKUP, column, plotted
 
 import ledger
 from ledger.api.programs import section
-from ledger.api.workspace import Workspace
-from ledger.formats.chemistry import catalogue
 
-MARKUP = "</script><img src=x onerror=alert(1)><a href='#planted'>&amp;%{x}</a>"
 BENCHMARK = ROOT / "examples/synthetic-benchmark"
-SUITE = f"""
-[suite]
-name = {json.dumps(MARKUP)}
-[[number]]
-name = "planted"
-description = {json.dumps(MARKUP)}
-sql = "select max(molecule) || '<b id=\\"bold\\">' from entries"
-"""
-
-
-@pytest.fixture(scope="module")
-def entries(tmp_path_factory):
-    """Two honest entries on each of two molecules, and one that lies about its gates."""
-    with contextlib.chdir(folder := tmp_path_factory.mktemp("entries")):
-        chains = []
-        wide = forgery.molecule("wide", "H 0 0 0; H 0 0 1.5", 2, 2)
-        for molecule in (catalogue.find("H2").molecule, wide):
-            integrals = forgery.integrals_of(molecule)
-            chains += [
-                forgery.chain(molecule, integrals, forgery.hamiltonian_of(integrals, *mapping))
-                for mapping in (["parity"], ["jordan_wigner", False])
-            ]
-        resources = replace(chains[1].entry.resources, two_qubit_gates=0)
-        chains.append(replace(chains[1], entry=replace(chains[1].entry, resources=resources)))
-        for chain in chains:
-            *steps, entry = chain.steps()
-            trace = json.loads(steps[-1].outputs["trace.json"])
-            trace["energies_ha"] = [chain.entry.hf_ha, chain.entry.energy_ha]
-            trace = json.dumps(trace).encode()
-            steps[-1] = replace(steps[-1], outputs={**steps[-1].outputs, "trace.json": trace})
-            Workspace().append([*steps, entry])
-        Path("suite.toml").write_text(SUITE)
-        ledger.freeze("suite.toml", out="release")
-        assert ledger.dashboard("release", output="report.html", jobs=1).exit_code == 1
-    return folder / "report.html", chains
-
-
-def column(page, table, title):
-    titles = page.locator(f"{table} th").all_text_contents()
-    return page.locator(f"{table} td:nth-child({titles.index(title) + 1})").all_inner_texts()
-
-
-def plotted(page, chart):
-    return page.evaluate(f"document.getElementById('{chart}').data")
 
 
 def assert_no_markup(page):
@@ -137,7 +87,7 @@ def test_being_in_the_log_does_not_make_an_entry_verified(entries, cli):
     release = entries[0].with_name("release")
     ledger.prove(entries[1][4].id, out="proof.json", lineage=True, release_dir=release)
     assert ledger.dashboard("proof.json", output="a.html", level="integrity")
-    assert re.findall(r'"standing":"(\w+)"', Path("a.html").read_text()) == ["unchecked"]
+    assert set(re.findall(r'"standing":"(\w+)"', Path("a.html").read_text())) == {"unchecked"}
 
 
 @pytest.mark.slow

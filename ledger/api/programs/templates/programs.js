@@ -15,7 +15,8 @@
   const total = (rows, key) => (rows.some((row) => row[key] === null) ? null : rows.reduce((sum, row) => sum + row[key], 0));
   const share = (rows, key) => (total(rows, key) === null || !rows.length ? null : (100 * total(rows, key)) / total(rows, "cells"));
   const percent = (value) => `${value.toFixed(1)}%`;
-  const PERCENT_AXIS = { range: [-2, 103], dtick: 25, ticksuffix: "%", title: "Share of cells" };
+  const PERCENT_AXIS = { range: [-2, 103], dtick: PHONE.matches ? 50 : 25, ticksuffix: "%", title: "Share of cells" };
+  const NOTES = ["Intervals are Wilson's 95% intervals over the prompts.", ...(stated ? ["* As the release states them."] : [])];
   const heightOf = (rows) => Math.max(170, 80 + 28 * rows.length);
 
   const ranked = (row) => `${row.tied ? "=" : ""}${row.rank}`;
@@ -46,7 +47,8 @@
       };
     });
     const key = series.map(({ name, tint }, index) => [MARKS[index % 4][0], tint, name]);
-    chart(id, [line, ...marks], { height, key, x, y: { ...rowAxis(names, notes, leads), showgrid: false } });
+    const footnotes = spanned ? ["A line spans the runs. A † gives the number of requests that failed at the provider."] : NOTES;
+    chart(id, [line, ...marks], { height, key, x, notes: footnotes, y: { ...rowAxis(names, notes, leads), showgrid: false } });
   }
 
   const profile = (groups) => [0, 2, RUNGS.length - 1].map((rung, index) => ({
@@ -57,11 +59,13 @@
     const shares = RUNGS.map(([key]) => share(rows, key));
     const text = RUNGS.map(([key], rung) =>
       (shares[rung] === null ? "not recorded" : `<b>${withInterval(shares[rung])}</b><br>${whole(total(rows, key))} of ${whole(total(rows, "cells"))}`));
+    // A phone has no room for the figures on the bars, so they go below the names.
+    const beside = PHONE.matches ? text.map((figures) => `<br>${figures}`) : [];
     chart("ladder", [{
-      type: "bar", orientation: "h", x: shares.map((value) => value ?? 0), y: RUNGS.map((_, rung) => rung), text, hoverinfo: "skip",
+      type: "bar", orientation: "h", x: shares.map((value) => value ?? 0), y: RUNGS.map((_, rung) => rung), text: PHONE.matches ? [] : text, hoverinfo: "skip",
       textposition: "auto", constraintext: "none", textangle: 0, insidetextanchor: "end", insidetextfont: { color: "#fff" }, width: 0.8,
       marker: { color: RUNGS.map((_, rung) => (rung > 4 ? "#1d7a5f" : stated && rung > 2 ? "#6b7280" : "#1f5f9e")) },
-    }], { height, x: { ...PERCENT_AXIS, range: [0, 103] }, y: { ...rowAxis(RUNGS.map(([, name]) => name)), showgrid: false } });
+    }], { height: Math.max(height, PHONE.matches ? 60 + 58 * RUNGS.length : 0), notes: NOTES, x: { ...PERCENT_AXIS, range: [0, 103] }, y: { ...rowAxis(RUNGS.map(([, name]) => name), beside), showgrid: false } });
   }
 
   function drawComponents(rows) {
@@ -71,8 +75,11 @@
       colorscale: [[0, "#f2b98a"], [0.5, "#f7f7f4"], [1, "#6aaee0"]], textfont: { size: 11, color: "#1c2430" },
       hovertext: z.map((shares, row) => shares.map((value) => `${label(rows[row].model)}: ${percent(value)}`)),
     }] : [], {
-      height: heightOf(rows) + 19, y: { ...rowAxis(rows.map((row) => row.model)), showgrid: false, showline: false },
-      x: { title: "What matches the target, in percent of cells", tickvals: COMPONENTS.map((_, i) => i), ticktext: COMPONENTS.map(([, name]) => name), showgrid: false, showline: false },
+      height: heightOf(rows) + (PHONE.matches ? 70 : 19), y: { ...rowAxis(rows.map((row) => row.model)), showgrid: false, showline: false },
+      x: {
+        title: "What matches the target, in percent of cells", showgrid: false, showline: false, tickangle: PHONE.matches ? -90 : 0,
+        tickvals: COMPONENTS.map((_, i) => i), ticktext: COMPONENTS.map(([, name]) => (PHONE.matches ? name.replace("<br>", " ") : name)),
+      },
     });
   }
 
@@ -92,7 +99,10 @@
   const COLUMNS = [
     column("Rank", "rank", { numeric: true, show: (_, row) => ranked(row) }),
     column("Model", "model"),
-    ...RUNGS.map(([key, title]) => ({ title, numeric: true, value: (row) => share([row], key), show: key === "signature" ? withInterval : percent })),
+    ...RUNGS.map(([key, title]) => ({ title, numeric: true, value: (row) => share([row], key), show: key === "signature" ? withInterval : percent, decides: key === "signature" })),
+    ...["Signature, 95% low", "Signature, 95% high"].map((title, end) => ({
+      title, numeric: true, savedOnly: true, value: (row) => interval(share([row], "signature"))[end],
+    })),
     ...(totals.equivalent_count === null ? [] : [column("Undecided", "undecided", { numeric: true, show: whole })]),
     { title: "ES-gap", numeric: true, value: (row) => share([row], "execution") - share([row], "signature"), show: percent },
     ...(repeated ? [

@@ -18,8 +18,9 @@ DATA.tasks.boards.forEach(({ models, has_tests: hasTests }, number) => {
     };
   });
   chart(`tasks-chart-${number}`, traces, {
-    height: 80 + (14 + 12 * ks.length) * models.length, key: ks.map((k, index) => [MARKS[index][0], colour(`series-${index}`), `pass@${k}`]),
-    x: { range: [-2, 103], dtick: 25, ticksuffix: "%", title: "Share of tasks solved within k answers" },
+    height: 100 + (14 + 12 * ks.length) * models.length, key: ks.map((k, index) => [MARKS[index][0], colour(`series-${index}`), `pass@${k}`]),
+    notes: ["Each line is a 95% Wilson interval over the tasks."],
+    x: { range: [-2, 103], dtick: PHONE.matches ? 50 : 25, ticksuffix: "%", title: "Share of tasks solved within k answers" },
     y: { ...rowAxis(models.map((row) => row.model)), showgrid: false },
   });
 
@@ -27,11 +28,17 @@ DATA.tasks.boards.forEach(({ models, has_tests: hasTests }, number) => {
   sortableTable(byId(`tasks-table-${number}`), { limit: 25 })([
     column("Rank", "rank", { numeric: true, show: (rank, row) => `${row.tied ? "=" : ""}${rank}` }),
     column("Model", "model"),
-    ...ks.map((k) => ({
-      title: `pass@${k}`, numeric: true, value: (row) => row.pass_at_k[k] ?? null, show: (rate, row) => `${percent(rate)} (${span(row, k)})`,
-    })),
+    ...ks.flatMap((k, index) => [
+      {
+        title: `pass@${k}`, numeric: true, decides: index === 0, value: (row) => row.pass_at_k[k] ?? null,
+        show: (rate, row) => element("span", {}, percent(rate), " ", element("span", { className: "quiet interval" }, `(${span(row, k)})`)),
+      },
+      ...["low", "high"].map((end, at) => ({
+        title: `pass@${k}, 95% ${end}`, numeric: true, savedOnly: true, value: (row) => row.pass_at_k_intervals[k]?.[at] ?? null,
+      })),
+    ]),
     ...(hasTests ? [counted("Passed", "passed_count")] : [counted("Equivalent", "equivalent_count"), counted("Undecided", "undecided_count"), counted("Signature", "signature_count")]),
     counted("Answers", "counted_samples"), counted("Tasks", "counted_tasks"), counted("Outages", "outage_count"),
-    column("Checked", "standing"),
+    column("Check", "standing", { show: (standing) => badge(standing) }),
   ], models);
 });

@@ -43,7 +43,7 @@ def test_a_kind_gives_its_section_of_the_report(study):
     assert '<section id="toy">4 &lt;verified&gt;</section>' in page
     assert '<a href="#toy">Toy</a>' in page
     assert "It was recounted" in page
-    assert "<script" not in page
+    assert "plotly.js" not in page
 
 
 def test_a_kind_gives_its_section_of_diff(study):

@@ -32,22 +32,41 @@
       shapes.push(...values.map((value) => level(value, dash)));
       if (values.length) key.push([mark, colour("quiet"), name]);
     }
-    chart("bounds-chart", traces, { key, shapes, x: { title: "Determinants", type: "log", dtick: "D2", tickformat: "~s" }, y: { title: "Upper bound (Ha)" } });
+    chart("bounds-chart", traces, { key, shapes, x: { title: "Determinants", type: "log" }, y: { title: "Upper bound (Ha)", exponentformat: "none" } });
   }
 
-  const published = (value, entry) => element("span", { title: entry.published_source ?? "" }, String(value));
-  sortableTable(byId("bounds-table"), { limit: 15 })([
+  const chosen = () => entries.find((entry) => entry.id === view.get("bounds.entry")) ?? entries[0];
+
+  function drawChosen() {
+    const entry = chosen();
+    byId("bound").replaceChildren(
+      element("p", {}, element("code", {}, entry.id), " ", badge(entry.verdict)),
+      facts([
+        [entry.verdict === "verified" ? "Upper bound" : "Claimed bound", entry.energy_ha, (energy) => `${energy.toFixed(9)} Ha`],
+        ["Method", entry.method, named], ["Determinants", entry.determinants, whole],
+        ["Published, not checked", entry.published_ha, (energy) => `${energy} Ha`], ["Source of that value", entry.published_source || null],
+      ]),
+      checksOf(entry.id));
+  }
+
+  function choose(entry) {
+    view.set({ "bounds.entry": entry.id }, choice);
+    drawChosen();
+  }
+
+  sortableTable(byId("bounds-table"), { limit: 15, choose, isChosen: (entry) => entry === chosen() })([
     column("Problem", "problem"),
     column("Rank", "rank", { numeric: true }),
-    column("Upper bound (Ha)", "energy_ha", { numeric: true, show: fixed(9) }),
+    column("Upper bound (Ha)", "energy_ha", { numeric: true, show: fixed(9), decides: true }),
     column("Method", "method", { show: named }),
     column("Determinants", "determinants", { numeric: true, show: whole }),
     column("⟨S²⟩", "spin_squared", { numeric: true, show: fixed(4) }),
     ...(present("gap_mha") ? [column("Gap (mHa)", "gap_mha", { numeric: true, show: fixed(6) }), column("Tier", "tier")] : []),
-    ...(present("published_ha") ? [column("Published, not checked", "published_ha", { numeric: true, show: published })] : []),
-    column("Entry", "id", { show: (id) => element("code", { title: id }, id.slice(-16)) }),
-    column("Check", "verdict", { show: badge }),
+    ...(present("published_ha") ? [column("Published, not checked", "published_ha", { numeric: true })] : []),
+    column("Check", "verdict", { show: (verdict) => badge(verdict), prominent: true }),
+    column("Entry", "id", { savedOnly: true }),
   ], entries);
   choice.onchange = draw;
   draw();
+  view.follow(drawChosen);
 })();
