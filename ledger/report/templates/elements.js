@@ -15,7 +15,8 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const badge = (text, tone = text) => element("span", { className: `badge ${tone}` }, text);
+const toned = (text, tone) => element("span", { className: `badge ${tone}` }, text);
+const badge = (text) => toned(text, text);
 const aside = (...children) => element("span", { className: "quiet" }, ...children);
 
 // Lists [name, value, show] as terms and values, without those that have no value.
@@ -27,7 +28,7 @@ function checksOf(id) {
   if (!Object.hasOwn(FINDINGS.results, id)) return element("p", { className: "quiet" }, "No check was made of it.");
   const { standing, weakest_link: link, passed, others } = FINDINGS.results[id];
   const WORDS = { failed: "failed", skipped: "could not be made", warning: "warned", not_applicable: "not applicable" };
-  const line = (name, status, text, words) => element("li", {}, badge(words ? `${name} ${words}` : name, status), " ", aside(text));
+  const line = (name, status, text, words) => element("li", {}, toned(words ? `${name} ${words}` : name, status), " ", aside(text));
   const meaning = (name) => (Object.hasOwn(FINDINGS.meanings, name) ? FINDINGS.meanings[name] : "");
   const unmet = ({ check, status, detail }) => line(check, status, detail, WORDS[status]);
   const isMoot = ({ status }) => status === "not_applicable";

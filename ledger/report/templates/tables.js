@@ -114,6 +114,20 @@ function sortableTable(place, { limit = Infinity, choose, isChosen, name = () =>
   return Object.assign((newColumns, newRows) => { [columns, rows] = [newColumns, newRows]; draw(); }, { markChosen });
 }
 
+// Shows the chosen result's figures, as `listed` gives them to `facts`, and its checks. Gives a table's options for choosing.
+function resultPanel(place, results, listed) {
+  const key = `${place.closest("section").id}.entry`, chosen = () => results.find(({ id }) => id === view.get(key)) ?? results[0];
+  const draw = () => place.replaceChildren(element("p", {}, element("code", {}, chosen().id)), facts(listed(chosen())), checksOf(chosen().id));
+  view.follow(draw);
+  return {
+    isChosen: (result) => result === chosen(),
+    choose(result) {
+      view.set({ [key]: result.id }, place);
+      draw();
+    },
+  };
+}
+
 // Case, accents, subscripts and the kind of dash make no difference to a search.
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\p{Pd}_]/gu, "-").toLowerCase();
 

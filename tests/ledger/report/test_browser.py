@@ -98,7 +98,7 @@ def test_both_kinds_in_one_ledger_at_phone_width(visit, entries, cli):
     page = visit("a.html", width=360)
     assert page.inner_text("#verification h2") == "Integrity verified"
     assert set(column(page, "#leaderboard", "Check")) == {"unchecked"}
-    assert page.locator(".js-plotly-plot").count() == 8
+    assert page.locator(".js-plotly-plot").count() == 9
     assert_no_markup(page)
 
 

@@ -49,14 +49,14 @@
     ...(board === "all" || board === "unranked" ? [] : [column("Rank", "rank", { numeric: true })]),
     ...(board === "balanced" ? [column("Mean place", "balance", { numeric: true, show: (place) => place.toFixed(2), decides: true })] : []),
     column("Gap (mHa)", "gap_mha", { numeric: true, show: gapText, decides: board === "accuracy" || board === "research" }),
-    { title: "Chemical accuracy", value: accuracy, show: (word) => badge(word, { yes: "passed", claimed: "unchecked" }[word]), prominent: board !== "unranked" },
+    { title: "Chemical accuracy", value: accuracy, show: (word) => toned(word, { yes: "passed", claimed: "unchecked" }[word] ?? "recorded"), prominent: board !== "unranked" },
     column("Ansatz", "ansatz", { show: named }),
     column("Mapping", "mapping", { show: named }),
     ...(several ? [column("Source", "origin", { show: named })] : []),
     column("Qubits", "qubits", { numeric: true }),
     column("Two-qubit gates", "two_qubit_gates", { numeric: true, show: whole, decides: board === "cost" }),
     column("Depth", "depth", { numeric: true, show: whole }),
-    column("Check", "standing", { show: (standing) => badge(standing), decides: board === "unranked" }),
+    column("Check", "standing", { show: badge, decides: board === "unranked" }),
     ...[["Energy (Ha)", "energy_ha"], ["Reference (Ha)", "reference_ha"], ["Tier", "tier"], ["Entry", "id"]]
       .map(([title, key]) => column(title, key, { savedOnly: true })),
   ];
@@ -183,7 +183,7 @@
     byId("entry").replaceChildren(
       element("p", {}, element("b", {}, entry.problem), `: ${method(entry)}`),
       element("p", {}, element("code", {}, entry.id)),
-      element("p", {}, badge(entry.standing), " ", accuracy(entry) === "yes" ? badge("chemically accurate", "passed") : "", " ", tier),
+      element("p", {}, badge(entry.standing), " ", accuracy(entry) === "yes" ? toned("chemically accurate", "passed") : "", " ", tier),
       checksOf(entry.id),
       isSound(entry) ? "" : element("p", { className: "quiet" }, "The figures below are the entry's own claims."),
       facts([

@@ -39,6 +39,6 @@ DATA.tasks.boards.forEach(({ models, has_tests: hasTests }, number) => {
     ]),
     ...(hasTests ? [counted("Passed", "passed_count")] : [counted("Equivalent", "equivalent_count"), counted("Undecided", "undecided_count"), counted("Signature", "signature_count")]),
     counted("Answers", "counted_samples"), counted("Tasks", "counted_tasks"), counted("Outages", "outage_count"),
-    column("Check", "standing", { show: (standing) => badge(standing) }),
+    column("Check", "standing", { show: badge }),
   ], models);
 });

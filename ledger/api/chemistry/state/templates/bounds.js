@@ -35,26 +35,12 @@
     chart("bounds-chart", traces, { key, shapes, x: { title: "Determinants", type: "log" }, y: { title: "Upper bound (Ha)", exponentformat: "none" } });
   }
 
-  const chosen = () => entries.find((entry) => entry.id === view.get("bounds.entry")) ?? entries[0];
-
-  function drawChosen() {
-    const entry = chosen();
-    byId("bound").replaceChildren(
-      element("p", {}, element("code", {}, entry.id), " ", badge(entry.verdict)),
-      facts([
-        [entry.verdict === "verified" ? "Upper bound" : "Claimed bound", entry.energy_ha, (energy) => `${energy.toFixed(9)} Ha`],
-        ["Method", entry.method, named], ["Determinants", entry.determinants, whole],
-        ["Published, not checked", entry.published_ha, (energy) => `${energy} Ha`], ["Source of that value", entry.published_source || null],
-      ]),
-      checksOf(entry.id));
-  }
-
-  function choose(entry) {
-    view.set({ "bounds.entry": entry.id }, choice);
-    drawChosen();
-  }
-
-  sortableTable(byId("bounds-table"), { limit: 15, choose, isChosen: (entry) => entry === chosen() })([
+  const choosing = resultPanel(byId("bound"), entries, (entry) => [
+    [entry.verdict === "verified" ? "Upper bound" : "Claimed bound", entry.energy_ha, (energy) => `${energy.toFixed(9)} Ha`],
+    ["Method", entry.method, named], ["Determinants", entry.determinants, whole],
+    ["Published, not checked", entry.published_ha, (energy) => `${energy} Ha`], ["Source of that value", entry.published_source || null],
+  ]);
+  sortableTable(byId("bounds-table"), { limit: 15, ...choosing })([
     column("Problem", "problem"),
     column("Rank", "rank", { numeric: true }),
     column("Upper bound (Ha)", "energy_ha", { numeric: true, show: fixed(9), decides: true }),
@@ -63,10 +49,9 @@
     column("⟨S²⟩", "spin_squared", { numeric: true, show: fixed(4) }),
     ...(present("gap_mha") ? [column("Gap (mHa)", "gap_mha", { numeric: true, show: fixed(6) }), column("Tier", "tier")] : []),
     ...(present("published_ha") ? [column("Published, not checked", "published_ha", { numeric: true })] : []),
-    column("Check", "verdict", { show: (verdict) => badge(verdict), prominent: true }),
+    column("Check", "verdict", { show: badge, prominent: true }),
     column("Entry", "id", { savedOnly: true }),
   ], entries);
   choice.onchange = draw;
   draw();
-  view.follow(drawChosen);
 })();
