@@ -37,7 +37,7 @@ _PARAMETERS = {"theta": "theta", "phi": "phi", "gamma": "gamma", "beta": "beta",
 _WARM_UP = """
 qc = QuantumCircuit(qr, cr)
 qc.h(0); qc.cx(0, 1); qc.rz(theta / 2, 1); qc.u(pi, 0, 1, 2); qc.ccx(0, 1, 2); qc.rzz(1.0, 0, 1)
-qc.barrier(); qc.reset(0); qc.measure(qr, cr)
+qc.barrier(); qc.reset(0); qc.measure(qr, cr); qc.draw()
 """
 _WARM_UP_DRAWING = _WARM_UP + "qc.draw('mpl')"
 
