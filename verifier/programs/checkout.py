@@ -13,8 +13,8 @@ from ledger.formats.programs.release import Release
 from ledger.kinds import Checkout, Options
 from ledger.output.text import count
 from ledger.results import Row
+from ledger.runtime import collector
 from ledger.runtime.executor import Executor
-from ledger.runtime.garbage import uncollected
 from ledger.versions import Versions
 from verifier.programs import audit, differences
 from verifier.programs.scoring import Panels, Replayed
@@ -25,7 +25,7 @@ Run = Callable[[str, Release, Panels, Executor, str], Replayed]
 """Runs each model's answers in the sandbox. The verifier is handed it, and imports no producer."""
 
 
-@uncollected()
+@collector.paused()
 def check(checkout: Checkout, options: Options, run: Run) -> tuple[list[Check], Row]:
     """Judge a folder, and give the keys of pqid-bench's own JSON report beside the checks."""
     release = Release.of_folder(checkout.folder, checkout.manifest)

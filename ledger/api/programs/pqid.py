@@ -23,7 +23,7 @@ from ledger.records import Record
 from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.results import Row, Section
-from ledger.runtime.garbage import uncollected
+from ledger.runtime import collector
 from verifier.engine.links import Link
 from verifier.engine.paths import is_loose
 from verifier.integrity import inspection
@@ -143,7 +143,7 @@ def standing(source: Source, step: str) -> list[Record]:
     return [record for record in published if record.step == step and not source.retraction(record)]
 
 
-@uncollected()
+@collector.paused()
 def reproduce(checkout: Checkout, integrity: Reproduction) -> Reproduction:
     """Add a checkout's stated numbers. What can be read is judged, even if the manifest fails."""
     release = Release.of_folder(checkout.folder, checkout.manifest)

@@ -25,8 +25,7 @@ from ledger.formats.programs.release import Release
 from ledger.output.progress import note
 from ledger.output.text import count
 from ledger.release.location import PathLike
-from ledger.runtime import environment
-from ledger.runtime.garbage import uncollected
+from ledger.runtime import collector, environment
 from producers.programs.evaluator import Confinement
 from verifier.programs import answers, replays
 from verifier.programs.scoring import Panels, perhaps_misread, programs_of
@@ -44,7 +43,7 @@ class _Chosen:
         return "archived_replay" if self.supplied is None else "supplied_evaluation"
 
 
-@uncollected()
+@collector.paused()
 def replay(options: ReplayOptions) -> Replay | BenchmarkOutcome:
     """Replay one file of responses to a release, or all its archived ones."""
     folder, checkout = Path(options.output_dir), Path(options.release_dir or ".")
