@@ -37,7 +37,7 @@ test-slow: $(READY)
 
 # Every fault at every file system call, where test-slow takes a sample.
 test-crashes: $(READY)
-	for scenario in first-add add run freeze rebase; do \
+	for scenario in first-add add run freeze rebase steps status retract reinstate submit revoke tree; do \
 		OMP_NUM_THREADS=1 $(BIN)/python tests/support/crashes.py $$scenario || exit 1; done
 
 lint: $(READY)

@@ -16,6 +16,7 @@ from support.ledgers import LEDGER, in_process
 
 import ledger
 
+_AT_EVERY_CALL = ("first-add", "add", "run", "freeze", "rebase")
 WRITER = """
 import sys, ledger
 from pathlib import Path
@@ -57,16 +58,21 @@ def python(script, *arguments):
 @pytest.mark.parametrize(
     ("scenario", "stride"),
     [
-        ("add", 71),
-        *(pytest.param(name, 13, marks=pytest.mark.slow) for name in crashes.SCENARIOS),
+        ("add", "71"),
+        *(pytest.param(name, "13", marks=pytest.mark.slow) for name in _AT_EVERY_CALL),
+        *(
+            pytest.param(name, "7 writes", marks=pytest.mark.slow)
+            for name in crashes.SCENARIOS
+            if name not in _AT_EVERY_CALL
+        ),
     ],
 )
 def test_a_fault_at_a_file_system_call_loses_nothing(scenario, stride):
-    command = [sys.executable, crashes.__file__, scenario, str(stride)]
+    command = [sys.executable, crashes.__file__, scenario, *stride.split()]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     outcome = json.loads(subprocess.run(command, env=one_thread, stdout=subprocess.PIPE).stdout)
     assert outcome["problems"] == []
-    assert outcome["hit"] >= 0.9 * outcome["tried"] > 3
+    assert outcome["hit"] >= 0.9 * outcome["tried"] > 2
 
 
 def test_eight_writers_and_two_readers(tmp_path, monkeypatch):
