@@ -1,7 +1,6 @@
 """The command line. Each command is a thin shell over a public function, and loads on demand."""
 
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +9,8 @@ from typing import NoReturn
 
 import click
 
+from ledger.cli import streams
+from ledger.disk import encoding
 from ledger.errors import LedgerError
 from ledger.output.text import for_terminal
 from ledger.runtime import shadowing
@@ -68,6 +69,7 @@ def group() -> None:
 def execute(arguments: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit code. A fault is printed as one line on stderr."""
     try:
+        encoding.require_utf8_arguments(sys.argv[1:] if arguments is None else arguments)
         with shadowing.explained():
             return int(group.main(arguments, "ledger", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -89,10 +91,10 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Windows would give a pipe its legacy code page.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    streams.prepare()
     code = execute()
+    if fault := streams.output_fault():
+        code = _fail(fault, code or 1)
     gc.freeze()  # The process is ending, so a last collection would only cost time.
     sys.exit(code)
 

@@ -81,7 +81,7 @@ class Store:
         stored, copy, draft = self._folder / name, self._scratch / name, self._scratch / "draft"
         if copy.exists():
             return copy
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError), files.writing(draft):
             if stored.is_file() and files.hash_file(shutil.copyfile(stored, draft))[0] == digest:
                 return draft.replace(copy)
         raise StaleError(f"{FOLDER}/{name} is missing or damaged")
