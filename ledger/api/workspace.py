@@ -20,7 +20,7 @@ from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.signing import dsse
 from ledger.signing.keys import SigningKey
-from ledger.store import lock
+from ledger.store import lock, retractions
 from ledger.store.authority import Authority
 from ledger.store.lineage import Lineage
 from ledger.store.log import Log, read_folder_head
@@ -158,6 +158,7 @@ class Workspace:
             staging.commit()
             if fresh:
                 self.log.append(fresh, authority, signers[-1])
+                retractions.keep_up(self.log, len(fresh))
             self.tables.store()
         return recorded
 

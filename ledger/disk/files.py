@@ -8,7 +8,7 @@ import stat
 import sys
 import tempfile
 import weakref
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -26,6 +26,7 @@ BINARY = getattr(os, "O_BINARY", 0)
 """Windows changes line ends in a file that is opened without this flag."""
 
 _MANY_FILES = 64
+_READ_AHEAD = 128  # A Mac lets a process have 256 files open.
 _READING = os.O_RDONLY | BINARY | getattr(os, "O_NONBLOCK", 0)
 
 
@@ -133,11 +134,7 @@ def sync(paths: Collection[Path | str]) -> None:
 
 
 def hash_file(path: Path | str) -> Hashed:
-    digest, size = hashlib.sha256(), 0
-    for chunk in chunks(path):
-        digest.update(chunk)
-        size += len(chunk)
-    return digest.hexdigest(), size
+    return _hash(chunks(path))
 
 
 def chunks(path: Path | str) -> Iterator[bytes]:
@@ -146,6 +143,13 @@ def chunks(path: Path | str) -> Iterator[bytes]:
     A small file takes four system calls, and a buffer no larger than itself.
     """
     descriptor = os.open(path, _READING)
+    try:
+        yield from _read(descriptor, path)
+    finally:
+        os.close(descriptor)
+
+
+def _read(descriptor: int, path: Path | str) -> Iterator[bytes]:
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
@@ -162,8 +166,6 @@ def chunks(path: Path | str) -> Iterator[bytes]:
     except OSError as error:
         error.filename = os.fspath(path)
         raise
-    finally:
-        os.close(descriptor)
 
 
 def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSError]:
@@ -174,12 +176,53 @@ def hash_files(paths: Sequence[str], sizes: Sequence[int]) -> list[Hashed | OSEr
     try:
         sized = zip(paths, sizes, strict=True)
         large = {path: pool.submit(_try_hash, path) for path, size in sized if size > CHUNK}
+        small = _hash_small([path for path in paths if path not in large])
         return [
-            large[path].result() if path in large else _try_hash(path)
+            large[path].result() if path in large else next(small)
             for path in track(paths, "Hashing", len(paths), after=0.5)
         ]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _hash_small(paths: Sequence[str]) -> Iterator[Hashed | OSError]:
+    """Ask the disk for several files at once, since waiting for each takes most of the time."""
+    for start in range(0, len(paths), _READ_AHEAD):
+        batch, opened = paths[start : start + _READ_AHEAD], list[int | OSError]()
+        try:
+            opened.extend(map(_request, batch))
+            hashed = list(map(_hash_opened, opened, batch))
+        finally:
+            for descriptor in opened:
+                if isinstance(descriptor, int):
+                    os.close(descriptor)
+        yield from hashed
+
+
+def _request(path: str) -> int | OSError:
+    try:
+        descriptor = os.open(path, _READING)
+    except OSError as error:
+        return error
+    if sys.platform == "linux":
+        with suppress(OSError):  # It is only advice.
+            os.posix_fadvise(descriptor, 0, CHUNK // 4, os.POSIX_FADV_WILLNEED)
+    return descriptor
+
+
+def _hash_opened(opened: int | OSError, path: str) -> Hashed | OSError:
+    try:
+        return opened if isinstance(opened, OSError) else _hash(_read(opened, path))
+    except OSError as error:
+        return error
+
+
+def _hash(pieces: Iterable[bytes]) -> Hashed:
+    digest, size = hashlib.sha256(), 0
+    for chunk in pieces:
+        digest.update(chunk)
+        size += len(chunk)
+    return digest.hexdigest(), size
 
 
 def _try_hash(path: str) -> Hashed | OSError:
