@@ -73,9 +73,11 @@ def _answer(connection: Any, query: str, job: Job, volatile: set[str], known: li
         syntax.require_repeatable(tree, volatile, known)
     relation = connection.sql(query)
     limit = job.max_cells // len(relation.columns)
-    rows = [_plain(row) for row in relation.limit(limit + 1).fetchall()]
-    if len(rows) > limit:
+    fetched = relation.limit(limit + 1).fetchall()
+    if len(fetched) > limit:
         raise LedgerError(f"the answer has more than {job.max_cells:,} cells")
+    rows = [_plain(row) for row in fetched]
+    del fetched
     if not job.repeatable:
         return Answer(relation.columns, rows, reads_evidence=True)
     if not syntax.is_ordered(tree):

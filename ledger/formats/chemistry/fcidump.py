@@ -85,7 +85,8 @@ def read_fcidump(data: bytes, what: str) -> Fcidump:
     opening = _OPENING.search(text, 0, _LONGEST_HEADER)
     closing = _CLOSING.search(text, opening.end(), _LONGEST_HEADER) if opening else None
     if not opening or not closing:
-        raise LedgerError(f"{what} is not an FCIDUMP: it has no header &FCI ... &END")
+        where = f" in its first {_LONGEST_HEADER:,} bytes" if len(text) > _LONGEST_HEADER else ""
+        raise LedgerError(f"{what} is not an FCIDUMP: it has no header &FCI ... &END{where}")
     header = _namelist(text[opening.end() : closing.start()].upper(), what)
     orbitals, electrons, spin = _sizes(header, what)
     body = _Body(text[closing.end() :], text.count("\n", 0, closing.end()) + 1, what)

@@ -6,6 +6,7 @@ Nothing is ever unpickled, and an array's size is checked before it is read.
 import math
 import os
 import tokenize
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -113,10 +114,11 @@ def _read_file(path: Path, sector: Sector) -> Columns | Array | dict[str, Array]
 
 @contextmanager
 def _readable(what: str) -> Iterator[None]:
-    damage = (ValueError, EOFError, RuntimeError, SyntaxError, tokenize.TokenError)
+    damage = (ValueError, TypeError, EOFError, OSError, RuntimeError, SyntaxError)
     try:
-        yield
-    except (*damage, zipfile.BadZipFile, zlib.error) as error:
+        with warnings.catch_warnings(action="ignore"):  # NumPy warns of what is refused below.
+            yield
+    except (*damage, tokenize.TokenError, zipfile.BadZipFile, zlib.error) as error:
         raise LedgerError(f"{what} cannot be read as NumPy's arrays: {error}") from error
 
 
