@@ -3,6 +3,9 @@
 Its `bk_constant_correction_ha` is never read: a discrepancy is an error, not a correction.
 """
 
+import re
+from collections import Counter
+
 from pyscf import ao2mo, lib, mcscf, scf
 
 from ledger.disk import documents
@@ -86,11 +89,7 @@ def check_tier(entry: ForeignEntry) -> str:
 def check_reference(entry: ForeignEntry, solved: Solved) -> str:
     """Prove that the stated energies are the molecule's. `solved` remembers PySCF's answers."""
     molecule = entry.molecule()
-    name, own = entry.document["problem"]["name"], formula(molecule.atoms, 0)
-    for known in catalogue.listings().values():
-        if known.molecule.name.casefold() == name.strip().casefold():
-            fault = f"the problem is named {name}, but its atoms are {own}"
-            require(formula(known.molecule.atoms, 0) == own, fault)
+    doubt = _check_name(entry.document["problem"]["name"], molecule)
     listing = catalogue.listing_of(molecule)
     source = "the catalogue's" if listing else "PySCF's, on the stated geometry"
     integrals, references = own_problem(molecule, solved)
@@ -106,7 +105,26 @@ def check_reference(entry: ForeignEntry, solved: Solved) -> str:
             "it has many solutions, and the file holds no orbitals"
         )
     require_close("the reference", entry.reference_ha, nearest, TOLERANCE_HA)
-    return f"the reference and Hartree–Fock energies are {source}"
+    own = formula(molecule.atoms, 0)
+    return doubt or f"the reference and Hartree–Fock energies of {own} are {source}"
+
+
+def _check_name(name: str, molecule: Molecule) -> Caution | None:
+    """Prove that a catalogue's name goes with that molecule's atoms.
+
+    A name such as N2_stretched may mean a complex or a fragment, so it gives only a warning, and
+    only if the atoms do not include that molecule's.
+    """
+    plain, doubt = name.strip().casefold(), None
+    own = Counter(atom.symbol for atom in molecule.atoms)
+    fault = f"the problem is named {name}, but its atoms are {formula(molecule.atoms, 0)}"
+    for known in (listing.molecule for listing in catalogue.listings().values()):
+        theirs = Counter(atom.symbol for atom in known.atoms)
+        if plain == known.name.casefold():
+            require(theirs == own, fault)
+        elif re.split(r"[\W_]", plain)[0] == known.name.casefold() and not theirs <= own:
+            doubt = Caution(fault)
+    return doubt
 
 
 def own_problem(molecule: Molecule, solved: Solved) -> tuple[Integrals, list[float]]:

@@ -198,6 +198,14 @@ def test_an_id_that_names_another_molecule():
     assert remarks(renamed, full=False) == {"id": "warning"}
 
 
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("N2", "failed"), ("n2", "failed"), ("N2_long", "warning"), ("H2_long", None)],
+)
+def test_a_name_that_the_atoms_belie(name, status):
+    assert remarks(sealed(edited(document(), problem__name=name))).get("reference") == status
+
+
 def test_a_signature_needs_a_trusted_key():
     key, stranger = SigningKey(), SigningKey()
     unsigned = sealed(document())
