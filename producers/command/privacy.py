@@ -21,7 +21,7 @@ _SHORTEST_SECRET = 8
 _SHORTEST_NAME = 5
 """A shorter user or host name, such as "root", may be an ordinary word, so it is left alone."""
 _ABSOLUTE = re.compile(r"""(?:^|(?<=[\s=,;:'"(<>|@])|(?<=^-[A-Za-z]))(/[\w.-]+)[^\s'",;)]*""")
-_STREAMS = re.compile(r"/dev/(null|zero|stdin|stdout|stderr)")
+_STREAMS = re.compile(r"/dev/(null|zero|u?random|stdin|stdout|stderr)")
 
 
 def secrets() -> dict[str, str]:

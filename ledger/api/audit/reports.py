@@ -172,10 +172,13 @@ class Verification(Result):
         outcome = {
             0: "Passed",
             1: f"Failed, with {count(len(self.errors), 'fault')}",
-            3: "Incomplete: nothing failed, but a skipped check is not a pass",
+            3: "Incomplete",
         }[self.exit_code]
         level = _LEVELS.get(self.level, self.level)
-        return f"{outcome}: {self.subject} ({level}). {self.extent()}".rstrip()
+        sentences = [f"{outcome}: {self.subject} ({level}).", self.extent()]
+        if self.exit_code == 3:
+            sentences.insert(1, "Nothing failed, but a skipped check is not a pass.")
+        return " ".join(filter(None, sentences))
 
 
 def required_standing(name: str | None) -> Standing | None:

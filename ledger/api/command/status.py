@@ -12,6 +12,7 @@ from ledger.api.command.tasks import Task
 from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError
+from ledger.formats.command import commands
 from ledger.output.text import count
 from ledger.release import location, suites
 from ledger.release.location import PathLike
@@ -131,7 +132,9 @@ class StudyStatus(Result):
         elif not stale:
             lines = [f"No step is stale ({total}), but a file is not recorded as it now is."]
         else:
-            which = f"{stale:,} of the {total}" if len(states) > 1 else "The only step"
+            which = f"{stale:,} of the {total}"
+            if stale == len(states):
+                which = {1: "The only step", 2: "Both steps"}.get(stale, f"All {total}")
             waiting = states.count("waiting")
             more = f", and {waiting:,} more may follow" if waiting else ""
             lines = [f"{which} {'is' if stale == 1 else 'are'} stale{more}."]
@@ -213,7 +216,7 @@ def _after(
     scheduler = Scheduler(workspace, study, due)
     progress = [Progress(task.name, *end) for task, end in scheduler.run(jobs).items()]
     after = _now(workspace, plan)
-    return replace(after, progress=progress, warnings=scheduler.warnings)
+    return replace(after, progress=progress, warnings=[*scheduler.warnings, *after.warnings])
 
 
 def _assess(study: Study, workspace: Workspace) -> StudyStatus:
@@ -229,7 +232,24 @@ def _assess(study: Study, workspace: Workspace) -> StudyStatus:
     study.project.disk.save()
     named = str(study.suite.path) if study.suite and study.was_named else ""
     has_runs = bool(study.suite and study.suite.runs)
-    return StudyStatus(list(states.values()), numbers, suite=named, has_runs=has_runs)
+    warnings = list(_unfollowed(study))
+    return StudyStatus([*states.values()], numbers, (), warnings, suite=named, has_runs=has_runs)
+
+
+def _unfollowed(study: Study) -> Iterator[str]:
+    """Name the quoted files that a command wrote under another path, as far as the log shows.
+
+    That is a copy, or an output that version 0.1.0 recorded in a subfolder.
+    """
+    project = study.project
+    for path in sorted({path for paths in study.quoted.values() for path in paths}):
+        if path in project.timeline.latest or not (found := project.disk.of(project.top / path)):
+            continue
+        if any(record.step == commands.STEP for record in project.timeline.lineage.made_by(found)):
+            yield (
+                f"{path} is recorded only as {project.timeline.path_with(found)}, so a change in "
+                "what it rests on may go unnoticed. Record the step that writes it"
+            )
 
 
 def _numbers(

@@ -252,3 +252,17 @@ def test_an_interrupted_run_keeps_what_ended_and_leaves_nothing_half_written(cli
     assert {file.name: file.read_text() for file in Path("out").iterdir()} == {"whole": "10\n"}
     assert Path(".ledger/unfinished/out/half").exists()
     assert states(ledger.status()) == {"clean": "fresh", "write": "stale"}
+
+
+def test_a_quoted_file_that_is_recorded_under_another_path_is_pointed_out():
+    clean(), tabulate()
+    assert ledger.status("paper.toml").warnings == []
+    Path("copy").mkdir()
+    for name in ("paper.toml", "res.csv"):
+        shutil.copy(name, "copy")
+    [warning] = ledger.status("copy/paper.toml").warnings
+    assert warning.startswith("copy/res.csv is recorded only as res.csv")
+
+
+def test_a_step_may_read_the_random_device():
+    assert ran(run(step("seed", "od -N2 /dev/urandom > seed.txt", "", "seed.txt"))) == {"seed"}
