@@ -24,7 +24,10 @@ def log(limit: int, **given: Any) -> Any:
 @click.option("--check/--no-check", default=True, help="Verify the result now, as is the default.")
 @options.reading
 def show(**given: Any) -> Any:
-    """Show what a result claims, who signed it, and if it holds."""
+    """Show what a result claims, who signed it, and if it holds.
+
+    ID may also be the name of a frozen number.
+    """
     return ledger.show(**given)
 
 

@@ -9,8 +9,9 @@ from ledger.api.inspect import rating
 from ledger.api.registry import kinds
 from ledger.api.sources import Source, open_source
 from ledger.checks import Check, Status, contained, exit_code
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, UsageError
 from ledger.records import Record
+from ledger.release import numbers
 from ledger.release.location import PathLike
 from ledger.results import Listing, Result, Row, Section
 from verifier.engine import assessing
@@ -89,9 +90,17 @@ def show(
     release_dir: PathLike | None = None,
     ledger: PathLike | None = None,
 ) -> Shown:
-    """Show a result's certificate, or a record. With `check`, the verifier judges it now."""
+    """Show a result's certificate, a record or a frozen number.
+
+    With `check`, the verifier judges a result now. A number is always recomputed.
+    """
     with open_source(release_dir, ledger) as source:
-        found = source.resolve(target)
+        try:
+            found = source.resolve(target)
+        except UsageError:
+            if (frozen := source.frozen()) and target in frozen[1].values:
+                return _number(source, frozen[0], target)
+            raise
         record, whole = found.record, rating.case_around(source, found)
         kind, retraction = kinds().get(record.kind), whole.lineage.retractions.get(record.digest)
         facts = _describe(record)
@@ -119,6 +128,19 @@ def show(
     identity = {"id": found.label, "digest": found.digest, "retracted": reason}
     facts = identity | rated.link.facts() | {"record": facts, "rows": rows, "premises": premises}
     return Shown(facts, parts, [*rated.checks, *doubts])
+
+
+def _number(source: Source, freeze: Record, name: str) -> Shown:
+    found, _ = rating.of_number(rating.whole_case(source, name), freeze, name)
+    number, checks = found.number, [found.check, *found.doubts(None, Status.FAILED)]
+    lines = [
+        f"{name} = {numbers.brief(found.frozen)} {number.unit}".rstrip(),
+        number.description,
+        f"Query: {' '.join(number.sql.split())}",
+        f"Standing: {found.link.standing} (weakest link: {found.link}).",
+    ]
+    facts = {"id": name, "record": _describe(freeze), "rows": [found.row()]} | found.link.facts()
+    return Shown(facts, [Section(lines=list(filter(None, lines))), _checked(checks)], checks)
 
 
 def summary(source: Source, record: Record, *, prefer_id: bool = False) -> str:

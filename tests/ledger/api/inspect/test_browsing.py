@@ -16,6 +16,15 @@ def test_why_reaches_the_source_of_a_result_and_of_a_number(study, cli):
     assert [node["name"] for node in root["inputs"][0]["inputs"]] == [study.poem, study.notes]
 
 
+def test_show_gives_a_frozen_number_with_its_standing(study, cli):
+    shown = cli("show", "total_lines", "--release-dir", "release", "--format", "json")
+    assert (shown.json["rows"][0]["recomputed"], shown.json["standing"]) == (4, "unchecked")
+    ledger.retract(study.poem, reason="A wrong edition")
+    shown = cli("show", "total_lines")
+    assert shown.exit_code == 1
+    assert "Standing: unsound" in shown.stdout
+
+
 def test_an_id_can_be_shortened_to_a_unique_prefix(study, cli):
     for target in ("lines_p", study.poem[-16:], "@2"):
         assert cli("show", target, "--format", "json").json["record"]["index"] == 2
