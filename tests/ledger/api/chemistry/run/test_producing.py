@@ -192,7 +192,7 @@ def test_bad_usage_gets_one_line_and_changes_nothing(cli, tmp_path, arguments, c
     [
         ("", "has no [[run]]"),
         (PAIR + '[[run]]\nmolecule = "H2"\nmaping = "jw"', "[[run]] 2: unknown setting 'maping'"),
-        (PAIR + 'reps = "two"', "at reps"),
+        (PAIR + 'reps = "two"', "reps must be a whole number"),
         (PAIR + "scan = [1.0]", "a scan needs"),
         (PAIR + "[guard]\nclean = true", "[guard]"),
     ],
