@@ -44,6 +44,7 @@ nav:
       - platforms.md
   - For chemists:
       - vqe.md
+      - compact.md
       - own-molecule.md
       - own-circuit.md
       - bounds.md

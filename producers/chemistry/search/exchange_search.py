@@ -27,7 +27,7 @@ at first, and cheaper, but its products with later ones are wrong, and cost more
 _PATIENCE = 12
 _PROGRESS = 0.999
 _MOST_EXCHANGES = 2000
-_WORK_TO_SHORTEN = 20_000_000_000
+_WORK_TO_SHORTEN = 70_000_000_000
 _MOST_WORK = 300_000_000_000
 
 

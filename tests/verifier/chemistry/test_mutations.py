@@ -99,7 +99,7 @@ def test_every_field_of_an_entry_is_checked():
 
 
 def test_a_mutated_fcidump_is_refused_cleanly():
-    integrals = honest().integrals
+    integrals = replace(honest().integrals, coefficients=())
     places = ["1 1 1 1", "2 1 1 1", "2 1 2 1", "2 2 1 1", "2 2 2 1", "2 2 2 2"]
     places += ["1 1 0 0", "2 1 0 0", "2 2 0 0", "0 0 0 0"]
     values = (*integrals.two_body, *integrals.one_body, integrals.core_ha)

@@ -45,5 +45,5 @@ def test_schemas_apply_on_write_and_in_full(study):
     schema.write_text('{"properties": {"lines": {"maximum": 1}}}')
     with toy.installed(replace(toy.KIND, steps={"toy/count": {"count.json": schema}})):
         assert_fails(ledger.verify(study.release, full=True), "schemas", "lines must be at most 1")
-        with pytest.raises(ledger.LedgerError, match="at lines"):
+        with pytest.raises(ledger.LedgerError, match="lines must be at most 1"):
             toy.record_count("notes.txt", lines=2)

@@ -181,7 +181,7 @@ def test_retraction(study, cli):
     report = ledger.verify(full=True)
     assert report.passed
     assert study.poem not in {check.subject for check in report.checks}
-    assert "later retracted" in report.warnings[0]
+    assert "rests on what is retracted" in report.warnings[0]
     assert_refused(cli("retract", study.poem, "--reason", "again"), 2, "already retracted")
     assert_refused(cli("prove", study.poem), 1, "is retracted")
     ledger.freeze(out="second")
