@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 
 from ledger.errors import LedgerError
 from ledger.formats.chemistry.ids import basis_label
@@ -22,6 +23,7 @@ _COLUMNS = (
     *("reference_ha", "gap_mha", "tier", "published_ha", "control_of", "entry_sha256"),
 )
 _DECIMALS = 9  # The verifier holds an energy to 1e-9 Ha and no closer.
+_SAME_HA = 1e-6
 
 
 def rank_bounds(
@@ -31,7 +33,7 @@ def rank_bounds(
     problems: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in bounds:
         problems[row["problem_sha256"]][row["entry_sha256"]] = row
-    circuits = _circuits(vqe_places, read) if problems else {}
+    circuits = _circuits(vqe_places, problems, read) if problems else {}
     rivals: dict[str, list[Row]] = defaultdict(list)
     for digest, label in _labels(problems, circuits, vqe_places).items():
         rivals[label] += [*problems[digest].values(), *circuits.get(digest, {}).values()]
@@ -83,23 +85,47 @@ def _boards(rivals: Sequence[Row], every_entry: bool) -> Iterator[tuple[str, Row
         lowest = min(lowest, _energy(row))
 
 
-def _circuits(places: Sequence[Row], read: Read) -> dict[str, dict[str, Row]]:
-    """Return this ledger's VQE entries by the digest of their problem, each with a true bound."""
+def _circuits(
+    places: Sequence[Row], problems: Mapping[str, Mapping[str, Row]], read: Read
+) -> dict[str, dict[str, Row]]:
+    """Return this ledger's VQE entries by the digest of their problem, each with a true bound.
+
+    An entry on an excited state is no rival. One that rotated an FCIDUMP's orbitals still is.
+    """
+    from ledger.formats.chemistry import codec
+    from ledger.formats.chemistry.documents import Molecule
     from ledger.formats.chemistry.state.integrals import load_integrals, problem_sha256
 
-    digests: dict[str, str] = {}
+    @cache
+    def file_of(molecule_sha256: str) -> str | None:
+        with suppress(LedgerError):
+            return codec.load(Molecule, read(molecule_sha256)).fcidump_sha256
+        return None
+
+    @cache
+    def problem_of(integrals_sha256: str) -> str:
+        return problem_sha256(load_integrals(integrals_sha256, read))
+
+    by_file = {
+        file: digest
+        for digest, rows in sorted(problems.items())
+        for row in rows.values()
+        if (file := file_of(row["molecule_sha256"]))
+    }
     found: dict[str, dict[str, Row]] = defaultdict(dict)
     for place in places:
         projected = place.get("projected_energy_ha")
-        if place["origin"] != "ledger" or place["board"] == "unranked" or projected is None:
+        is_ranked = place["origin"] == "ledger" and place["board"] != "unranked"
+        if not is_ranked or projected is None or place["excited_state"]:
             continue
         with suppress(LedgerError):  # Withheld integrals cannot be compared.
-            if (stored := place["integrals_sha256"]) not in digests:
-                digests[stored] = problem_sha256(load_integrals(stored, read))
+            digest = problem_of(place["integrals_sha256"])
+            if digest not in problems:
+                digest = by_file.get(file_of(place["molecule_sha256"]) or "", digest)
             # A circuit may leak into other electron numbers, but its projection cannot.
             energy = max(place["energy_ha"], projected)
             row = {**place, "method": f"vqe {place['ansatz']}", "energy_ha": energy}
-            found[digests[stored]][place["entry_sha256"]] = row
+            found[digest][place["entry_sha256"]] = row
     return found
 
 
@@ -108,13 +134,18 @@ def _labels(
     circuits: Mapping[str, Mapping[str, Row]],
     vqe_places: Sequence[Row],
 ) -> dict[str, str]:
-    """Name each problem as its VQE entries do. Others that would read alike get their digest."""
+    """Name each problem as its VQE entries do. Others that would read alike get their digest.
+
+    An entry's label names a spin. It does not fit the bounds if another spin lies lower.
+    """
     labels, own = {}, {}
     for digest, rows in problems.items():
-        if digest in circuits:
-            labels[digest] = min(place["problem"] for place in circuits[digest].values())
-            continue
         row = min(rows.values(), key=lambda row: (row["geometry"] is None, row["molecule"]))
+        lowest = -math.inf if row["reference_ha"] is None else row["reference_ha"]
+        entries = circuits.get(digest, {}).values()
+        if fitting := [e["problem"] for e in entries if e["reference_ha"] - lowest < _SAME_HA]:
+            labels[digest] = min(fitting)
+            continue
         space = f"({row['active_electrons']},{row['active_orbitals']})"
         own[digest] = f"{row['molecule']} {basis_label(row['basis'])} {space} {row['orbitals']}"
     taken = [*own.values(), *{place["problem"] for place in vqe_places}]

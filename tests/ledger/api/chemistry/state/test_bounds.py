@@ -106,6 +106,29 @@ def test_a_rotated_state_and_a_vqe_entry_share_one_problem(cli):
         ledger.submit(vector, fcidump=path, rotation=turn.round(4))
 
 
+def test_a_circuit_on_rotated_sites_is_a_rival_and_one_on_an_excited_state_is_not(cli):
+    """The Hubbard dimer with t = 1 and U = 3 has singlets at -1, 3 and 4."""
+    two = np.zeros((2, 2, 2, 2))
+    two[0, 0, 0, 0] = two[1, 1, 1, 1] = 3.0
+    model = Model(np.eye(2) - 1, two, 0.0, (1, 1))
+    path = model.write("dimer.fcidump")
+    for root in (0, 1):
+        ledger.run(fcidump=path, root=root, ansatz="adapt", jobs=1)
+    ledger.submit(np.array([[1, 2], [2, 1]]), fcidump=path)
+    places = cli("leaderboard", *JSON).json["boards"]["bounds"]
+    assert sorted(place["method"] for place in places) == ["submitted", "vqe adapt"]
+    assert [place["energy_ha"] for place in places] == pytest.approx([-1, -1], abs=1e-3)
+    assert {place["problem"] for place in places} == {"dimer fcidump (2,2) given singlet"}
+
+    Path("paper.toml").write_text(
+        '[[number]]\nname = "low"\nsql = "select min(energy_ha) from entries"\n'
+        '[[number]]\nname = "high"\nsql = "select max(energy_ha) from entries"\n'
+    )
+    assert cli("freeze", "paper.toml", "--out", "release").exit_code == 0
+    macros = cli("reproduce", "--release-dir", "release", "--format", "latex").stdout.splitlines()
+    assert [line for line in macros if "excited" in line] == ["% high depends on: excited state"]
+
+
 def test_the_gap_is_to_the_lowest_state_of_any_spin(cli):
     """Two electrons in two degenerate orbitals: the triplet, at J - K, lies below every singlet."""
     two = np.zeros((2, 2, 2, 2))
