@@ -26,6 +26,8 @@ _COUNT = re.compile(r"[0-9]{1,9}")
 _CHARGE = r"(?:(?:total|net|molecular|formal)[ _-]?)?(?:charge|chrg|chg)|q(?=\s*=)"
 _MULTIPLICITY = r"(?:(?:spin|molecular)[ _-]?)?(?:multiplicity|multip|multi|mult)|2s\+1"
 _UNPAIRED = r"uhf|(?:n_?)?unpaired(?:[ _]electrons)?|2s(?!\+)|ms2"
+_TOTAL_SPIN = re.compile(r"(?<![\w^<*])S\s*=\s*([0-9])(/2|\.5|\.0)?(?![\w./])")
+_ION = re.compile(r"(?:^|\s)\[?(?:[A-Z][a-z]?[0-9]*){1,20}\]?\^?[0-9²³]?[-+⁺⁻]{1,3}(?:[\s,;]|$)")
 _SPIN_WORDS = ("singlet", "doublet", "triplet", "quartet", "quintet", "sextet")
 
 
@@ -62,7 +64,8 @@ def read_xyz(text: str, what: str) -> list[Frame]:
 
 
 def _frame(count: int, comment: str, lines: list[str], what: str) -> Frame:
-    comment = comment[:_LONGEST_COMMENT].lower().replace("−", "-")
+    written = comment[:_LONGEST_COMMENT].replace("−", "-")
+    comment = written.lower()
     if _is_periodic(comment, lines):
         raise LedgerError(
             f"{what} describes a periodic cell, and only molecules can be treated: to take its "
@@ -100,9 +103,14 @@ def _frame(count: int, comment: str, lines: list[str], what: str) -> Frame:
         numbers = (ELEMENTS.index(a.symbol) + 1 for a in structure.atoms if a.symbol in ELEMENTS)
         spin = stated - (stated + sum(numbers) - (charge or 0)) % 2
         remarks.append(f"{what}: spin={stated} is read as {spin} unpaired electrons")
+    # Only a capital is the total spin: a small s is the length of a reaction path.
+    if spin is None and (total_spin := _TOTAL_SPIN.search(written)):
+        spin = int(total_spin[1]) * (1 if total_spin[2] == "/2" else 2) + (total_spin[2] == ".5")
+        remarks.append(f"{what}: {total_spin[0]} is read as {spin} unpaired electrons")
     if spin is None and (moment := total("initial_magmoms")):
         spin = abs(moment)
-    if charge is None and re.search(r"\b(charge|charged|cation|anion)\b", comment):
+    names_an_ion = re.search(r"\b(charged?|(di)?(cat|an)ion|ion)\b", comment)
+    if charge is None and (names_an_ion or _ION.search(written)):
         remarks.append(f"{what}: its comment line mentions a charge, but gives none as in charge=1")
     if spin is not None and spin < 0:
         raise LedgerError(f"{what}: its comment line states a spin that the molecule cannot have")

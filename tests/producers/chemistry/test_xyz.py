@@ -64,6 +64,10 @@ def test_what_ase_writes_is_read(tmp_path):
         ("total_charge=0 spin=3", 0, 2),
         ("charge=0 spin=2", 0, 2),
         ("charge=1 2S+1=2", 1, 1),
+        ("S=1", None, 2),
+        ("charge=1, S = 3/2", 1, 3),
+        ("charge=1 S=0.5", 1, 1),
+        ("IRC s=1 <S^2>=2 S=45.1", None, None),
         ("energy: -76.02 gnorm: 0.0003 xtb: 6.6.1", None, None),
         ("mulliken_charge=1 discharge=2", None, None),
     ],
@@ -71,6 +75,15 @@ def test_what_ase_writes_is_read(tmp_path):
 def test_the_comment_line_gives_the_charge_and_spin(comment, charge, spin):
     found = frame(XYZ.replace("water", comment))
     assert (found.charge, found.spin) == (charge, spin)
+
+
+@pytest.mark.parametrize(
+    ("comment", "is_an_ion"),
+    [("H2O+", True), ("HeH⁺ at 0.8", True), ("[OH]-, relaxed", True), ("B3LYP/6-31+G O-H", False)],
+)
+def test_an_ion_that_is_only_named_gets_a_remark(comment, is_an_ion):
+    found = frame(XYZ.replace("water", comment))
+    assert (found.charge, "mentions a charge" in "".join(found.remarks)) == (None, is_an_ion)
 
 
 def test_bohr_is_converted_with_a_remark():
