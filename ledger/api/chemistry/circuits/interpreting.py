@@ -22,6 +22,7 @@ CHOICES = ("auto", "given", "blocked")
 
 _NOTICEABLE_MHA = 1e-3
 _MOST_PRICED = 3
+_BEATS_HARTREE_FOCK = "better than Hartree–Fock"
 _DEGENERATE_HINT = (
     "The problem has degenerate orbitals, which each program mixes in its own way. If the circuit "
     "was optimised on other orbitals than these, submit it with your --orbitals or your --fcidump."
@@ -46,7 +47,7 @@ class Priced:
         earned = {
             "certified": self.entry.tier == "certified",
             "chemical accuracy": self.entry.chemical_accuracy,
-            "better than Hartree–Fock": self.entry.beats_hartree_fock,
+            _BEATS_HARTREE_FOCK: self.entry.beats_hartree_fock,
         }
         return {honour for honour, holds in earned.items() if holds}
 
@@ -119,12 +120,15 @@ def _chosen(pricer: Pricer, choice: str | None, either_order: bool) -> Priced:
         f"the circuit has a gap of {given.entry.gap_mha:.3f} mHa, but of "
         f"{better.entry.gap_mha:.3f} mHa with {how}"
     )
-    if better.honours - given.honours:
+    gained = better.honours - given.honours
+    if choice == "blocked":  # Luck can gain this little, and "given" cannot keep blocked spins.
+        gained.discard(_BEATS_HARTREE_FOCK)
+    if gained:
         raise LedgerError(
             f"{gaps}, so nothing was recorded: accept that with --conventions auto, or record the "
             "circuit as it is with --conventions given"
         )
-    if better.is_good:
+    if better.is_good or given.counted_gap_mha == inf:
         return replace(given, notes=[f"Warning: {gaps}, which --conventions auto would accept."])
     return given
 

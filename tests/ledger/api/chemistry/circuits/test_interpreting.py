@@ -61,6 +61,16 @@ def test_a_good_circuit_is_refused_until_its_conventions_are_accepted(cli, probl
     assert expectation(circuit, exported.problem) == pytest.approx(entry["energy_ha"], abs=1e-9)
 
 
+def test_a_poor_circuit_that_leaks_only_as_it_was_read_gets_a_warning(cli, problem):
+    from qiskit import QuantumCircuit
+
+    circuit = QuantumCircuit(8)
+    circuit.x([0, 2, 4, 6])  # With blocked spins, these are two closed shells.
+    report = ledger.submit(circuit, problem=problem)
+    assert report.entries[0]["leak"] == pytest.approx(1)
+    assert "--conventions auto would accept" in "".join(report.warnings)
+
+
 def expectation(circuit, problem):
     from qiskit.quantum_info import Statevector
 
