@@ -126,7 +126,8 @@ def reproduce(
         request = verdict.Request(kinds, options, Demands(read_trust(trust)), other)
         found = verdict.reproduce(target, request)
     rows = [number for number in found.survey.numbers if "matches" in number]
-    level = f"{text.count(len(rows), 'number')} recomputed"
+    recomputed = sum(row["recomputed"] is not None for row in rows)
+    level = f"{text.count(recomputed, 'number')} recomputed"
     made_with = replace(verify.versions(found.parts, full=True), run_type="canonical_reproduction")
     report = Reproduction(
         str(target), level, found.checks, found.signers, {}, made_with, rows, survey=found.survey
