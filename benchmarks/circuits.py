@@ -23,7 +23,7 @@ import ledger
 
 SUITE = Path(__file__).resolve().parent.parent / "snapshots/vqe-suite-1.0.0"
 GATES = 86_798
-DEEPEST = "select id from entries where molecule = 'H10' order by two_qubit_gates desc limit 1"
+ENTRY = "select id from entries where id like 'H10_ccpvdz_JW_ADAPT%'"
 
 
 def random_gates(qubits: int) -> Iterator[str]:
@@ -37,12 +37,15 @@ def random_gates(qubits: int) -> Iterator[str]:
 
 def write_case(name: str, folder: Path) -> None:
     """Write the problem to `problem`, and the circuit to `circuit.qasm`."""
-    (deepest,) = ledger.query(DEEPEST, release_dir=SUITE).items
-    export = [*LEDGER, "export", "--release-dir", SUITE]
-    posed = ["hamiltonian", "--entry", deepest["id"], "--out-dir", "problem", "--format", "json"]
-    qubits = json.loads(once([*export, *posed], folder).output)["qubits"]
+    (entry,) = ledger.query(ENTRY, release_dir=SUITE).items
+
+    def export(*words: str) -> str:
+        return once([*LEDGER, "export", *words, "--release-dir", SUITE], folder).output
+
+    posed = ["--entry", entry["id"], "--out-dir", "problem", "--format", "json"]
+    qubits = json.loads(export("hamiltonian", *posed))["qubits"]
     if name == "adapt":
-        once([*export, deepest["id"], "--format", "qasm2", "--output", "circuit.qasm"], folder)
+        export(entry["id"], "--format", "qasm2", "--output", "circuit.qasm")
     else:
         header = ["OPENQASM 2.0;", 'include "qelib1.inc";', f"qreg q[{qubits}];"]
         lines = [*header, *islice(random_gates(qubits), GATES)]

@@ -19,6 +19,7 @@ _Quaternion = tuple[float, float, float, float]
 
 _DEEP_AMPLITUDE_UPDATES = 2**28
 _NO_CONTROL = -1
+_VECTORISED_PAIRS = 16
 _ROOT_HALF = sqrt(0.5)
 _IDENTITY: _Quaternion = (1.0, 0.0, 0.0, 0.0)
 _HADAMARD: _Quaternion = (0.0, _ROOT_HALF, 0.0, _ROOT_HALF)
@@ -111,16 +112,32 @@ def _apply_all(qubits: Masks, quaternions: Reals, real: Reals, imaginary: Reals)
 
 @helper
 def _turn(real: Reals, imaginary: Reals, bit: int, quaternion: Reals) -> None:
-    w, x, y, z = quaternion[0], quaternion[1], quaternion[2], quaternion[3]
+    turn = quaternion[0], quaternion[1], quaternion[2], quaternion[3]
     for base in range(0, len(real), 2 * bit):
-        for index in range(base, base + bit):
-            # Unsigned indices spare Numba a test for wrapping, which would stop it vectorising.
-            zero, one = np.uint64(index), np.uint64(index + bit)
-            a, b, c, d = real[zero], imaginary[zero], real[one], imaginary[one]
-            real[zero] = w * a + z * b - y * c + x * d
-            imaginary[zero] = w * b - z * a - y * d - x * c
-            real[one] = y * a + x * b + w * c - z * d
-            imaginary[one] = y * b - x * a + w * d + z * c
+        if bit < _VECTORISED_PAIRS:
+            for index in range(base, base + bit):
+                zero, one = np.uint64(index), np.uint64(index + bit)
+                real[zero], imaginary[zero], real[one], imaginary[one] = _turned(
+                    turn, real[zero], imaginary[zero], real[one], imaginary[one]
+                )
+        else:  # Numba vectorises the loop only if each half is an array of its own.
+            middle, end = base + bit, base + 2 * bit
+            a, b = real[base:middle], imaginary[base:middle]
+            c, d = real[middle:end], imaginary[middle:end]
+            for i in range(bit):
+                a[i], b[i], c[i], d[i] = _turned(turn, a[i], b[i], c[i], d[i])
+
+
+@helper
+def _turned(turn: _Quaternion, a: float, b: float, c: float, d: float) -> _Quaternion:
+    """Return the parts of the amplitudes a + ib and c + id after the turn."""
+    w, x, y, z = turn
+    return (
+        w * a + z * b - y * c + x * d,
+        w * b - z * a - y * d - x * c,
+        y * a + x * b + w * c - z * d,
+        y * b - x * a + w * d + z * c,
+    )
 
 
 @helper

@@ -8,7 +8,7 @@ import numpy as np
 from ledger.formats.chemistry.documents import Gate
 from verifier.chemistry.problem.vectors import Array
 
-BLOCK_QUBITS = 5
+BLOCK_QUBITS = 4  # A wider block saves fewer passes than its larger matrix costs.
 
 
 @dataclass(eq=False)
