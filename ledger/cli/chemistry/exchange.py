@@ -76,9 +76,9 @@ def export() -> None:
 @click.option(
     "--conventions",
     type=click.Choice(["auto", "given", "blocked"]),
-    help="auto accepts the order of qubits and spins, the orbital signs and the mapping that suit "
-    "the circuit best. given tries none, and blocked states Qiskit Nature's. By default, a circuit "
-    "that is good only under other conventions is refused.",
+    help="With auto, accept the order of qubits and spins, the orbital signs and the mapping that "
+    "suit the circuit best. With given try none, and with blocked take Qiskit Nature's. By "
+    "default, a circuit that is good only under other conventions is refused.",
 )
 @click.option(
     "--qubit-order",
