@@ -154,7 +154,11 @@ SLOW = {
     ),
     "figures": (text("s.toml", "", "[[figure]]\nfile='a'\n", 1001), FREEZE, "1,000"),
     "cells": (nothing, ["sql", f"select {'1, ' * 49} 1 from range(100001)"], "5,000,000"),
-    "row": (both(text("t.csv", "v\n", "x", 30 * MIB + 1), table("t.csv")), "sql from/**/t", "30"),
+    "row": (
+        both(text("t.csv", "v\n", "x", 30 * MIB + 1), table("t.csv")),
+        "sql from/**/t",
+        "31,457,280",
+    ),
     "JSON table": (
         both(past("t.json", 256 * MIB, "["), table("t.json")),
         "sql from/**/t",
