@@ -61,7 +61,7 @@ class _CircuitByDefault(click.Group):
 
 @click.group(cls=_CircuitByDefault, commands=[circuit, hamiltonian, measured.measurements])
 def export() -> None:
-    """Write an entry's circuit or measurements, or a problem, for other tools.
+    """Write a circuit, its measurements or a problem for other tools.
 
     ledger export ID is short for ledger export circuit ID.
     """
