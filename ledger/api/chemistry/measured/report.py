@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ledger.api.chemistry.measured.describing import facts, flags, gap
+from ledger.api.chemistry.estimates import facts, flags, gap
 from ledger.api.chemistry.run.report import RunReport
 from ledger.output.text import count
 from ledger.results import Row, Section

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ledger.api.chemistry.measured.export import plan_entry
 from ledger.api.chemistry.measured.recording import read_extrapolation, record_counts
 from ledger.api.chemistry.measured.report import MeasuredReport
-from ledger.api.chemistry.measured.settings import ShotSettings
 from ledger.api.chemistry.run.report import RunReport
+from ledger.api.chemistry.run.shots import ShotSettings
 from ledger.api.workspace import Workspace
 from ledger.errors import LedgerError, UsageError
 from ledger.formats.chemistry.measured.documents import Simulation

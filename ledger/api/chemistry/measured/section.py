@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from ledger.api.chemistry import estimates
 from ledger.api.chemistry.leaderboard.measured import rank_measured
 from ledger.api.chemistry.leaderboard.problems import identified
-from ledger.api.chemistry.measured import describing
 from ledger.api.sources import Source
 from ledger.kinds import ReportSection
 from verifier.chemistry.measured import policy
@@ -30,9 +30,9 @@ def section(source: Source, verdicts: Mapping[str, str]) -> ReportSection | None
         {key: place.get(key) for key in _SHOWN}
         | {
             "ideal_gap_mha": 1000 * (place["ideal_energy_ha"] - place["reference_ha"]),
-            "source": describing.source(place),
-            "corrections": describing.corrections(place),
-            "flags": ", ".join(describing.flags(place)),
+            "source": estimates.source(place),
+            "corrections": estimates.corrections(place),
+            "flags": ", ".join(estimates.flags(place)),
             "verdict": verdicts.get(name, "unchecked"),
         }
         for name, place in (places | failed).items()

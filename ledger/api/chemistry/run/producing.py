@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from ledger.api.chemistry.measured.settings import ShotSettings, take_shot_settings
 from ledger.api.chemistry.recognising import BoundSettings, asks_for_bound
 from ledger.api.chemistry.rows import entry_row
 from ledger.api.chemistry.run.chain import Follower, Maker, Recorded, Task, complete, entry_digest
 from ledger.api.chemistry.run.guard import Guard, read_guard
 from ledger.api.chemistry.run.report import RunReport
 from ledger.api.chemistry.run.settings import Plan, Settings, plans
+from ledger.api.chemistry.run.shots import ShotSettings, take_shot_settings
 from ledger.api.workspace import Workspace
 from ledger.disk import documents
 from ledger.errors import LedgerError, UsageError
