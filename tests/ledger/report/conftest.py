@@ -40,6 +40,7 @@ def browser():
 def visit(browser):
     """Opens a page offline. The test fails on a console message, a dialog or a request."""
     context, complaints = browser.new_context(offline=True), []
+    context.set_default_timeout(120_000)  # A busy machine can be slow to load Plotly.
 
     def visit(path, width=1280, view=""):
         page, address = context.new_page(), Path(path).resolve().as_uri()

@@ -33,14 +33,20 @@
     const exact = { type: "line", yref: "paper", x0: 0, x1: 0, y0: 0, y1: 1, layer: "below", line: { color: colour("quiet"), width: 1.2, dash: "dash" } };
     key.push(["– –", colour("quiet"), "exact"]);
     chart("measured-chart", traces, {
-      key, shapes: [exact], height: 90 + 34 * rows.length, x: { title: "Above the exact energy (mHa)" }, y: rowAxis(rows.map(named)),
+      key, notes: ["The bars are 95% intervals."], shapes: [exact], height: 90 + 34 * rows.length, x: { title: "Above the exact energy (mHa)" }, y: rowAxis(rows.map(named)),
     });
   }
 
-  sortableTable(byId("measured-table"), { limit: 15 })([
+  const choosing = resultPanel(byId("measurement"), entries, (entry) => [
+    [entry.verdict === "verified" ? "Gap" : "Claimed gap", entry.gap_mha, (gap) => `${gap.toFixed(3)} ± ${entry.error_mha.toFixed(3)} mHa`],
+    ["Gap without noise", entry.ideal_gap_mha, (gap) => `${gap.toFixed(3)} mHa`], ["Shots", entry.shots, whole],
+    ["Source, not proven", entry.source], ["Corrections", entry.corrections || null], ["Flags", entry.flags || null],
+  ]);
+  sortableTable(byId("measured-table"), { limit: 15, ...choosing })([
     column("Problem", "problem"),
     column("Rank", "rank", { numeric: true }),
-    column("Gap (mHa)", "gap_mha", { numeric: true, show: fixed(3), decides: true }),
+    column("Far end (mHa)", "largest_gap_mha", { numeric: true, show: fixed(3), decides: true }),
+    column("Gap (mHa)", "gap_mha", { numeric: true, show: fixed(3) }),
     column("Standard error (mHa)", "error_mha", { numeric: true, show: fixed(3) }),
     column("Ansatz", "ansatz"),
     column("Two-qubit gates", "two_qubit_gates", { numeric: true, show: whole }),
@@ -49,7 +55,7 @@
     column("Source, not proven", "source"),
     ...(present("corrections") ? [column("Corrections", "corrections")] : []),
     ...(present("flags") ? [column("Flags", "flags")] : []),
-    column("Entry", "id", { show: (id) => element("code", {}, id.slice(-16)) }),
+    column("Entry", "id", { show: (id) => element("code", {}, id.slice(-16, -10)) }),
     column("Check", "verdict", { show: badge }),
   ], entries);
   choice.onchange = draw;
