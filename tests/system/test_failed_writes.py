@@ -35,7 +35,7 @@ WRITES = {
     "pull .ledger --ledger copy": "copy",
     "keys export --out key.pub": "key.pub",
     "keys new --name second": "keys",
-    "keys rotate": "keys",
+    "keys rotate": "ledger/",  # Either the new key or the lock is written first.
     "run --molecule H2 --mapping jw --ansatz uccsd --jobs 1": ".ledger",
     "export hamiltonian --molecule H2 --out-dir problem": "problem",
 }
