@@ -21,7 +21,7 @@ from timing import LEDGER, once, print_table
 
 import ledger
 
-SUITE = Path(__file__).resolve().parent.parent / "snapshots/vqe-suite-1.0.0"
+SUITE = Path(__file__).resolve().parent.parent / "snapshots/vqe-suite-1.1.0"
 GATES = 86_798
 ENTRY = "select id from entries where id like 'H10_ccpvdz_JW_ADAPT%'"
 

@@ -149,7 +149,7 @@ def evaluate(**given: Any) -> Any:
 @options.manifest
 @options.reading
 def compare(**given: Any) -> Any:
-    """Compare a model with those that a benchmark published, or with other replays.
+    """Compare a model with published ones, or with other replays.
 
     Each difference comes with a confidence interval, from a paired bootstrap over the prompts.
     """

@@ -162,7 +162,7 @@ def test_pennylane_and_braket_measure_the_energy(entry):
     from braket.devices import LocalSimulator
     from braket.ir.openqasm import Program
 
-    exported = ledger.export_measurements(entry["id"], shots=5000, zne=(1, 3), readout=True)
+    exported = ledger.export_measurements(entry["id"], shots=20_000, zne=(1, 3), readout=True)
     programs = zip(exported.to_qasm("braket"), exported.shots, strict=True)
     by_braket = [
         LocalSimulator().run(Program(source=text), shots=n).result() for text, n in programs
