@@ -19,7 +19,9 @@ import ledger
 def suite(tmp_path_factory):
     """The page of the shipped suite, whose 156 entries are not checked, to save time."""
     path = tmp_path_factory.mktemp("suite") / "report.html"
-    ledger.dashboard(ROOT / "snapshots/vqe-suite-1.0.0", output=path, level="integrity", jobs=1)
+    ledger.dashboard(
+        ROOT / "tests/fixtures/vqe-suite-1.0.0", output=path, level="integrity", jobs=1
+    )
     return path
 
 
@@ -144,7 +146,7 @@ def test_search_and_the_filter_for_accuracy_agree_with_the_tables(visit, suite):
 
     def assert_shows(condition):
         query = f"select count(*) as n from entries where {condition}"
-        [row] = ledger.query(query, release_dir=ROOT / "snapshots/vqe-suite-1.0.0").rows()
+        [row] = ledger.query(query, release_dir=ROOT / "tests/fixtures/vqe-suite-1.0.0").rows()
         assert page.inner_text("#vqe output") == f"{row['n']} of 156 entries"
 
     for words, condition in {
