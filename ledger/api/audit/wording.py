@@ -121,4 +121,5 @@ def _some(names: Iterable[str]) -> str:
 
 def _first_of(lines: Sequence[str]) -> list[str]:
     more = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], *([f"  And {more:,} more: see --format json."] * (more > 0))]
+    last = [f"  And {more:,} more: see --format json."] if more > 0 else []
+    return [*lines[:_MOST_LINES], *last]
