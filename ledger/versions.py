@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-PACKAGE = "0.1.0"
+PACKAGE = "0.2.0"
 FORMAT = 1
 """The version of the ledger, snapshot and proof formats. A newer one is refused."""
 
