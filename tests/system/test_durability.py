@@ -75,6 +75,7 @@ def test_a_fault_at_a_file_system_call_loses_nothing(scenario, stride):
     assert outcome["hit"] >= 0.9 * outcome["tried"] > 2
 
 
+@pytest.mark.slow
 def test_eight_writers_and_two_readers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "no-key-yet"))
@@ -101,6 +102,7 @@ def test_a_holder_blocks_no_reader_and_leaves_no_stale_lock_when_killed(study):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_no_workers(tmp_path, how):
     command = [*LEDGER, "run", "vqe-small", "--jobs", "2"]
     with subprocess.Popen(

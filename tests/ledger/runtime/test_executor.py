@@ -4,9 +4,12 @@ import os
 import sys
 import time
 
+import pytest
+
 from ledger.runtime.executor import Executor
 
 
+@pytest.mark.slow
 def test_workers_that_grow_are_not_restarted():
     def grow(size):
         sys.kept = b"x" * size

@@ -26,7 +26,9 @@ def test_deferred_hooks_exist_and_stay_within_their_kind(kind):
     files = (Path(ledger.__file__).parent / "api" / kind).rglob("*.py")
     names = [name for f in files for name in re.findall(r'deferred\(\s*"(.+?)"', f.read_text())]
     assert names
-    assert all(f".{kind}." in name and callable(resolve_name(name)) for name in names)
+    assert all(callable(resolve_name(name)) for name in names)
+    # `run` hands a suite's commands to a public function, as any caller could.
+    assert {name for name in names if f".{kind}." not in name} <= {"ledger:run_steps"}
 
 
 def test_a_kind_gives_its_section_of_the_report(study):

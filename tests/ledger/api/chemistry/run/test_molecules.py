@@ -91,6 +91,7 @@ def test_no_text_reaches_pyscfs_eval_or_its_file_readers(cli):
 @pytest.mark.parametrize(
     "page", ["docs/own-molecule.md", pytest.param("docs/vqe.md", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_the_examples_in_the_docs_print_what_they_show(page, tmp_path):
     digests = re.compile(r"sha256_\w+")
     printed = digests.sub("", run_page(page, tmp_path))

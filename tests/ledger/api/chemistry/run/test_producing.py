@@ -109,6 +109,7 @@ def test_worker_processes_and_a_cluster_make_the_same_entries(cli):
         assert ids(run_json(cli, "run", "pair.toml", *remote)) == here
 
 
+@pytest.mark.slow
 def test_a_killed_suite_resumes(cli):
     Path("slow.toml").write_text('[[run]]\nmolecule = ["H2", "N2"]\nansatz = "hea"\n')
     command = [sys.executable, "-m", "ledger", "run", "slow.toml", "--jobs", "1"]

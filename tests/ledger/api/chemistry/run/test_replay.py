@@ -26,6 +26,8 @@ RUNS = [
     f"{ADAPT} --adapt-threshold 0.02 --adapt-max-ops 2 --adapt-inner l-bfgs-b",
     f"{ADAPT} --adapt-engine qnode",
     f"{ADAPT} --pool ceo",
+    "--molecule H2 --shots 2000 --noise 0.01 --readout-error 0.01 --zne 1,3 --extrapolation linear "
+    "--shot-seed 3",
 ]
 OF_BOUNDS = (
     "--method --samples --bit-order --determinants --samples-per-batch --batches --controls "

@@ -102,6 +102,7 @@ def test_a_difference_from_the_frozen_verdicts_is_shown_and_fails(cli, doctored)
 
 
 @needs_bubblewrap
+@pytest.mark.slow
 def test_own_answers_are_recorded_and_verified_in_a_ledger(cli, monkeypatch):
     monkeypatch.setattr(program, "CELL_SECONDS", 1)
     write_lines(
