@@ -153,7 +153,8 @@ class Workspace:
             self._require_inputs(steps, outputs)
             signers = [self.key, successor] if successor else [self.key]
             authority = self.log.authority.copy()
-            recorded = self._sign_new(steps, outputs, authority, signers, staging)
+            with staging.syncing_meanwhile():
+                recorded = self._sign_new(steps, outputs, authority, signers, staging)
             fresh = list({r.index: r for r in recorded if r.index >= self.log.size}.values())
             staging.commit()
             if fresh:

@@ -120,7 +120,7 @@ def scratch_for(owner: object) -> Path:
 
 def sync(paths: Collection[Path | str]) -> None:
     """Flush files and folders to disk. They must all lie on one file system."""
-    if sys.platform == "linux" and len(paths) > _MANY_FILES:
+    if _is_synced_whole(paths):
         import ctypes  # One flush of the file system costs far less than one for each file.
 
         with _opened(next(iter(paths))) as descriptor:
@@ -131,6 +131,27 @@ def sync(paths: Collection[Path | str]) -> None:
         if os.name != "nt" or not Path(path).is_dir():  # Windows cannot open a folder.
             with _opened(path) as descriptor:
                 os.fsync(descriptor)
+
+
+@contextmanager
+def syncing_meanwhile(paths: Collection[Path | str]) -> Iterator[None]:
+    """Let the disk work while the block does, so that a later `sync` of many files waits less.
+
+    This never replaces that `sync`. A fault is raised here, since Linux reports it only once.
+    """
+    if not _is_synced_whole(paths):
+        yield
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        syncing = pool.submit(sync, paths)
+        yield
+        syncing.result()
+
+
+def _is_synced_whole(paths: Collection[Path | str]) -> bool:
+    return sys.platform == "linux" and len(paths) > _MANY_FILES
 
 
 def hash_file(path: Path | str) -> Hashed:

@@ -5,6 +5,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
@@ -73,6 +74,10 @@ class Staging:
         """Give the size of a staged or stored object, or None if there is no such object."""
         path = Path(self._staged.get(digest) or self._objects.folder / place(digest))
         return path.stat().st_size if path.is_file() else None
+
+    def syncing_meanwhile(self) -> AbstractContextManager[None]:
+        """Start to flush what is staged. The block may stage more, but must not commit."""
+        return files.syncing_meanwhile(list(self._staged.values()))
 
     def commit(self, among: bytes | None = None) -> None:
         """Store the staged objects; with `among`, only those whose digests occur in it."""
