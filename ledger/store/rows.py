@@ -82,19 +82,22 @@ def derive(
     only: Collection[str] | None = None,
 ) -> Derived:
     """Write a JSON Lines file for each table. Only `shown` records add to the tables of kinds."""
+    import msgspec.json  # Most commands start sooner without it.
+
     tables = {k: v for k, v in layout(kinds).items() if only is None or k in only}
     filled, gaps = set(), []
     folder.mkdir(exist_ok=True)
     with files.writing(folder), ExitStack() as stack:
-        outputs = {name: stack.enter_context((folder / name).open("w")) for name in tables}
+        outputs = {name: stack.enter_context((folder / name).open("wb")) for name in tables}
         for record in track(history, "Deriving tables", after=1):
-            lines = _encode(record, _history_rows(record, tables), tables)
+            # These rows hold no floats. The quicker encoder would turn a kind's NaN into null.
+            lines = _encode(record, _history_rows(record, tables), tables, msgspec.json.encode)
             kind = kinds.get(record.kind)
             for names, rows in _kind_rows(kind, record, read) if kind and shown(record) else ():
                 try:
                     if not tables.keys().isdisjoint(names):
                         with contained():
-                            lines += _encode(record, rows, tables)
+                            lines += _encode(record, rows, tables, _strictly)
                 except LedgerError as error:
                     gaps.append(Gap(record, names, error))
             for name, line in lines:
@@ -105,13 +108,20 @@ def derive(
 
 
 def _encode(
-    record: Record, rows: Iterable[tuple[str, Row]], tables: Collection[str]
-) -> list[tuple[str, str]]:
+    record: Record,
+    rows: Iterable[tuple[str, Row]],
+    tables: Collection[str],
+    dump: Callable[[Row], bytes],
+) -> list[tuple[str, bytes]]:
     return [
-        (name, _ENCODER.encode({**row, "record": record.index}) + "\n")
+        (name, dump({**row, "record": record.index}) + b"\n")
         for name, row in rows
         if name in tables
     ]
+
+
+def _strictly(row: Row) -> bytes:
+    return _ENCODER.encode(row).encode()
 
 
 def _kind_rows(
