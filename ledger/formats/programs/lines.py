@@ -27,7 +27,8 @@ def records(data: bytes, schema: str, what: str) -> Iterator[tuple[str, Any]]:
     """
     if data.startswith(GZIP):
         data = unzipped(data, what)
-    data = documents.decode(data, what).encode()
+    if not data.isascii():
+        data = documents.decode(data, what).encode()
     if not _ONE_DOCUMENT.match(data):
         yield from _lines(data, schema, what)
         return
@@ -52,7 +53,14 @@ def dump(values: Iterable[object]) -> bytes:
 
 
 def _lines(data: bytes, schema: str, what: str) -> Iterator[tuple[str, Any]]:
-    for number, line in enumerate(data.splitlines(), 1):
+    for number, line in enumerate(_split(data), 1):
         if line.strip():
             place = f"{what}, line {number}"
             yield place, schemas.load(line, schema, place)
+
+
+def _split(data: bytes) -> Iterator[bytes]:
+    """Yield what `splitlines` gives. On long lines this takes a third of its time."""
+    for ended in io.BytesIO(data):
+        line = ended.removesuffix(b"\n").removesuffix(b"\r")
+        yield from line.split(b"\r") if b"\r" in line else [line]

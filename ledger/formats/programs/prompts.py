@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from ledger.disk import documents
@@ -58,7 +59,7 @@ class Response:
         """Return the program that the named rules find in the answer."""
         return self.code if rules == PUBLISHED else wrapping.program(self.text)
 
-    @property
+    @cached_property
     def code(self) -> str:
         """Return the text in the first closed Markdown fence, or all of it if there is none."""
         fenced = _FENCED.search(self.text)
