@@ -154,6 +154,9 @@ class Zenodo:
         with failing_closed():
             notes = record.get("metadata", {}).get("additional_descriptions", ())
             if not any(stamp in note["description"] for note in notes):
+                # The server keeps the stamp even if it drops a field, such as an embargo. So the
+                # stamp waits until all was taken, or a second run would publish without the field.
+                self._replace(link, wanted.in_record(record, draft.access, wanted.mark))
                 self._replace(link, wanted.in_record(record, draft.access, stamp))
         return self.get(draft.id)
 

@@ -254,6 +254,9 @@ def test_a_field_that_the_server_drops_is_reported(cli, server, archive, monkeyp
     ledger.archive("release", out=archive, doi="10.5072/zenodo.100", jobs=1)
     monkeypatch.setattr(mock, "LICENSES", ())
     assert_refused(cli("deposit", archive, "--sandbox"), 1, "left out the draft's metadata.rights")
+    again = cli("deposit", archive, "--sandbox", "--publish", "--yes")
+    assert_refused(again, 1, "left out the draft's metadata.rights")
+    assert not server.deposits[100]["submitted"]
 
 
 def test_refusals_send_nothing(cli, server, archive, study, monkeypatch):
