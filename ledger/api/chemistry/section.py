@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ledger.api.chemistry.curves import curves
+from ledger.api.chemistry.leaderboard.pools import with_pools
 from ledger.api.chemistry.leaderboard.ranks import rank
 from ledger.api.inspect.browsing import summary
 from ledger.api.sources import Source
@@ -20,19 +21,21 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _SHOWN = (
     *("id", "origin", "molecule", "mapping", "ansatz", "tapered", "record", "energy_ha"),
     *("reference_ha", "hf_ha", "gap_mha", "leak", "qubits", "two_qubit_gates", "depth"),
-    *("t_estimate", "excited_state"),
+    *("t_estimate", "excited_state", "pool"),
 )
 
 
 def section(source: Source, standings: Mapping[str, str]) -> ReportSection | None:
     """An entry that failed its check is listed as failed, and is neither ranked nor charted."""
-    rows = source.query("select * from entries order by record")
+    rows: Sequence[Row] = source.query("select * from entries order by record")
     if not rows:
         return None
     rows = [
-        row | {"verdict": "failed"} if standings.get(row["id"]) == "failed" else row for row in rows
+        {**row, "verdict": "failed"} if standings.get(row["id"]) == "failed" else row
+        for row in rows
     ]
     history = list(source.log.records())
+    rows = with_pools(rows, history)
     lineage, by_index = Lineage(history), {record.index: record for record in history}
     entries: dict[str, Row] = {}
     used: dict[int, Record] = {}

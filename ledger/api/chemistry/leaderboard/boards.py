@@ -6,6 +6,7 @@ from typing import Any
 
 from ledger.api.chemistry.leaderboard import measured
 from ledger.api.chemistry.leaderboard.bounds import BOUND_RULES, in_brief, rank_bounds
+from ledger.api.chemistry.leaderboard.pools import with_pools
 from ledger.api.chemistry.leaderboard.problems import identified, problems
 from ledger.api.chemistry.leaderboard.ranks import BOARD_RULES, BOARDS, rank
 from ledger.api.chemistry.run.settings import one_or_many, spelled
@@ -25,7 +26,7 @@ _COLUMNS = (
     *("orbitals", "mapping", "ansatz", "tapered", "energy_ha", "reference_ha", "gap_mha"),
     *("chemical_accuracy", "correlation_share", "beats_hartree_fock", "qubits", "two_qubit_gates"),
     *("depth", "t_estimate", "balance", "entry_sha256", "spin", "excited_state", "ansatz_name"),
-    *("conventions", "used_exact_state", "tied_to_molecule"),
+    *("conventions", "used_exact_state", "tied_to_molecule", "pool"),
 )
 
 
@@ -69,7 +70,7 @@ def leaderboard(
 ) -> Leaderboard:
     """Rank the entries that pass the filters. It reads what was recorded, and checks no proof.
 
-    Only the best entry of each origin, mapping and ansatz competes, unless `every_entry`.
+    Only the best entry of each origin, mapping, ansatz and pool competes, unless `every_entry`.
     """
     names = [_one_of("board", name, [*_RULES]) for name in one_or_many(board)]
     names = [] if board is BOARDS else names
@@ -84,6 +85,7 @@ def leaderboard(
     ]
     with open_source(release_dir, ledger) as source:
         entries = [identified(row, source.read) for row in source.query("select * from entries")]
+        entries = with_pools(entries, source.log.records())
         bounds = source.query("select * from bounds")
         release = source.snapshot.release if source.snapshot else None
         if asked := {name.strip().casefold() for name in one_or_many(molecule)}:
@@ -144,6 +146,8 @@ def _in_brief(row: Row) -> Row:
     if row["board"] in measured.MEASURED_RULES:
         return measured.in_brief(row)
     method = f"{MAPPING_CODES[row['mapping']]} {row['ansatz']}"
+    if row["pool"]:
+        method += f" ({row['pool']} pool)"
     if row["ansatz_name"]:
         method += f' as "{row["ansatz_name"]}"'
     if row["used_exact_state"]:

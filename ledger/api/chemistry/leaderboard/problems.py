@@ -67,7 +67,12 @@ def _by_orbitals(entries: Sequence[Row]) -> list[list[Row]]:
 
 
 def _label(rivals: Sequence[Row]) -> str:
-    """Describe a problem by the catalogue's name for it, or else by its most usual name."""
+    """Describe a problem by the catalogue's name for it, or else by its most usual name.
+
+    An import that failed, or is not tied to its molecule, has a say only if there is nothing else.
+    """
+    proven = [entry for entry in rivals if entry["verdict"] in ("verified", "consistent")]
+    rivals = [entry for entry in proven if entry["tied_to_molecule"]] or proven or rivals
     uses = Counter(entry["molecule"] for entry in rivals)
     if None in uses:
         return "unreadable"

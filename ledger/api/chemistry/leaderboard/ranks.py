@@ -86,5 +86,5 @@ def _best_of_each_method(entries: Sequence[Row]) -> list[Row]:
     ordered = sorted(entries, key=lambda e: (e["tier"] != "certified", _gap(e), _cost(e), e["id"]))
     for entry in ordered:
         ansatz = entry["entry_sha256"] if entry["ansatz"] == "submitted" else entry["ansatz"]
-        best.setdefault((entry["origin"], entry["mapping"], ansatz), entry)
+        best.setdefault((entry["origin"], entry["mapping"], ansatz, entry.get("pool") or ""), entry)
     return list(best.values())

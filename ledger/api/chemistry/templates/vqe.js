@@ -30,7 +30,8 @@
   const brief = (problem) =>
     (excited.has(problem) || molecules.filter((name) => name === problems.get(problem)).length > 1 ? problem : problems.get(problem));
 
-  const method = (entry) => `${named(entry.ansatz)}, ${named(entry.mapping)}${several ? `, ${named(entry.origin)}` : ""}`;
+  const ansatzOf = (entry) => named(entry.ansatz) + (entry.pool ? ` (${entry.pool} pool)` : "");
+  const method = (entry) => `${ansatzOf(entry)}, ${named(entry.mapping)}${several ? `, ${named(entry.origin)}` : ""}`;
   const isSound = (entry) => ["verified", "consistent"].includes(entry.standing);
 
   // Only an entry whose checks passed is called accurate, since the figures of the others are claims.
@@ -50,7 +51,7 @@
     ...(board === "balanced" ? [column("Mean place", "balance", { numeric: true, show: (place) => place.toFixed(2), decides: true })] : []),
     column("Gap (mHa)", "gap_mha", { numeric: true, show: gapText, decides: board === "accuracy" || board === "research" }),
     { title: "Chemical accuracy", value: accuracy, show: (word) => toned(word, { yes: "passed", claimed: "unchecked" }[word] ?? "recorded"), prominent: board !== "unranked" },
-    column("Ansatz", "ansatz", { show: named }),
+    column("Ansatz", "ansatz", { show: (_, entry) => ansatzOf(entry) }),
     column("Mapping", "mapping", { show: named }),
     ...(several ? [column("Source", "origin", { show: named })] : []),
     column("Qubits", "qubits", { numeric: true }),

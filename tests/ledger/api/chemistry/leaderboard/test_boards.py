@@ -169,3 +169,20 @@ def test_a_ledger_with_imports_filters_and_a_retraction(cli):
 def ledger_order(boards):
     names = ("accuracy", "cost", "balanced", "research", "unranked")
     return [row for name in names for row in boards[name]]
+
+
+def test_an_import_that_failed_or_is_not_tied_does_not_name_a_board():
+    for doubt in ({"verdict": "failed"}, {"verdict": "consistent", "tied_to_molecule": False}):
+        entries = [entry("ours", 1.0), entry("theirs", 1.0, molecule="N2", **doubt)]
+        assert {row["problem"].split()[0] for row in rank(entries)} == {"X"}
+
+
+@pytest.mark.slow
+def test_each_pool_of_adapt_competes_apart_and_is_named(cli):
+    ledger.init()
+    for pool in ("fermionic", "qubit"):
+        ledger.run(
+            molecule="H2", basis="6-31g", active_space=[2, 3], ansatz="adapt", pool=pool, jobs=1
+        )
+    assert {row["pool"] for row in ledger.leaderboard("accuracy").rows()} == {None, "qubit"}
+    assert "JW adapt (qubit pool)" in cli("leaderboard", "accuracy").stdout
