@@ -175,6 +175,8 @@ def _examine_last_freeze(
     except LedgerError as error:
         return [from_error(found[-1].label, "number", error)] if recomputes else []
     survey.add_left_out(case, freeze.snapshot, recomputer.standings)
+    if not part.snapshot:
+        survey.snapshot = "This ledger's last freeze"
     if not recomputes:
         survey.numbers += freezes.unchecked_numbers(freeze, recomputer.standings)
         return []

@@ -55,7 +55,7 @@ class LeftOut:
     superseded: int
     """So many of those that are left out were attempts that a later record replaced."""
 
-    def __str__(self) -> str:
+    def describe(self, snapshot: str) -> str:
         if not self.left_out:
             return f"The log also holds {count(self.retracted, 'retracted result')} of {self.step}."
         total = count(self.published + self.left_out, "result")
@@ -63,7 +63,7 @@ class LeftOut:
         if self.superseded:
             more = f" ({self.superseded:,} superseded by a later run){more}"
         return (
-            f"The snapshot leaves out {self.left_out:,} of the {total} of {self.step} "
+            f"{snapshot} leaves out {self.left_out:,} of the {total} of {self.step} "
             f"in its log{more}."
         )
 
@@ -84,6 +84,8 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     readings: dict[str, Reading] = field(default_factory=dict)
     """This gives what the query of each recomputed number read, by the number's name."""
+    snapshot: str = "The snapshot"
+    """This names what left the results out. A ledger still holds them all."""
 
     def add_steps(self, case: Case, standings: Standings, options: Options) -> list[Rated]:
         """Take in the results of a log, and its steps that have no proof. Return those."""

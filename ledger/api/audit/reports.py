@@ -135,7 +135,8 @@ class Verification(Result):
 
     def notes(self) -> list[str]:
         """Give what a reader should know, and that is no fault."""
-        return [*map(str, self.survey.left_out), *self.survey.notes]
+        left_out = [each.describe(self.survey.snapshot) for each in self.survey.left_out]
+        return [*left_out, *self.survey.notes]
 
     def extent(self) -> str:
         """Say in one sentence what was shown, and what was not done."""

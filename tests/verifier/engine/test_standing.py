@@ -212,6 +212,9 @@ def test_results_that_a_snapshot_leaves_out_are_counted(study, cli):
     assert said in cli("reproduce", "--release-dir", "second", "--format", "latex").stderr
     assert ledger.dashboard("second", output="page.html").warnings == []
     assert said in Path("page.html").read_text()
+    of_ledger = cli("reproduce").stdout
+    assert said not in of_ledger
+    assert "This ledger's last freeze leaves out 1 of the 2 results" in of_ledger
 
 
 @pytest.mark.parametrize("part", ["input", "result"])
