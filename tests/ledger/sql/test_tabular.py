@@ -251,3 +251,13 @@ def test_numbers_and_a_whole_table_over_a_parquet_object(cli):
         7 / 3,
         {"columns": ["y"], "rows": [[0.5], [1.0], [2.0]]},
     ]
+
+
+def test_a_last_row_of_sums_with_no_label_is_not_taken_for_data(read):
+    summed = "name,n,energy\na,1,0.1\nb,2,0.2\n,3,0.3\n"
+    with pytest.raises(ledger.LedgerError, match="last row has no label"):
+        read(summed)
+    assert read(summed, totals="skip") == [("a", 1, 0.1), ("b", 2, 0.2)]
+    assert len(read(summed, totals="data")) == 3
+    for old, new in [("\n,3", "\nc,3"), ("0.3", "0.4"), ("b,", ","), (",3,0.3", ",0,")]:
+        assert len(read(summed.replace(old, new))) == 3
