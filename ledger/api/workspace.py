@@ -20,7 +20,7 @@ from ledger.release import location
 from ledger.release.location import PathLike
 from ledger.signing import dsse
 from ledger.signing.keys import SigningKey
-from ledger.store import lock, retractions
+from ledger.store import lock, reading_ahead, retractions
 from ledger.store.authority import Authority
 from ledger.store.lineage import Lineage
 from ledger.store.log import Log, read_folder_head
@@ -250,7 +250,11 @@ def _validate(step: Step) -> None:
 
 def _stage(step: Step, staging: Staging) -> dict[str, Hashed]:
     outputs = track(step.outputs.items(), "Storing", len(step.outputs), after=0.5)
-    return {names.normalise(name): staging.put(content, name) for name, content in outputs}
+    with reading_ahead.cleared(list(step.outputs.values())) as answers:
+        return {
+            names.normalise(name): staging.put_cleared(*read) if read else staging.put(given, name)
+            for (name, given), read in zip(outputs, answers, strict=True)
+        }
 
 
 def _sign(

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
@@ -44,14 +44,28 @@ class Staging:
         return self.put_chunks(without_private_key(chunks, name))
 
     def put_chunks(self, chunks: Iterable[bytes]) -> files.Hashed:
-        staged = f"{self._folder}/{next(self._numbers)}"
-        hasher, size = hashlib.sha256(), 0
+        hasher = hashlib.sha256()
+
+        def hashed() -> Iterator[bytes]:
+            for chunk in chunks:
+                hasher.update(chunk)
+                yield chunk
+
+        staged, size = self._write(hashed())
+        return self._keep(staged, hasher.hexdigest()), size
+
+    def put_cleared(self, data: bytes, digest: str) -> files.Hashed:
+        """Stage content that `reading_ahead` has hashed and searched for private keys."""
+        staged, size = self._write([data])
+        return self._keep(staged, digest), size
+
+    def _write(self, chunks: Iterable[bytes]) -> tuple[str, int]:
+        staged, size = f"{self._folder}/{next(self._numbers)}", 0
         # A file object would double the system calls that a small file takes.
         descriptor = os.open(staged, _CREATING, _READ_ONLY)
         try:
             try:
                 for chunk in chunks:
-                    hasher.update(chunk)
                     size += len(chunk)
                     while chunk:
                         chunk = chunk[os.write(descriptor, chunk) :]
@@ -60,11 +74,13 @@ class Staging:
         except OSError:
             with files.writing(Path(staged)):
                 raise
-        digest = hasher.hexdigest()
+        return staged, size
+
+    def _keep(self, staged: str, digest: str) -> str:
         self._prefixes.add(digest[:2])
         if digest not in self._staged and not self._objects.holds(digest):
             self._staged[digest] = staged  # If a damaged object has this name, this mends it.
-        return digest, size
+        return digest
 
     def read(self, digest: str) -> bytes:
         staged = self._staged.get(digest)

@@ -1,4 +1,4 @@
-"""The flush that runs beside the signing of many files."""
+"""The flush that runs while the record of many files is signed."""
 
 import errno
 import sys
