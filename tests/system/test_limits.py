@@ -118,9 +118,7 @@ def nothing():
     pass
 
 
-_NESTED_GATES = "gate g0 a { x a; }\n" + "".join(
-    f"gate g{n + 1} a {{ {f'g{n} a; ' * 10}}}\n" for n in range(6)
-)
+_MANY_GATES = f"gate many a {{ {'x a; ' * 1000}}}\n" + "many q[0];\n" * 101
 # Each case has what prepares it, a command line, and words of the refusal.
 QUICK = {
     "manifest": (past("release/ARTIFACT_MANIFEST.tsv", 512 * MIB), "verify release", "536,870,912"),
@@ -192,7 +190,7 @@ SLOW = {
     "qasm": (past("c.qasm", 8 * MIB, QASM), CIRCUIT, "the limit is 8,388,608"),
     "statements": (text("c.qasm", QASM, "x q;\n", 101_000), CIRCUIT, "the limit is 101,000"),
     "qubits": (text("c.qasm", f"{QASM}qreg q[25];\nx q;"), CIRCUIT, "24"),
-    "gates": (text("c.qasm", f"{QASM}qreg q[1];\n{_NESTED_GATES}g6 q[0];"), CIRCUIT, "100,000"),
+    "gates": (text("c.qasm", f"{QASM}qreg q[1];\n{_MANY_GATES}"), CIRCUIT, "100,000"),
     "angle": (text("c.qasm", f"{QASM}qreg q[1];\nrz(10001) q[0];"), CIRCUIT, "10,000 radians"),
     "state": (past("s.csv", 4 * GIB, HEADER), STATE, "the limit is 4,294,967,296"),
     "line": (past("s.csv", 3 * GIB, HEADER), STATE, "a line of over 1,048,576"),

@@ -236,7 +236,7 @@ def test_damage_is_reported_once_and_taints_what_rests_on_it(study, part):
 def test_a_replay_of_nothing_says_so_and_is_not_signed_as_one(study, cli):
     report = ledger.verify("release", mode="strict")
     assert "0 steps were replayed" in report.warnings[0]
-    assert "Not replayed: notes.txt, poem.txt: it is an added file." in str(report)
+    assert "Not replayed: notes.txt, poem.txt: they are added files." in str(report)
     assert ledger.cosign("release", mode="strict").facts["level"] == "full"
 
 

@@ -19,7 +19,7 @@ from ledger.api.release import selection
 from ledger.api.workspace import Workspace, own_key
 from ledger.disk import documents
 from ledger.disk.packaged import SCHEMAS
-from ledger.release import manifest, numbers, proofs
+from ledger.release import cosignatures, manifest, numbers, proofs
 from ledger.release.snapshots import Snapshot
 from ledger.signing import dsse
 
@@ -211,7 +211,12 @@ def test_keys_of_a_snapshot_under_a_manifest_count_as_its_log_says(study, new_ke
     ledger.rotate_key(private)
     ledger.freeze(out="outer/second", key=private)
     resign(Path("outer"), private)
-    ledger.cosign("outer", key="default", out="old.json")
+    with pytest.raises(ledger.UsageError, match="has rotated the key"):
+        ledger.cosign("outer", key="default", out="old.json")
+    ledger.cosign("outer", key=private, out="new.json")
+    signed = cosignatures.open_verified(Path("new.json").read_bytes(), "new.json")
+    by_old_key = cosignatures.sign(signed.manifest_sha256, signed.audit, own_key("default"))
+    Path("old.json").write_bytes(by_old_key)
     report = ledger.verify(
         "outer", trust=["author.pub", public], cosignatures=["old.json"], threshold=2
     )

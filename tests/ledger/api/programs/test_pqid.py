@@ -91,10 +91,13 @@ def test_a_replay_tests_the_ordered_counts_that_a_release_only_states(release, m
     monkeypatch.setattr("ledger.formats.programs.program.CELL_SECONDS", 1)
     programs.remove(release, AUDIT)
     programs.edit(release, ORDERED, lambda d: d["by_model"][1].update(ordered_wire_tape_matches=4))
+    assert_fails(ledger.verify(release, full=True), "the models' counts add up to 12")
+    total = "ordered_wire_tape_given_signature"
+    programs.edit(release, ORDERED, lambda d: d["overall"][total].update(count=12))
     assert ledger.verify(release, full=True).passed
     report = ledger.verify(release, mode="strict", acknowledge_code_execution=True, jobs=1)
     assert counts(report.to_dict()["summary"]) == [17, 16, 12, 11, 9]
-    assert len(report.errors) == 1
+    assert_fails(report, "ordered_count as 12, not 11")
     assert_fails(report, f"{SLOPPY}.ordered_count as 4, not 3")
 
 

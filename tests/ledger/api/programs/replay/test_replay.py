@@ -204,4 +204,4 @@ def test_all_of_pqid_bench(reference_data, tmp_path):
 @needs_bubblewrap
 def test_the_page(tmp_path):
     shutil.copytree(SYNTHETIC, tmp_path / "examples" / SYNTHETIC.name)
-    assert "the same 6 verdicts in each of 8 cells" in run_page("docs/sandbox.md", tmp_path)
+    assert "the same 5 verdicts in each of 8 cells" in run_page("docs/sandbox.md", tmp_path)
