@@ -26,9 +26,11 @@ RUNS = [
     f"{ADAPT} --adapt-threshold 0.02 --adapt-max-ops 2 --adapt-inner l-bfgs-b",
     f"{ADAPT} --adapt-engine qnode",
     f"{ADAPT} --pool ceo",
-    "--molecule H2 --shots 2000 --noise 0.01 --readout-error 0.01 --zne 1,3 --extrapolation linear "
-    "--shot-seed 3",
 ]
+WITH_SHOTS = (
+    "--molecule H2 --shots 2000 --noise 0.01 --readout-error 0.01 --zne 1,3 --extrapolation linear "
+    "--shot-seed 3"
+)
 OF_BOUNDS = (
     "--method --samples --bit-order --determinants --samples-per-batch --batches --controls "
     "--problem --published --published-source"
@@ -48,7 +50,13 @@ MODEL = """&FCI NORB=2, NELEC=2, MS2=0 &END
 
 def test_the_runs_cover_every_option():
     covered = " ".join(
-        [*RUNS, BEARING_ON_NO_RESULT, OF_BOUNDS, "suite --ledger --key --format --output"]
+        [
+            *RUNS,
+            WITH_SHOTS,
+            BEARING_ON_NO_RESULT,
+            OF_BOUNDS,
+            "suite --ledger --key --format --output",
+        ]
     )
     assert [option.opts for option in run.params if option.opts[0] not in covered.split()] == []
 
@@ -63,3 +71,13 @@ def test_an_entry_replays_in_both_modes(cli, arguments):
         report = cli("verify", "--mode", mode, "--jobs", 1, "--format", "json").json
         assert report["passed"], report["errors"]
         assert {"ok"} == {check["status"] for check in report["checks"] if check["check"] == mode}
+
+
+@pytest.mark.parametrize("mode", ["strict", "certification"])
+def test_a_measured_entry_replays_and_its_counts_are_named_as_samples(cli, mode):
+    assert cli("run", *WITH_SHOTS.split()).exit_code == 0
+    report = cli("verify", "--mode", mode, "--jobs", 1, "--format", "json").json
+    assert report["passed"], report["errors"]
+    replays = [check for check in report["checks"] if check["check"] == mode]
+    assert [check["subject"][:3] for check in replays if check["status"] == "ok"] == ["H2_"]
+    assert all("random samples" in c["detail"] for c in replays if c["status"] != "ok")
