@@ -97,6 +97,7 @@ def test_a_replay_tests_the_ordered_counts_that_a_release_only_states(release, m
     assert ledger.verify(release, full=True).passed
     report = ledger.verify(release, mode="strict", acknowledge_code_execution=True, jobs=1)
     assert counts(report.to_dict()["summary"]) == [17, 16, 12, 11, 9]
+    assert len(report.errors) == 2
     assert_fails(report, "ordered_count as 12, not 11")
     assert_fails(report, f"{SLOPPY}.ordered_count as 4, not 3")
 
