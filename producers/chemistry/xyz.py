@@ -25,6 +25,7 @@ _QM9_CLOSING_LINES = 3
 _COUNT = re.compile(r"[0-9]{1,9}")
 _CHARGE = r"(?:(?:total|net|molecular|formal)[ _-]?)?(?:charge|chrg|chg)|q(?=\s*=)"
 _MULTIPLICITY = r"(?:(?:spin|molecular)[ _-]?)?(?:multiplicity|multip|multi|mult)|2s\+1"
+_SHORT_PAIR = re.compile(r"\bq\s*=\s*([+-]?[0-9]{1,2})[\s,;]+m\s*=\s*([1-9])(?![\w.])")
 _UNPAIRED = r"uhf|(?:n_?)?unpaired(?:[ _]electrons)?|2s(?!\+)|ms2"
 _TOTAL_SPIN = re.compile(r"(?<![\w^<*])S\s*=\s*([0-9])(/2|\.5|\.0)?(?![\w./])")
 _ION = re.compile(r"(?:^|\s)\[?(?:[A-Z][a-z]?[0-9]*){1,20}\]?\^?[0-9²³]?[-+⁺⁻]{1,3}(?:[\s,;]|$)")
@@ -95,6 +96,7 @@ def _frame(count: int, comment: str, lines: list[str], what: str) -> Frame:
         return round(max(-1e3, min(1e3, sum(read_number(word) or 0 for word in words)))) or None
 
     pair = re.fullmatch(r"([+-]?[0-9]{1,2})[\s,]+([1-9])", comment)  # As in Gaussian and Psi4.
+    pair = pair or _SHORT_PAIR.search(comment)
     charge = int(pair[1]) if pair else _stated(_CHARGE, comment, what)
     charge = total("initial_charges") if charge is None else charge
     spin = int(pair[2]) - 1 if pair else _spin(comment, what)

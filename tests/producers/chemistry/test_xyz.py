@@ -55,6 +55,8 @@ def test_what_ase_writes_is_read(tmp_path):
     ("comment", "charge", "spin"),
     [
         ("charge=1 multiplicity=2", 1, 1),
+        ("dication Q=+2, M=3", 2, 2),
+        ("q=1 m=18.015", 1, None),
         ("Charge: -1, Mult: 2", -1, 1),
         ("charge = +2; spin multiplicity = 3", 2, 2),
         ("water, charge 2- triplet", -2, 2),
