@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from ledger import sql
 from ledger.errors import LedgerError
 from ledger.output.text import sql_name, sql_string
+from ledger.sql.readers import totals
 from ledger.sql.readers.text_rows import END, MAX_ROW_BYTES, TextRows
 from ledger.sql.readers.workbooks import NO_RESULT
 from ledger.sql.tabular import ISO_DATES, Table, fold
@@ -23,11 +24,6 @@ _FAULT = "misfit:"
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
 # 1.000 may be a thousand, so it is not taken for a whole number with zeros after the point.
 _WHOLE = r"([+-]?[0-9]+)(\.(0{0,2}|0{4,}))?"
-_SUMS = r"(grand |sub-? ?|overall )?(totals?|sum|summe|gesamt)"
-_AVERAGES = r"(grand |overall |weighted |macro |micro )?(average|avg|mean|median)|overall"
-_SPREADS = r"std|st\.? ?dev|standard deviation"
-_STATISTICS = re.compile(r"(summary )?(stat|statistic|metric|measure|quantity|parameter|method)s?")
-"""Under such a heading, "mean" names an ordinary row."""
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' \u00a0\u202f])[0-9]{3}(\1[0-9]{3})*([,.][0-9]+)?")
 _GAP = re.compile(r"[-–—.?]+|[+-]?nan|n/?a|n\.[ad]\.?|null|none|missing|<na>|\\n", re.I)
 
@@ -48,7 +44,7 @@ def query(table: Table, rows: TextRows) -> str:
     return (
         f"select {', '.join(typed)} from "
         f"(select *, row_number() over () as ordinal, {', '.join(quick)} from {source}) "
-        f"where {_is_data(table, rows) if rows.laid_out else 'true'}"
+        f"where {_is_data(table, rows, source) if rows.laid_out else 'true'}"
     )
 
 
@@ -78,6 +74,8 @@ def wrong_width(table: Table, rows: TextRows, place: str, found: int) -> LedgerE
     advice = ""
     if found > width and rows.delimiter == ",":
         advice = "; a cell with a comma in it, even a decimal one, must be in quotation marks"
+    elif found == width + 1:
+        advice = "; if each row starts with its name, as R writes them, save it with col.names = NA"
     cells = "1 cell" if found == 1 else f"{found} cells"
     return LedgerError(f"table {table.name}, {place}: {cells} under {width} headings{advice}")
 
@@ -118,7 +116,7 @@ def _is_unpadded(cell: str) -> str:
     return f"({cell} >= '$' and {cell} < '~' and not ({ends}))"
 
 
-def _is_data(table: Table, rows: TextRows) -> str:
+def _is_data(table: Table, rows: TextRows, source: str) -> str:
     """Give the condition that keeps a row, leaves it out, or refuses it."""
     width, cells = _width(rows), [f"c{place}" for place in range(len(rows.headings) + SPARE_CELLS)]
     surplus = " or ".join(f"trim({cell}) <> ''" for cell in cells[width:])
@@ -136,7 +134,8 @@ def _is_data(table: Table, rows: TextRows) -> str:
     on_totals = (
         "false" if table.totals == "skip" else _fault("totals", "coalesce(nullif(c0, ''), c1)")
     )
-    totals = "" if table.totals == "data" else f"when {_is_total(rows)} then {on_totals}"
+    is_total = totals.is_labelled(rows, source)
+    summary = "" if table.totals == "data" else f"when {is_total} then {on_totals}"
     if numeric:
         is_value = f"{numeric[0]} is not null"
     else:
@@ -145,38 +144,13 @@ def _is_data(table: Table, rows: TextRows) -> str:
             f"{_is_unpadded(first)} and not {_among(f'lower({first})', (h for _, h in named))}"
         )
     ordinary = f"when {is_value} and not {misshapen} then true"
-    return f"""case {totals} {ordinary}
+    return f"""case {summary} {ordinary}
         when c0 = {sql_string(END)} or ({blank}) or ({same_header}) then false
         when c{width - 1} is null and starts_with(c0, '#') then false
         when {misshapen} then {_fault("width", found)}
         when {len(named) > 1} and {other_header} and {folded[0][0]} <> {folded[-1][0]}
             then {_fault("header", "''")}
         else true end"""
-
-
-def _is_total(rows: TextRows) -> str:
-    """Look for a label such as "Total" or "Average:" in the first cell that holds words."""
-
-    def labelled(place: int) -> str:
-        of_statistics = _STATISTICS.fullmatch(fold(rows.headings[place]))
-        words = _SUMS if of_statistics else f"{_SUMS}|{_AVERAGES}|{_SPREADS}"
-        pattern = rf'(?i)[\s"*]*({words})\.?\s*(\(.*\)|± ?s[de]m?|:)?[\s"*]*'
-        # No label starts as a number does, and that is quick to see.
-        return (
-            f"(case when ascii(c{place}) between 43 and 57 then false "
-            f"else regexp_full_match(c{place}, {sql_string(pattern)}) end)"
-        )
-
-    tests = [labelled(0)]
-    if len(rows.headings) > 1 and not fold(rows.headings[0]):  # A data frame's index comes first.
-        tests.append(labelled(1))
-    elif len(rows.headings) > 1:
-        # In the second column "average" may be a rating, so after a first cell only totals count.
-        may_be_label = "c0 = '' or contains(c1, 'otal') or contains(c1, 'OTAL')"
-        tests.append(f"(case when {may_be_label} then {labelled(1)} else false end)")
-    if len(rows.headings) > 2:
-        tests.append(f"(case when c0 = '' and c1 = '' then {labelled(2)} else false end)")
-    return " or ".join(tests)
 
 
 def _quick(table: Table, rows: TextRows, name: str, cell: str) -> str:

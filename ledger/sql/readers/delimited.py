@@ -22,6 +22,9 @@ _UNDIVIDED = "\x1f"
 """A file of one column is split at this control character, so that its commas stay in its cells."""
 _WORD = re.compile(r'"[^"]*"|\S+')
 _COMMENT = re.compile(rb"^#(?:[ \t#].*)?$", re.M)
+_COMMENT_AMONG_NUMBERS = re.compile(rb"^#(?:[ \t#0-9.+-].*)?$", re.M)
+_STARTS_WITH_NUMBER = re.compile(r"\s*[+-]?\.?[0-9]")
+_SUBTOTAL_WORDS = (b"otal", b"OTAL", b"verage")
 _ALL_BUT_QUOTES = bytes(set(range(256)) - set(b'"\n'))
 _BLOCK_BYTES = 2**20
 
@@ -32,7 +35,8 @@ class _Header:
     """This many lines come before the data."""
     headings: Sequence[str]
     delimiter: str
-    commented: bool = False
+    comments: re.Pattern[bytes] | None = None
+    """The lines below that match this are comments."""
 
 
 def read(table: Table, path: Path, copy: Path) -> TextRows:
@@ -44,11 +48,12 @@ def read(table: Table, path: Path, copy: Path) -> TextRows:
         head += block
     lines = head.split(b"\n", HEADER_LINES + 1)
     header, places = _find_header(table, [line.decode() for line in lines[: HEADER_LINES + 1]])
-    has_quotes = has_open_quotes = has_underscores = False
+    has_quotes = has_open_quotes = has_underscores = may_have_subtotals = False
     with copy.open("wb") as file:
         for block in itertools.chain([b"\n".join(lines[header.line :])], blocks):
             file.write(_tidy(block, header))
             has_underscores |= b"_" in block
+            may_have_subtotals |= b" " in block and any(word in block for word in _SUBTOTAL_WORDS)
             if b'"' in block:
                 has_quotes = True
                 has_open_quotes |= b'"' in block.translate(None, _ALL_BUT_QUOTES).replace(
@@ -73,6 +78,7 @@ def read(table: Table, path: Path, copy: Path) -> TextRows:
         header.delimiter,
         quoted,
         has_underscores=has_underscores,
+        may_have_subtotals=may_have_subtotals,
     )
 
 
@@ -93,8 +99,8 @@ def _blocks(table: Table, path: Path) -> Iterator[bytes]:
 
 def _tidy(block: bytes, header: _Header) -> bytes:
     """Blank the comments and remove padding. Every line keeps its number."""
-    if header.commented and b"#" in block:
-        block = _COMMENT.sub(b"", block)
+    if header.comments and b"#" in block:
+        block = header.comments.sub(b"", block)
     if header.delimiter == _SPACES:
         split = _WORD.findall if b'"' in block else str.split
         return "\n".join(" ".join(split(line)) for line in block.decode().split("\n")).encode()
@@ -134,24 +140,45 @@ def _candidates(table: Table, lines: Sequence[str]) -> Iterator[_Header]:
         ways = (delimiters.replace(",", "") if table.decimal == "," else "") + delimiters + _SPACES
         return next((d for d in ways if below is None or len(_split(below, d)) == width), None)
 
+    def comments_below(number: int) -> re.Pattern[bytes]:
+        """Where rows start with a number, "#3" is a row commented out. Elsewhere it is a label."""
+        below = next((line for n, line in uncommented if n > number), "")
+        return _COMMENT_AMONG_NUMBERS if _STARTS_WITH_NUMBER.match(below) else _COMMENT
+
     if table.header:
         delimiter = delimiter_below(0, len(table.header)) or delimiters[0]
-        yield _Header(0, table.header, delimiter, commented=True)
+        yield _Header(0, table.header, delimiter, comments_below(0))
         return
     for (number, line), delimiter in itertools.product(filled, delimiters):
         if not _COMMENT.fullmatch(line.encode()) or line.startswith("#\t"):
-            yield _Header(number, _split(line, delimiter), delimiter)
+            yield _with_row_names(_Header(number, _split(line, delimiter), delimiter), lines)
     # numpy.savetxt puts the header in the last comment, and may separate the data in another way.
     first_data = uncommented[0][0] if uncommented else len(lines) + 1
     for number, line in reversed([pair for pair in filled if pair[0] < first_data]):
         for delimiter in delimiters + _SPACES:
             headings = _split(line.lstrip("#").strip(), delimiter)
             if found := delimiter_below(number, len(headings)):
-                yield _Header(number, headings, found, commented=True)
+                yield _Header(number, headings, found, comments_below(number))
     for (number, line), delimiter in itertools.product(filled, delimiters + _SPACES):
-        headings = _split(line, delimiter)
-        if len(headings) > 1 and delimiter_below(number, len(headings)) == delimiter:
-            yield _Header(number, headings, delimiter, commented=delimiter == _SPACES)
+        comments = comments_below(number) if delimiter == _SPACES else None
+        header = _with_row_names(
+            _Header(number, _split(line, delimiter), delimiter, comments), lines
+        )
+        if len(header.headings) > 1 and delimiter_below(number, len(header.headings)) == delimiter:
+            yield header
+
+
+def _with_row_names(header: _Header, lines: Sequence[str]) -> _Header:
+    """Allow for R's write.table, which quotes its headings, and each row's name under none."""
+    delimiter, width = header.delimiter, len(header.headings) + 1
+    as_r_writes = delimiter.join(f'"{heading}"' for heading in header.headings)
+    # Between commas, a decimal comma would also give one cell too many.
+    if delimiter == "," or lines[header.line - 1].strip() != as_r_writes:
+        return header
+    below = [row.strip().rstrip(delimiter) for row in lines[header.line :] if row.strip()]
+    if below and all(row.startswith('"') and len(_split(row, delimiter)) == width for row in below):
+        return replace(header, headings=["", *header.headings])
+    return header
 
 
 def _lines(copy: Path) -> Iterator[str]:

@@ -8,7 +8,7 @@ import duckdb
 from ledger import sql
 from ledger.errors import LedgerError
 from ledger.output.text import sql_name, sql_string
-from ledger.sql.readers import cells, delimited, nested, sums, text_rows, workbooks
+from ledger.sql.readers import cells, delimited, nested, text_rows, totals, workbooks
 from ledger.sql.readers.text_rows import MAX_ROW_BYTES, TextRows
 from ledger.sql.tabular import Table
 
@@ -34,7 +34,7 @@ def load(connection: Any, table: Table, path: Path, scratch: Path) -> None:
         except duckdb.Error as error:
             raise cells.explain(table, rows, str(error)) or _malformed(table, rows, error) from None
         if rows.laid_out:
-            sums.settle_last_row(connection, table)
+            totals.settle_last_row(connection, table)
     finally:
         copy.unlink(missing_ok=True)
 

@@ -32,6 +32,8 @@ class TextRows:
     laid_out: bool = True
     """Whether people may have put padding, totals and further headers among the data."""
     has_underscores: bool = True
+    may_have_subtotals: bool = True
+    """Looking for them takes a second pass over the file, which most files can be spared."""
 
 
 def write(path: Path, rows: Iterable[Sequence[str]]) -> None:

@@ -53,6 +53,26 @@ SAME_ROWS = {
     "clean": (CLEAN, {}),
     "no last line end": (CLEAN.rstrip("\n"), {}),
     "totals": (CLEAN + "Total,24,\nAverage:,8,\nMean (n = 3),8\n", {"totals": "skip"}),
+    "totals in other words": (
+        CLEAN + "All,24,\nGesamtergebnis,24,\nTotal général,24,\n合计,24,\nStd Dev,10,\n",
+        {"totals": "skip"},
+    ),
+    "subtotals": (
+        CLEAN.replace("é", "007 Total,20,\né") + "é Average,3,\nGrand Total,24,\n",
+        {"totals": "skip"},
+    ),
+    "subtotals in a sheet": (
+        workbook(Data=[list(COLUMNS), *ROWS, ["é Total", 3], ["Grand Total", 24]]),
+        {"form": "xlsx", "totals": "skip"},
+    ),
+    "row names": (
+        '"name" "n" "energy"\n"1" "H, 2" 1 -1.5\n"2" "007" 20 0.002\n"3" "é" 3 NA\n',
+        {"missing": ("NA",)},
+    ),
+    "row names and tabs": (
+        '"name"\t"n"\t"energy"\n"1"\t"H, 2"\t1\t-1.5\n"2"\t"007"\t20\t0.002\n"3"\t"é"\t3\tNA\n',
+        {"form": "tsv", "missing": ("NA",)},
+    ),
     "windows": ("\ufeff" + CLEAN.replace("\n", "\r\n") + ",,\r\n\r\n", {}),
     "old mac": (CLEAN.replace("\n", "\r"), {}),
     "mixed line ends": (CLEAN.replace("\n", "\r\n", 2), {}),
@@ -114,6 +134,9 @@ MASSES = {
     "one of the columns": ("a;mass\n0.5;1,5\n1.5;2\n2.5;4\n", {"decimal_commas": ("mass",)}),
     "statistics": ("statistic,mass\nmean,1.5\nmedian,2\nstd,4\n", {}),
     "a rating": ("id,rating,mass\n1,average,1.5\n2,good,2\n3,mean,4\n", {}),
+    "a row commented out": ("# day mass\n1 1.5\n#2 90\n2 2\n3 4\n", {}),
+    "labels with a hash": ("# pit,mass\n#1,1.5\n#2,2\nx,4\n", {}),
+    "totals of no group": ("test,mass\nBilirubin Total,1.5\nALL,2\nall,4\n", {}),
     "a title": ("The mass of each\nday mass\n1 1.5\n2 2\n3 4\n", {}),
 }
 
@@ -183,6 +206,9 @@ REFUSED = [
     (HEAD + 'a,1,1\n"a,1,1\nb,2,2\n', {}, "line 3: a quotation mark opens a cell"),
     (HEAD + 'a,1,1\n",1,1\nb,2,2\n",2,2\n', {}, "line 3: a quotation mark joins several rows"),
     (CLEAN + "Total,24,\n", {}, "line 5 looks like a row of totals"),
+    (CLEAN + "007 Total,20,\n", {}, "line 5 looks like a row of totals or averages ('007 Total')"),
+    ("name\tn\tenergy\ng1\ta\t1\t1\n", {"form": "tsv"}, "col.names = NA"),
+    ('"name","n","energy"\n"a",1,1,5\n', {}, "even a decimal one"),
     (CLEAN + "AVERAGE,8,1\n", {}, "row of totals or averages"),
     (",name,n,energy\n0,a,1,1\n1,Mean,1,1\n", {}, "row of totals or averages"),
     (CLEAN + "n,name,energy\n", {}, "line 5 is another header"),
