@@ -15,7 +15,7 @@ from ledger.api.chemistry.state.large_problem import LargeProblem as LargeProble
 from ledger.api.chemistry.state.report import BoundReport as BoundReport
 from ledger.api.chemistry.submit import submit as submit
 from ledger.api.command.recording import record_command as record_command
-from ledger.api.command.status import StudyStatus as StudyStatus
+from ledger.api.command.states import StudyStatus as StudyStatus
 from ledger.api.command.status import run_steps as run_steps
 from ledger.api.command.status import status as status
 from ledger.api.inspect.browsing import history as history

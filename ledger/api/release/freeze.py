@@ -1,38 +1,28 @@
 """Freezing numbers, and publishing them with their evidence as a signed snapshot."""
 
-import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import duckdb
-
-from ledger import records, sql
+from ledger import records
 from ledger.api.registry import kinds
-from ledger.api.release import quoting, selection
+from ledger.api.release import quoting, selection, writing
 from ledger.api.workspace import Workspace
-from ledger.checks import exit_code
 from ledger.disk import files
 from ledger.errors import LedgerError, UnavailableError, UsageError, failing_closed
 from ledger.kinds import Number
-from ledger.output.progress import track
 from ledger.output.text import count
-from ledger.records import Record, Step
-from ledger.release import guide, manifest, numbers, snapshots, suites
+from ledger.records import Record
+from ledger.release import numbers, snapshots, suites
 from ledger.release.archives import citation
 from ledger.release.location import PathLike
 from ledger.release.snapshots import Snapshot
 from ledger.results import Outcome
-from ledger.signing import sshsig
 from ledger.sql.tabular import Table
-from ledger.store import log, objects, rows
 from ledger.store.lineage import Lineage
-from ledger.store.objects import Objects
 from verifier.engine import premises
 from verifier.engine.staleness import Timeline
-from verifier.integrity import inspection
 
 
 def freeze(
@@ -69,7 +59,7 @@ def freeze(
         chosen = selection.choose(workspace, timeline, request)
         stale = quoting.stale(plan, quoted, workspace, timeline) if plan else {}
         if plan and stale and not allow_stale:
-            raise LedgerError(_refusal(stale, plan.path))
+            raise quoting.refusal(stale, plan, quoted, timeline)
         evidence = numbers.Evidence(
             lineage.history,
             frozenset(r.index for r in chosen.records),
@@ -114,24 +104,14 @@ def freeze(
             snapshot, earlier=quoting.earlier(past, public, snapshot.figures, workspace)
         )
         frozen = numbers.Frozen(workspace.log.size, tables, wanted, values)
-        if not dry_run and not _is_done(Path(out), workspace, snapshot, frozen):
+        if not dry_run and not writing.is_done(Path(out), workspace, snapshot, frozen):
             workspace.require_writable()
             with files.new_folder(Path(out)) as folder:
-                _write(folder, workspace, snapshot, frozen, evidence, chosen, Path(scratch))
+                writing.write(folder, workspace, snapshot, frozen, evidence, chosen, Path(scratch))
     # A suite with neither was perhaps written when a snapshot held everything.
     if plan and chosen.narrowed and not (plan.steps or plan.figures):
         warnings += _unused(chosen, timeline)
     return _outcome(Path(out), snapshot, listed, values, chosen, warnings, dry_run)
-
-
-def _refusal(stale: Mapping[str, str], suite: Path) -> str:
-    first = next(iter(stale))
-    others = f" Also stale: {selection.first_few(list(stale)[1:])}." if len(stale) > 1 else ""
-    return (
-        f"{first} is stale: it rests on {stale[first]}.{others} Bring the steps up to date with "
-        f"ledger status --rerun {suite}, or sign a reason that reviewers will see with "
-        "--allow-stale REASON"
-    )
 
 
 def _doubts(
@@ -205,77 +185,6 @@ def _compute(
         if not outcome.reads_evidence:
             warnings.append(f"the query of {number.name} reads no evidence")
     return values, warnings
-
-
-def _is_done(out: Path, workspace: Workspace, snapshot: Snapshot, frozen: numbers.Frozen) -> bool:
-    """Whether `out` is this very freeze, whose command was cut off before it could say so."""
-    if not snapshots.is_snapshot(out):
-        return False
-    [found] = inspection.of_release(out)
-    last = workspace.log.size - 1
-    snapshot = replace(snapshot, earlier=tuple(e for e in snapshot.earlier if e.record != last))
-    return (
-        exit_code(found.checks) == 0
-        and found.snapshot is not None
-        and found.records[-1] == workspace.log.record(last)
-        and replace(found.snapshot, log_size=last + 1, tables={}) == snapshot
-        and (out / snapshots.NUMBERS).read_bytes() == replace(frozen, log_size=last).dump()
-    )
-
-
-def _write(
-    folder: Path,
-    workspace: Workspace,
-    snapshot: Snapshot,
-    frozen: numbers.Frozen,
-    evidence: numbers.Evidence,
-    chosen: selection.Selection,
-    scratch: Path,
-) -> None:
-    """All that can fail on bad data comes before the record, so a refusal changes nothing."""
-    store, history = workspace.log.objects, evidence.history
-    digests = {*snapshot.in_scope(history), *(r.digest for r in history)} - set(snapshot.withheld)
-    for digest in track(digests, "Copying", len(digests), after=0.5):
-        _copy(digest, store, folder)
-    public = replace(evidence, objects=snapshot.view(folder, history))
-    snapshot = replace(snapshot, tables=_write_tables(public, folder, scratch))
-    outputs = {snapshots.DESCRIPTION: snapshot.dump(), snapshots.NUMBERS: frozen.dump()}
-    left_out = dict(Counter(record.step for record in chosen.left_out))
-    notes = {"left_out": left_out} if left_out else {}
-    [record] = workspace.append([Step(records.FREEZE, outputs, notes=notes)])
-    for digest in (record.digest, *record.outputs.values()):
-        _copy(digest, store, folder)
-    fixed = outputs | snapshots.key_files(workspace.log.authority, workspace.key.public)
-    fixed[log.LOG], fixed[log.CHECKPOINT] = workspace.log.lines, workspace.log.signed_checkpoint
-    fixed[snapshots.ATTRIBUTES] = b"* -text\n"
-    how_to_check = guide.render(workspace.log.records(), record, workspace.key.public)
-    for name, data in (fixed | {snapshots.GUIDE: how_to_check}).items():
-        (folder / name).write_bytes(data)
-    (folder / manifest.SIGNATURE).write_bytes(sshsig.sign(manifest.write(folder), workspace.key))
-
-
-def _copy(digest: str, store: Objects, folder: Path) -> None:
-    copy = folder / objects.place(digest)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(store.path(digest), copy)
-
-
-def _write_tables(public: numbers.Evidence, folder: Path, scratch: Path) -> dict[str, list[str]]:
-    """Write the tables from the published objects alone, so that no withheld row leaks into one."""
-    derived, layout = public.derive(scratch), rows.layout(public.kinds)
-    for gap in derived.gaps:
-        if not isinstance(gap.error, UnavailableError):
-            raise LedgerError(f"cannot publish {gap.record.label}: {gap.error}")
-    (folder / "tables").mkdir()
-    with sql.connect(threads=1) as connection:
-        for name in derived.filled:
-            path = folder / snapshots.table_file(name)
-            try:
-                sql.write_parquet(connection, derived.scans[name], path)
-            except duckdb.Error as error:
-                reason = str(error).splitlines()[0]
-                raise LedgerError(f"cannot write table {name}: {reason}") from error
-    return {name: list(layout[name]) for name in derived.filled}
 
 
 def _outcome(

@@ -11,7 +11,8 @@ from ledger.api.record.retracting import refuse_retracted
 from ledger.api.registry import kinds
 from ledger.api.workspace import Workspace
 from ledger.disk import files, names
-from ledger.errors import UsageError
+from ledger.errors import LedgerError, UsageError
+from ledger.output.text import listing
 from ledger.records import Record
 from ledger.release import location, snapshots
 from ledger.release.numbers import Frozen, agree
@@ -75,6 +76,22 @@ def stale(suite: Suite, quoted: Quoted, workspace: Workspace, timeline: Timeline
         for table in sql.mentioned(number.sql, quoted.tables)
     ]
     return {name: faults[f] for name, f in [*sources, *quoted.figures.items()] if faults[f]}
+
+
+def refusal(
+    faults: Mapping[str, str], suite: Suite, quoted: Quoted, timeline: Timeline
+) -> LedgerError:
+    """Give the error for what `stale` found, with the way to bring it up to date."""
+    first, *others = faults
+    also = f" Also stale: {listing(others, limit=3)}." if others else ""
+    remedy = f"Bring the steps up to date with ledger status --rerun {suite.path}"
+    for file in quoted.files:
+        if file.path not in timeline.writers and timeline.stale_under(file.path, file.digest):
+            remedy = f"Make {file.path} the current version again with ledger add"
+    return LedgerError(
+        f"{first} is stale: it rests on {faults[first]}.{also} {remedy}, or sign a reason that "
+        "reviewers will see with --allow-stale REASON"
+    )
 
 
 def earlier(

@@ -266,3 +266,18 @@ def test_a_quoted_file_that_is_recorded_under_another_path_is_pointed_out():
 
 def test_a_step_may_read_the_random_device():
     assert ran(run(step("seed", "od -N2 /dev/urandom > seed.txt", "", "seed.txt"))) == {"seed"}
+
+
+def test_a_changed_file_is_to_be_added_only_if_no_step_wrote_it(cli):
+    Path("res.csv").write_text("v\n1\n")
+    Path("paper.toml").write_text(NUMBERS)
+    ledger.add("res.csv")
+    ledger.freeze("paper.toml", out="v1")
+    Path("res.csv").write_text("v\n2\n")
+    assert "run ledger add res.csv" in cli("status").stdout
+    ledger.add("res.csv")
+    Path("res.csv").write_text("v\n1\n")
+    assert_refused(cli("freeze", "paper.toml", "--out", "v2"), 1, "again with ledger add")
+    clean(), tabulate()
+    Path("res.csv").write_text("v\n3\n")
+    assert "ledger add" not in cli("status").stdout
