@@ -23,9 +23,16 @@ MAX_CHARACTERS = 2**20
 GRAMMAR = (3, 11)
 
 _THOUGHT = "think|thinking|thought|reasoning"
-_END_OF_THOUGHT = re.compile(rf"</(?:{_THOUGHT})>|\[/THINK\]", re.IGNORECASE)
-_START_OF_THOUGHT = re.compile(rf"\s*(?:<(?:{_THOUGHT})>|\[THINK\])", re.IGNORECASE)
-_TAGS = re.compile(r"^[ \t]*</?(?:answer|code|solution)>[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_END_OF_THOUGHT = re.compile(
+    rf"</(?:{_THOUGHT})>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE
+)
+_START_OF_THOUGHT = re.compile(
+    rf"\s*(?:<(?:{_THOUGHT})>|\[THINK\]|<\|channel\|>analysis)", re.IGNORECASE
+)
+_TAGS = re.compile(
+    r"^[ \t]*(?:</?(?:answer|code|solution)>|\[/?PYTHON\])[ \t]*$", re.IGNORECASE | re.MULTILINE
+)
+_END_TOKEN = re.compile(r"(?:<\|\w{1,20}\|>|</s>|<end_of_turn>)\Z")
 _FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}")
 _PYTHON = re.compile(r"(?:i?python3?|py3?|qiskit)\b", re.IGNORECASE)
 _NOTEBOOK = re.compile(r"^(?:[!%]+[a-z]|pip3? install ).*$", re.MULTILINE)
@@ -61,7 +68,7 @@ def blocks(text: str) -> list[str]:
     text = _END_OF_THOUGHT.split(text.replace("\r\n", "\n"))[-1]
     if _START_OF_THOUGHT.match(text):  # The model was cut off before it began to answer.
         return []
-    text = _TAGS.sub("", text)
+    text = _TAGS.sub("", _END_TOKEN.sub("", text.rstrip()))
     if not _FENCE.search(text) or compiles(text):
         return [_without_sentences(_NOTEBOOK.sub("", text))]
     fenced = [(tag, _NOTEBOOK.sub("", code)) for tag, code in _fenced(text) if code.strip()]

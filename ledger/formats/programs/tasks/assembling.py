@@ -53,7 +53,8 @@ def program(task: Task, answer: Answer, rules: str) -> str:
     # A chat reply is trimmed, which takes the indentation from its first line alone.
     tried = [head + text for text in (body, _INDENT + body, textwrap.indent(body, _INDENT))]
     if body.startswith((" ", "\t")):  # A completion may run on past its function, and be cut off.
-        tried.append(head + _UNINDENTED.split(body)[0])
+        own = _UNINDENTED.split(body)[0]
+        tried += [head + own, head + textwrap.indent(textwrap.dedent(own), _margin(head))]
     return next(filter(wrapping.compiles, tried), tried[0] if preamble(task) else body)
 
 
@@ -63,6 +64,12 @@ def modules(benchmark: Benchmark) -> tuple[str, ...]:
     named = {name for text in texts for name in _IMPORT.findall(text)}
     others = (name for name in named if name.partition(".")[0] not in sys.stdlib_module_names)
     return (*_COMMON, *sorted(name for name in others if "__" not in name))
+
+
+def _margin(prompt: str) -> str:
+    """Return the indentation of a prompt's last line, which its function's body must share."""
+    last = prompt.splitlines()[-1]
+    return last.removesuffix(last.lstrip()) or _INDENT
 
 
 def _supports(block: str, function: str) -> bool:

@@ -26,6 +26,9 @@ CODE = "a = 1\nb = a"
         f"~~~python\r\n!pip install x\r\n{CODE}\r\n~~~",
         f"Here is the code:\n\n{CODE}\n\nIt sets b.",
         f"{CODE}\n```\nIt sets b.",
+        f"[PYTHON]\n{CODE}\n[/PYTHON]",
+        f"{CODE}<|im_end|>\n",
+        f"<|channel|>analysis<|message|>draft = 1<|channel|>final<|message|>{CODE}<|return|>",
     ],
 )
 def test_the_program_is_found_in_its_wrapping(text):
@@ -63,6 +66,8 @@ def test_valid_python_is_never_cut_and_an_unfinished_thought_is_no_answer():
         "    c = a + b\n    return c",
         "c = a + b\n    return c",
         "c = a + b\nreturn c",
+        "\tif a:\n\t\treturn a + b",
+        "  if a:\n    return a + b\n",
         "```python\n    return a + b\n```",
         "def add(a, b):\n    return a + b",
         "```python\ndef add(a, b):\n    return a + b\n```\nUse:\n```python\nadd(x, y)\n```",
