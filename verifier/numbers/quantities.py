@@ -26,6 +26,7 @@ _UNITS = re.compile(
     r"|°\s?[CF]?|ha|fold|inch(?:es)?|mmHg|(?:second|minute|hour|day|week|month|year|epoch)s?)(?![\w'’])"
 )
 _P_VALUE = re.compile(r"(?:^|[_.\s-])p(?:[_\s-]?val(?:ue)?)?(?:$|[_.\s-])", re.I)
+_P_VALUE_IN_WORDS = re.compile(r"\b[pP]\W{1,3}value\s+(?:of|is|was)\s*$")
 _FALLING = re.compile(
     r"\b(?:lower|less|fewer|smaller|shorter|below|fell|falls?|drop|decreas|declin|reduc|los[st]|minus)",
     re.I,
@@ -111,6 +112,8 @@ class Quantity:
             )
         symbol = re.search(r"(\w+)\W{0,3}\s*[=≈]\s*$", mention.before)
         if symbol and symbol[1].casefold() in self.words:
+            return True
+        if _P_VALUE.search(self.number) and _P_VALUE_IN_WORDS.search(mention.before):
             return True
         leading = _HYPHENATED.findall(re.split(r"[0-9;,]", mention.before)[-1])
         following = _HYPHENATED.findall(re.split(r"[0-9;,.()]", mention.after)[0])

@@ -17,6 +17,7 @@ from verifier.numbers.mentions import Mention
 from verifier.numbers.quantities import Quantity, units_apart
 
 _NEIGHBOURS = 8
+_RARE_EXPONENT = 4
 _Key = tuple[str, str]
 _QUOTES_OLD_VALUE = re.compile(
     r"\b(?:earlier|previous|first|original|prior)\s+(?:version|draft|release|submission)"
@@ -163,7 +164,9 @@ def _is_surely_stale(quantity: Quantity, mention: Mention, is_printed_elsewhere:
         return False  # It may be another paper's result for the same thing.
     if mention.figures >= 3 and quantity.cell:
         return beside or (named and missing)
-    if mention.figures == 3:
+    # Few numbers in a paper are as small as 2.8e-10, so such a size is worth one more figure.
+    has_rare_size = mention.is_decimal and abs(mention.value.adjusted()) >= _RARE_EXPONENT
+    if mention.figures == 3 or (mention.figures == 2 and has_rare_size and not quantity.cell):
         return named or unit or missing or (mention.is_decimal and exact)
     if mention.figures == 2 or len(mention.value.as_tuple().digits) >= 3:
         is_measured = mention.is_decimal or mention.is_percent

@@ -84,6 +84,21 @@ def test_typed_numbers(tmp_path, sentence, expected):
 
 
 @pytest.mark.parametrize(
+    ("sentence", "earlier", "status"),
+    [
+        ("The effect is real (2.8 × 10⁻¹⁰).", 2.81e-10, "stale"),
+        ("It has a p-value of 0.031.", 0.0312, "stale"),
+        ("The gap is 0.031.", 0.0312, "near_miss"),
+        ("We used a step of 3e-4.", 3.1e-4, "no_evidence"),
+    ],
+)
+def test_a_stale_p_value_of_two_figures(tmp_path, sentence, earlier, status):
+    (tmp_path / "a.md").write_text(sentence)
+    rows = [{"name": "p_value", "frozen": 0.0047, "style": {"significant": 2}}]
+    assert [found for found, _ in judged(tmp_path / "a.md", rows, {"p_value": earlier})] == [status]
+
+
+@pytest.mark.parametrize(
     ("language", "paper", "file", "text"),
     [
         ("latex", "a.tex", "n.tex", "\\input{n}\\begin{document}$\\ledgerSlope$\\end{document}"),
