@@ -104,7 +104,8 @@ def _bound(request: _Request) -> Made:
     molecule, integrals = codec.load(Molecule, inputs[MOLECULE_FILE]), request.integrals()
     state, turned = load_state(inputs[names.STATE_FILE]), inputs.get(names.ROTATION_FILE)
     rotation = None if turned is None else load_rotation(turned, integrals.active_orbitals)
-    energy, spin_squared = price(state, unpack(integrals, rotation, request.threads))
+    tensors = unpack(integrals, rotation, request.threads)
+    energy, spin_squared = price(state, tensors)
     exact = given.get("reference_ha")
     gap = None if exact is None else max(0.0, 1000 * (energy - exact))
     has_room = state.electrons[0] < integrals.active_orbitals
@@ -133,7 +134,21 @@ def _bound(request: _Request) -> Made:
         published_source=given.get("published_source"),
         control_of=given.get("control_of"),
     )
-    return Made({names.BOUND_FILE: dump(bound)})
+    doubts = _if_misread(energy, tensors) if bound.method == "submitted" else []
+    return Made({names.BOUND_FILE: dump(bound)}, doubts)
+
+
+def _if_misread(energy_ha: float, tensors: Tensors) -> list[str]:
+    """Warn of a state that one determinant beats, since it was likely written in another way."""
+    lowest = np.array([selected_ci.lowest_determinant(tensors)], dtype=np.uint64).T
+    excess_mha = 1000 * (energy_ha - tensors.core_ha - tensors.diagonal(*lowest)[0])
+    if excess_mha < CERTIFIED_MHA:
+        return []
+    return [
+        f"the state lies {excess_mha:,.0f} mHa above a single determinant. If it was meant as a "
+        "ground state, check that it is in this problem's orbitals, with orbital 0 in the lowest "
+        "bit and with PySCF's signs"
+    ]
 
 
 _STEPS: Mapping[str, Callable[[_Request], Made]] = {

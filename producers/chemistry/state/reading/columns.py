@@ -41,11 +41,17 @@ def read_string(text: str, orbitals: int) -> int:
         value = int(whole[1] or whole[2])
     elif re.fullmatch("0b[01]+|0x[0-9a-f]+", text):
         value = int(text, 0)
+    elif re.fullmatch(r"[0-9]\.[0-9]{15,20}e\+[01][0-9]", text) and _is_exact(float(text)):
+        value = int(float(text))  # numpy.savetxt writes whole numbers in this way.
     else:
         raise ValueError("is not a whole number whose bit i stands for orbital i")
     if value >> 64:
         raise ValueError(f"has bits beyond the {orbitals} orbitals")
     return value
+
+
+def _is_exact(number: float) -> bool:
+    return number.is_integer() and number < 2**53
 
 
 def to_state(columns: Columns, sector: Sector, what: str) -> State:

@@ -42,6 +42,15 @@ def test_a_table_reads_the_same_however_it_was_saved(form, tmp_path):
     assert listed(tmp_path / "state.csv") == SORTED
 
 
+def test_what_savetxt_writes_is_read_while_its_strings_are_exact(tmp_path):
+    rows, path = np.array([*GOOD.values()]).T, tmp_path / "state.txt"
+    np.savetxt(path, rows, header="alpha beta coefficients")
+    assert listed(path) == SORTED
+    np.savetxt(path, [[2**60 + 1, 1, 1.0]], header="alpha beta coefficients")
+    with pytest.raises(LedgerError, match="is not a whole number"):
+        listed(path, Sector(64, (2, 1)))
+
+
 def test_each_container_gives_the_same_state(tmp_path):
     np.savez_compressed(tmp_path / "state.npz", **GOOD)
     (tmp_path / "state.csv").write_text(CSV)

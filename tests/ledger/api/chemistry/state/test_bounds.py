@@ -68,6 +68,15 @@ def test_a_state_past_twelve_orbitals_through_every_command(cli):
     assert "Upper bounds on ground-state energies" in page and "<b>a paper" not in page
 
 
+def test_a_state_with_its_bits_reversed_gets_a_warning(cli):
+    model = chain(4)
+    _, vector = model.ground_state()
+    path = model.write("chain.fcidump")
+    assert "single determinant" not in str(ledger.submit(vector, fcidump=path).warnings)
+    backwards = ledger.submit(np.asarray(vector)[::-1, ::-1], fcidump=path)
+    assert "above a single determinant" in str(backwards.warnings)
+
+
 def test_a_claim_is_held_to_its_printed_digits(cli):
     model = chain(4)
     energy, vector = model.ground_state()
