@@ -30,6 +30,9 @@ STATE = "submit s.csv --fcidump dimer"
 CIRCUIT = "submit c.qasm --molecule H2"
 PAPER = "reproduce --release-dir release --manuscript"
 FREEZE = "freeze s.toml --out new"
+MEASURE = "export measurements dimer_fcidump --out-dir m --shots"
+SEARCH = "run --molecule H2"
+ASK = "run-model --benchmark t.jsonl --output-dir o --provider local --model m --dry-run"
 SQD = "run --fcidump dimer --method sqd --samples counts.json"
 
 
@@ -94,6 +97,20 @@ def claiming_zip(path, size, name="a"):
     return make
 
 
+def crowded_zip():
+    """Make a ZIP file whose directory lists its one member 1,000,001 times."""
+    claiming_zip("a.zip", 1)()
+    data = Path("a.zip").read_bytes()
+    start, end = data.index(b"PK\1\2"), data.index(b"PK\5\6")
+    directory = data[start:end] * 1_000_001
+    closing = struct.pack("<4s4H2LH", b"PK\5\6", 0, 0, 0xFFFF, 0xFFFF, len(directory), start, 0)
+    Path("a.zip").write_bytes(data[:start] + directory + closing)
+
+
+def an_entry():
+    ledger.run(fcidump="dimer", classical=False)
+
+
 def array_header(shape, kind):
     header = repr({"descr": kind, "fortran_order": False, "shape": shape}).encode()
     data = b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header
@@ -145,6 +162,7 @@ SLOW = {
     "citation": (past("CITATION.cff", 256 * KIB), "archive release --out a.zip", "262,144"),
     "zip name": (claiming_zip("a.zip", 1, "n" * 256), "verify a.zip", "longer than 255"),
     "zip size": (claiming_zip("a.zip", 17 * MIB), "verify a.zip", "its limit is"),
+    "zip members": (crowded_zip, "verify a.zip", "the limit is 1,000,000"),
     "steps": (
         text("s.toml", "", "[[step]]\nname='a'\ncommand='a'\noutputs=['a']\n", 10_001),
         "run s.toml",
@@ -180,6 +198,15 @@ SLOW = {
     "atoms": (atoms(65), "run --xyz m.xyz", "1 to 64"),
     "basis": (atoms(61), "run --xyz m.xyz --active-space 1,2", "limit of 300"),
     "active": (atoms(4), "run --xyz m.xyz --active-space 4,13", "12 active orbitals"),
+    "distance": (text("m.xyz", "1\n\nHe 0 0 1001\n"), "run --xyz m.xyz", "over 1000 ångström"),
+    "root": (nothing, f"{SEARCH} --root 17", "at most 16"),
+    "iterations": (nothing, f"{SEARCH} --max-iter 100001", "at most 100000"),
+    "starts": (nothing, f"{SEARCH} --multistart 1001", "at most 1000"),
+    "ladders": (nothing, f"{SEARCH} --ansatz hea --reps 65", "at most 64"),
+    "excitations": (nothing, f"{SEARCH} --ansatz adapt --adapt-max-ops 5001", "at most 5000"),
+    "planned shots": (an_entry, f"{MEASURE} {10**12 + 1}", "10^12"),
+    "noise scale": (an_entry, f"{MEASURE} 100 --zne 1,17", "up to 15"),
+    "noise scales": (an_entry, f"{MEASURE} 100 --zne 1,3,5,7,9,11", "2 to 5"),
     "scan": (scan(1001), "run s.toml", "1,000"),
     "curve": (scan(201, "orbital_opt = 'casscf'\n"), "run s.toml", "at most 200 points"),
     "fcidump": (past("dimer", 256 * MIB), "run --fcidump dimer", "the limit is 268,435,456"),
@@ -217,6 +244,10 @@ SLOW = {
         "200,000 answers",
     ),
     "verdicts": (text("e.jsonl", '"', "x", 4 * MIB), "evaluate --evaluations e.jsonl", "4,194,304"),
+    "resamples": (nothing, "compare --evaluations e --resamples 100001", "100,000"),
+    "requests": (text("t.jsonl", TASK), f"{ASK} --concurrency 257", "to 256"),
+    "retries": (text("t.jsonl", TASK), f"{ASK} --max-retries 101", "to 100"),
+    "samples": (text("t.jsonl", TASK), f"{ASK} --samples 1001", "to 1,000"),
     "cell seconds": (nothing, "replay --output-dir o --cell-seconds 3601 --dry-run", "3,600"),
 }
 

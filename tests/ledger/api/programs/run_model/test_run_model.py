@@ -173,7 +173,7 @@ def test_retry_after_is_honoured(ask, server, header):
     assert server.seen[1].time - server.seen[0].time >= 1
 
 
-@pytest.mark.parametrize("refusal", [Answer(401), Answer(429, headers={"Retry-After": 9999})])
+@pytest.mark.parametrize("refusal", [Answer(401), Answer(429, headers={"Retry-After": 601})])
 def test_a_refusal_stops_the_run_and_loses_no_prompt(ask, server, refusal):
     server.script = [GOOD, refusal]
     done = ask()
