@@ -220,7 +220,9 @@ def recover(scenario, before, acknowledged):
 
 
 def names_no_file(call, said):
-    return call in WRITES and re.search(r"(space left on device|output error)\.?$", said, re.M)
+    """Our messages give the file after the cause, and DuckDB's give it before."""
+    ending_in_cause = re.findall(r"^.*(?:space left on device|output error)\.?$", said, re.M)
+    return call in WRITES and any(not re.search(r'file "[^"]+": ', m) for m in ending_in_cause)
 
 
 def sweep(name, stride, top, writes_only=False):
