@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,13 @@ from ledger.formats.chemistry.documents import Gate
 from producers.chemistry.engine import binary
 from producers.chemistry.engine.arithmetic import Masks, Reals
 from producers.chemistry.engine.determinants import Pairs, Space
-from producers.chemistry.engine.frames import Frame
+from producers.chemistry.engine.frames import Cnot, Frame
 from producers.chemistry.engine.kernels import kernel
 from producers.chemistry.engine.multiplexer import Multiplexer, multiplexer
 from producers.chemistry.engine.rotations import Rotations
+
+Seam = tuple[frozenset[Cnot], frozenset[Cnot]]
+"""At a cut through a circuit, the CNOTs that end the first part, and that begin the second."""
 
 
 class Exchange(NamedTuple):
@@ -169,11 +172,23 @@ class Exchanges:
         runs = [list(run) for _, run in groupby(range(len(self.placed)), key=kind)]
         return [range(run[0], run[-1] + 1) for run in runs]
 
+    @cached_property
+    def plans(self) -> list[Multiplexer]:
+        return [self.pool.plan(self.placed[group.start : group.stop]) for group in self.groups]
+
+    @cached_property
+    def seams(self) -> list[Seam]:
+        """Return the seam before each group, and then the one after the last."""
+        frames = (self.placed[group.start].frame for group in self.groups)
+        steps = list(zip(self.plans, frames, strict=True))
+        return list(zip(_exposed(steps), _exposed(steps[::-1])[::-1], strict=True))
+
     @property
     def cost(self) -> int:
-        """Return the number of two-qubit gates."""
-        plans = (self.pool.plan(self.placed[group.start : group.stop]) for group in self.groups)
-        return len(self._first_frame.network) + sum(plan.cost for plan in plans)
+        """Return the number of two-qubit gates, without those that cancel between neighbours."""
+        neighbours = zip(self.plans, self.seams, strict=False)
+        added = (plan.cost_between(before, frozenset()) for plan, (before, _) in neighbours)
+        return len(self._first_frame.network) + sum(added)
 
     @property
     def start_state(self) -> int:
@@ -208,6 +223,18 @@ class Exchanges:
     def _first_frame(self) -> Frame:
         frames = self.pool.frames
         return frames[self.placed[0].frame] if self.placed else Frame(frames[0].encoding)
+
+
+def _exposed(steps: Sequence[tuple[Multiplexer, int]]) -> list[frozenset[Cnot]]:
+    """Return, before each step and after the last, the CNOTs that no gate on their qubits follows.
+
+    A step is a plan and its frame. A change of frame has gates of its own, so it leaves none.
+    """
+    found = [frozenset[Cnot]()]
+    for (plan, frame), (_, next_frame) in pairwise([*steps, *steps[-1:]]):
+        untouched = (cnot for cnot in found[-1] if not plan.qubits & binary.mask(cnot))
+        found.append(plan.outer.union(untouched) if frame == next_frame else frozenset())
+    return found
 
 
 def _passed_modes(modes: int) -> int:

@@ -8,6 +8,7 @@ and others, npj Quantum Information 11, 86, 2025).
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ledger.formats.chemistry.documents import Gate
 from producers.chemistry.engine import binary
@@ -25,7 +26,28 @@ class Multiplexer:
     shared: int | None
     """The CNOT at this place in the network also does the work of the last CZ."""
 
-    @property
+    @cached_property
+    def qubits(self) -> int:
+        """Return the qubits that it acts on, as a mask."""
+        ends = (qubit for cnot in self.network for qubit in cnot)
+        return binary.mask({self.pivot, *self.controls, *self.signs, *ends})
+
+    @cached_property
+    def outer(self) -> frozenset[Cnot]:
+        """Return the CNOTs that both open and close it, which a neighbour's may cancel."""
+        return frozenset(
+            cnot
+            for place, cnot in enumerate(self.network)
+            if place != self.shared and all(set(cnot).isdisjoint(c) for c in self.network[:place])
+        )
+
+    def cost_between(self, before: frozenset[Cnot], after: frozenset[Cnot]) -> int:
+        """Return the gates that it adds between circuits that end and begin with these CNOTs."""
+        cancelled = len(self.outer & before) + len(self.outer & after)
+        parted = sum(bool(self.qubits & binary.mask(cnot)) for cnot in before & after)
+        return self.cost - 2 * (cancelled - parted)
+
+    @cached_property
     def cost(self) -> int:
         """Return the number of two-qubit gates."""
         choosing = 1 << len(self.controls) if self.controls else 0

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from producers.chemistry.engine.arithmetic import Masks, Reals
 from producers.chemistry.engine.descent import Point, plus_symmetrised
-from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool
+from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool, Seam
 
 _LEAST_CURVATURE = 0.02  # Ha per square radian
 _LEAST_ASSUMED_CURVATURE = 0.2  # A first move that trusts a smaller estimate often goes too far.
@@ -57,20 +57,28 @@ class Market:
         frames = [each.frame for each in form.placed]
         stride = 1 + len(form.groups) // _SCANS
         prices = self._prices_with_signs if signed else self._prices
-        offers = list(self._anywhere(len(frames), frames, state, costate, count, prices))
+        anywhere = partial(self._anywhere, frames, state, costate, count, prices)
+        offers = list(anywhere(len(frames), form.seams[-1]))
         for index, group in reversed(list(enumerate(form.groups))):
             offers += self._beside(form, group, state, costate)
             form.rotations.undo(angles, slice(group.start, group.stop), state, costate)
             opens_frame = frames[group.start] > (frames[group.start - 1] if index else 0)
             if opens_frame or index % stride == 7 * turn % stride:
-                offers += self._anywhere(group.start, frames, state, costate, count, prices)
+                offers += anywhere(group.start, form.seams[index])
         best: dict[int, Offer] = {}
         for offer in sorted(offers, key=lambda offer: -offer.worth):
             best.setdefault(self.pool.exchanges[offer.placed.exchange].modes, offer)
         return list(best.values())[:count]
 
     def _anywhere(
-        self, place: int, frames: list[int], state: Reals, costate: Reals, count: int, prices: Reals
+        self,
+        frames: list[int],
+        state: Reals,
+        costate: Reals,
+        count: int,
+        prices: Reals,
+        place: int,
+        seam: Seam,
     ) -> Iterator[Offer]:
         gains, curvatures = self._gains(state, costate, np.arange(len(self.pool.exchanges)))
         earliest = frames[place - 1] if place else 0
@@ -78,7 +86,11 @@ class Market:
         for frame in range(latest, earliest - 1, -1):
             worths = gains / prices[frame]
             for index in np.argsort(-worths, kind="stable")[: 3 * count].tolist():
-                yield Offer(worths[index], place, Placed(index, frame), curvatures[index])
+                placed = Placed(index, frame)
+                # At this place its outer CNOTs may cancel, or it may part two that did.
+                price = max(1, self.pool.plan([placed]).cost_between(*seam))
+                worth = gains[index] / price if worths[index] else 0.0
+                yield Offer(worth, place, placed, curvatures[index])
 
     def _beside(self, form: Exchanges, group: range, state: Reals, costate: Reals) -> list[Offer]:
         own = form.placed[group.start : group.stop]
@@ -142,9 +154,10 @@ def pruned(form: Exchanges, point: Point, *, allowance: float, most_worth: float
     others have moved by -θₖ Bₖ / Bₖₖ to make up for it.
     """
     angles, inverse = point.angles, point.inverse_hessian
-    while form.placed:
+    placed, savings = list(form.placed), _savings(form)
+    while placed:
         losses = 0.5 * angles * angles / np.maximum(np.diag(inverse), 1e-12)
-        worths = losses / _savings(form)
+        worths = losses / savings
         place = int(np.argmin(worths))
         if losses[place] > allowance or worths[place] > most_worth:
             break
@@ -153,7 +166,10 @@ def pruned(form: Exchanges, point: Point, *, allowance: float, most_worth: float
         kept = np.delete(np.arange(len(angles)), place)
         angles = angles[kept] - angles[place] / pivot * row
         inverse = plus_symmetrised(inverse[np.ix_(kept, kept)], row, -0.5 / pivot * row)
-        form = replace(form, placed=form.placed[:place] + form.placed[place + 1 :])
+        savings = savings[kept]
+        del placed[place]
+    if len(placed) < len(form.placed):
+        form = replace(form, placed=tuple(placed))
     return form, angles, inverse
 
 
@@ -177,10 +193,10 @@ def reframed(form: Exchanges) -> Exchanges:
 def _savings(form: Exchanges) -> Reals:
     """Return the gates saved by removing each exchange. Any in a group counts as saving a few."""
     savings = []
-    for group in form.groups:
-        own = form.placed[group.start : group.stop]
-        whole = form.pool.plan(own).cost
+    for number, (group, plan) in enumerate(zip(form.groups, form.plans, strict=True)):
+        own, whole = form.placed[group.start : group.stop], plan.cost
+        alone = plan.cost_between(form.seams[number][0], form.seams[number + 1][1])
         for index in range(len(own)):
             rest = own[:index] + own[index + 1 :]
-            savings.append(max(whole - form.pool.plan(rest).cost, whole / 4) if rest else whole)
+            savings.append(max(whole - form.pool.plan(rest).cost, whole / 4) if rest else alone)
     return np.maximum(1.0, savings)

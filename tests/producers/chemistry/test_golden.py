@@ -30,7 +30,7 @@ GOLDEN = {
     ("qubit pool", 1): "950821d62c043623",
     ("ceo pool", 1): "e8a201b497df2c35",
     ("restarts", 1): "e56ed5100b5a3d07",
-    ("exchanges", 1): "f0e74b686baa28c5",
+    ("exchanges", 1): "2314d8179c438bd8",
 }
 OLD_CPU = {
     "NUMBA_CPU_NAME": "generic",

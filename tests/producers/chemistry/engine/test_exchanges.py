@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
+from qiskit.circuit.library import CXGate
 from qiskit.quantum_info import Statevector
+from qiskit.transpiler.passes import InverseCancellation
 
 from producers.chemistry.engine.encoding import build_encoding
 from producers.chemistry.engine.exchanges import Exchanges, Placed, build_pool
@@ -15,11 +17,15 @@ from producers.chemistry.engine.tidying import tidied
 TRIPLET = Sector(5, up=3, down=1, symmetries=(0b0011001100,))
 
 
-def by_qiskit(qubits, start, gates):
+def as_circuit(qubits, gates):
     circuit = QuantumCircuit(qubits)
     for name, wires, angles in gates:
         getattr(circuit, name)(*angles, *wires)
-    return Statevector.from_int(start, 2**qubits).evolve(circuit).data
+    return circuit
+
+
+def by_qiskit(qubits, start, gates):
+    return Statevector.from_int(start, 2**qubits).evolve(as_circuit(qubits, gates)).data
 
 
 def pool_of(sector, mapping, tapered):
@@ -40,7 +46,10 @@ def test_the_gates_make_the_state_that_the_search_simulates(mapping, tapered):
     angles = random.normal(size=len(chosen))
     gates = form.gates(angles.tolist())
     assert len(form.groups) < len(chosen)
-    assert sum(len(gate.qubits) == 2 for gate in gates) == form.cost
+    by_pass = InverseCancellation([CXGate()])(as_circuit(encoding.qubits, gates))
+    assert by_pass.num_nonlocal_gates() <= form.cost < sum(len(g.qubits) == 2 for g in gates)
+    if (mapping, tapered) == ("jordan_wigner", False):  # No gate then changes the frame.
+        assert by_pass.num_nonlocal_gates() == form.cost
     places = [encoding.encode(int(each)) for each in pool.space.determinants]
     state = by_qiskit(encoding.qubits, form.start_state, gates)[places]
     assert state == pytest.approx(form.state(angles), abs=1e-12)
