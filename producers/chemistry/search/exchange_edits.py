@@ -14,7 +14,8 @@ from producers.chemistry.engine.exchanges import Exchanges, Placed, Pool, Seam
 
 _LEAST_CURVATURE = 0.02  # Ha per square radian
 _LEAST_ASSUMED_CURVATURE = 0.2  # A first move that trusts a smaller estimate often goes too far.
-_SCANS = 24
+_SCANS = 64  # The whole pool is tried at about this many places. More gain little, and cost time.
+_SCAN_SHIFT = 37  # This prime exceeds every stride, so each place has its turn.
 
 Draft = tuple[Exchanges, Reals, Reals]
 """A circuit, its angles, and the inverse Hessian of the energy in them."""
@@ -63,7 +64,7 @@ class Market:
             offers += self._beside(form, group, state, costate)
             form.rotations.undo(angles, slice(group.start, group.stop), state, costate)
             opens_frame = frames[group.start] > (frames[group.start - 1] if index else 0)
-            if opens_frame or index % stride == 7 * turn % stride:
+            if opens_frame or index % stride == _SCAN_SHIFT * turn % stride:
                 offers += anywhere(group.start, form.seams[index])
         best: dict[int, Offer] = {}
         for offer in sorted(offers, key=lambda offer: -offer.worth):
