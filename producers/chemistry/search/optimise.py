@@ -110,7 +110,7 @@ def _goal_mha(search: Search, start_gap_mha: float) -> float:
 
 
 def _attempts(context: SearchContext) -> Iterator[Found]:
-    """Yield each attempt. A penalty slows descent, so it is used only after an attempt strays."""
+    """Yield each attempt. A penalty slows descent, so it is used only where an attempt strays."""
     search, problem, sector = context.search, context.problem, context.problem.sector
     descend = _ANSATZE[search.ansatz]
 
@@ -124,14 +124,17 @@ def _attempts(context: SearchContext) -> Iterator[Found]:
     starts = 1 if search.ansatz == "adapt" else search.multistart
     restarts = search.restarts if search.ansatz == "uccsd" else 0
     first = CONTINUED if search.ansatz == "uccsd" and search.start_rotations else 0
+    # Without the penalty, a search for a higher root falls towards the states below it.
+    always_penalised = bool(search.penalty and problem.lower_states)
     work, reached = 0, False
     for restart in range(first, starts + restarts):
         if restart >= starts and (reached or work > _WORK_OF_RESTARTS):
             return
-        found = descend(Attempt(context, problem.operator, context.hamiltonian), restart)
+        terms = penalised() if always_penalised else (problem.operator, context.hamiltonian)
+        found = descend(Attempt(context, *terms), restart)
         yield found
         work += len(found.energies) * len(context.hamiltonian.space.pairs.sign)
-        if found.strayed and search.penalty:
+        if found.strayed and search.penalty and not always_penalised:
             found = descend(Attempt(context, *penalised()), restart)
             yield found
         if found.grade.within(context.stop_mha):

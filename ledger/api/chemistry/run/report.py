@@ -13,6 +13,7 @@ from verifier.chemistry import policy
 USED_EXACT_STATE = (
     "The search used the exact state: a yardstick for circuits, not a way to find unknown energies."
 )
+_LAST_DIGIT_OF_GAP_HA = 1e-7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +92,7 @@ def _in_full(entry: Row) -> list[str]:
     return [
         entry["id"],
         f"Energy:      {entry['energy_ha']:.9f} Ha",
+        *_projection(entry),
         f"Reference:   {entry['reference_ha']:.9f} Ha ({space})",
         f"Target:      {state_label(entry)}",
         f"Gap:         {entry['gap_mha']:.4f} mHa, margin {entry['margin_mha']:.4f} mHa",
@@ -101,6 +103,14 @@ def _in_full(entry: Row) -> list[str]:
         f"{entry['one_qubit_gates']:,} one-qubit and {entry['two_qubit_gates']:,} two-qubit gates, "
         f"{count(entry['non_clifford_rotations'], 'rotation')}, about {entry['t_estimate']:,} T",
     ]
+
+
+def _projection(entry: Row) -> list[str]:
+    """Give the projected energy where the printed gap would not follow from the raw one."""
+    projected = entry["projected_energy_ha"]
+    if projected is None or projected - entry["energy_ha"] < _LAST_DIGIT_OF_GAP_HA:
+        return []
+    return [f"Projected:   {projected:.9f} Ha (without the leak; the gap counts this energy)"]
 
 
 def _tier(entry: Row) -> str:

@@ -40,8 +40,9 @@ def test_an_irrep_gives_pyscfs_state_of_that_symmetry(orbitals):
     assert row["spin_squared"] < 0.05
 
 
-def test_a_root_above_another_of_its_symmetry_is_certified_without_that_one():
-    row, integrals, _ = solved(geometry="H 0 0 0; H 0 0 0.9", basis="sto-3g", root=2)
+@pytest.mark.parametrize("length", [0.7, 0.8, 0.9, 1.0, 1.1])
+def test_a_root_above_another_of_its_symmetry_is_certified_without_that_one(length):
+    row, integrals, _ = solved(geometry=f"H 0 0 0; H 0 0 {length}", basis="sto-3g", root=2)
     assert len(integrals.lower_states) == 1
     assert row["energy_ha"] == pytest.approx(levels_of(integrals)[2], abs=1e-6)
     assert (row["root"], row["excited_state"], row["tier"]) == (2, True, "certified")
