@@ -106,7 +106,13 @@ def test_a_holder_blocks_no_reader_and_leaves_no_stale_lock_when_killed(study):
 def test_an_interrupted_run_leaves_no_workers(tmp_path, how):
     command = [*LEDGER, "run", "vqe-small", "--jobs", "2"]
     with subprocess.Popen(
-        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and would pass that on to the command.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         workers = []
         while sum(worker.cpu_times().user > 0.7 for worker in workers) < 2:

@@ -46,9 +46,11 @@ on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the CPU mask
 def digests_elsewhere(cache, variables, python=(sys.executable,)):
     """From a fresh process, which compiles the kernels anew for the CPU that it sees."""
     search_path = {"PYTHONPATH": str(ROOT / "tests"), "NUMBA_CACHE_DIR": str(cache)}
+    # A machine may name the BLAS kernels of its own CPU, which an emulated one cannot run.
+    inherited = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
     return subprocess.run(
         [*python, "-m", "support.golden"],
-        env=os.environ | search_path | variables,
+        env=inherited | search_path | variables,
         capture_output=True,
         text=True,
         check=True,
