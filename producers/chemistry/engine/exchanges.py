@@ -206,7 +206,7 @@ class Exchanges:
         """Return the gates to store, which end on the qubits of the encoding."""
         gates: list[Gate] = []
         network = list(self._first_frame.network)
-        for group in self.groups:
+        for group, plan in zip(self.groups, self.plans, strict=True):
             frame = self.pool.frames[self.placed[group.start].frame]
             while len(network) > len(frame.network):
                 gates.append(Gate("cx", network.pop()))
@@ -216,7 +216,7 @@ class Exchanges:
                 for excitation, weight in exchange.terms:
                     determinant, sign = self.pool.turn(excitation, fermionic=exchange.fermionic)
                     totals[frame.encode(determinant)] += sign * weight * angles[place]
-            gates += self.pool.plan(self.placed[group.start : group.stop]).gates(totals.items())
+            gates += plan.gates(totals.items())
         return gates + [Gate("cx", cnot) for cnot in reversed(network)]
 
     @property
